@@ -1,0 +1,69 @@
+#include "base/array.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void *tc_grow(void *items, size_t used, size_t *capacity, size_t wanted, size_t size) {
+    *capacity = TC_MAX(wanted, TC_MAX(*capacity * 2, 4));
+    if (!used) tc_free(items);
+    void *grown = tc_alloc(*capacity, size);
+    if (used) {
+        memcpy(grown, items, used * size);
+        tc_free(items);
+    }
+    return grown;
+}
+
+void *tc_append(void *items, size_t *count, size_t *capacity, const void *more, size_t more_count,
+                size_t size) {
+    if (!more_count) return items;
+    if (*count + more_count > *capacity)
+        items = tc_grow(items, *count, capacity, *count + more_count, size);
+    memcpy((char *)items + *count * size, more, more_count * size);
+    *count += more_count;
+    return items;
+}
+
+void tc_sort(void *items, size_t count, size_t size, tc_comparison *compare) {
+    const char *bytes = items;
+    for (size_t i = 1; i < count; i++)
+        if (compare(bytes + (i - 1) * size, bytes + i * size) > 0) {
+            qsort(items, count, size, compare);
+            return;
+        }
+}
+
+static int by_value(const void *a, const void *b) {
+    return TC_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+void tc_sort_unique(tc_indices *indices) {
+    TC_SORT(*indices, by_value);
+    size_t kept = 0;
+    for (size_t i = 0; i < indices->count; i++)
+        if (!kept || indices->items[i] != indices->items[kept - 1])
+            indices->items[kept++] = indices->items[i];
+    indices->count = kept;
+}
+
+static uint32_t key_at(const char *items, size_t index, size_t size) {
+    uint32_t key;
+    memcpy(&key, items + index * size, sizeof key);
+    return key;
+}
+
+size_t *tc_group_by_key(void *items, size_t count, size_t size, size_t key_count) {
+    /* Counted two places ahead, so that filling leaves each start in its own place. */
+    size_t *starts = TC_NEW(size_t, key_count + 2);
+    if (!count) return starts;
+    char *unordered = memcpy(tc_alloc(count, size), items, count * size);
+    for (size_t i = 0; i < count; i++)
+        starts[key_at(unordered, i, size) + 2]++;
+    for (size_t key = 0; key < key_count; key++)
+        starts[key + 2] += starts[key + 1];
+    for (size_t i = 0; i < count; i++)
+        memcpy((char *)items + starts[key_at(unordered, i, size) + 1]++ * size,
+               unordered + i * size, size);
+    tc_free(unordered);
+    return starts;
+}
