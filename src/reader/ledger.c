@@ -1,0 +1,318 @@
+/* Applies operations as they come: the hot path of reading. */
+#include "reader/ledger.h"
+
+#include "reader/calls.h"
+
+/* An open request is an index into one of three arrays. */
+enum { SEND_REQUEST, RECEIVE_REQUEST, COLLECTIVE_REQUEST, REQUEST_SHIFT = 30 };
+
+/* The node of a request that has ended, but at no point where anything waits for it. */
+enum { ENDED_NOWHERE = 0 };
+
+/* Open MPI finishes sends up to about this size at once, and gives them all one handle. */
+enum { LARGEST_IMMEDIATE_SEND = 8192 };
+
+static inline tc_thread_state *thread_of(tc_ledger *ledger, const tc_operation *op) {
+    tc_thread_state *thread = &ledger->threads.items[op->event.location - ledger->first_location];
+    /* All that one call posts is posted before any of it completes, as in MPI_Sendrecv. */
+    if (thread->call != op->call) {
+        thread->call = op->call;
+        thread->node_at_call = thread->node;
+    }
+    return thread;
+}
+
+static void extend(tc_ledger *ledger, tc_record *record, tc_extension extension) {
+    if (!(record->flags & TC_EXTENDED))
+        record->wide = TC_ARENA_NEW(&ledger->arena, tc_extension, 1);
+    *record->wide = extension;
+    record->flags |= TC_EXTENDED;
+}
+
+static inline void store(tc_ledger *ledger, tc_record *record, const tc_operation *op,
+                         uint64_t entered, uint32_t after, uint32_t done) {
+    const tc_event *event = &op->event;
+    const uint64_t lead = event->time - entered;
+    *record = (tc_record){.time = event->time,
+                          .narrow = {(uint32_t)lead, (uint32_t)event->bytes},
+                          .event = event->number & ((UINT64_C(1) << 40) - 1),
+                          .path = event->path & TC_INDEX_LIMIT,
+                          .comm = event->comm & TC_INDEX_LIMIT,
+                          .fate = op->fate,
+                          .peer = event->peer & TC_INDEX_LIMIT,
+                          .flags = op->flags,
+                          .location = event->location & TC_INDEX_LIMIT,
+                          .tag = event->tag,
+                          .after = after,
+                          .done = done};
+    if ((lead | event->bytes) > UINT32_MAX || op->flags & TC_NUMBERED)
+        extend(ledger, record, (tc_extension){entered, event->bytes, op->sequence});
+}
+
+static void await_number(tc_thread_state *thread, tc_record *record) {
+    if (thread->numbering_call != thread->call) {
+        thread->numbering_call = thread->call;
+        thread->unnumbered.count = thread->next_to_number = 0;
+    }
+    TC_PUSH(thread->unnumbered, record);
+}
+
+static void give_number(tc_ledger *ledger, const tc_operation *op) {
+    tc_thread_state *thread = &ledger->threads.items[op->event.location - ledger->first_location];
+    if (thread->next_to_number == thread->unnumbered.count) return;
+    tc_record *record = thread->unnumbered.items[thread->next_to_number++];
+    if (record->flags & TC_NUMBERED) return;
+    extend(ledger, record, (tc_extension){tc_entered(record), tc_bytes_of(record), op->sequence});
+    record->flags |= TC_NUMBERED;
+}
+
+static void note_span(tc_call_spans *spans, const tc_operation *op) {
+    TC_PUSH(*spans, (tc_call_span){op->event.entered, op->left, op->event.location});
+}
+
+/* A repeated id leaves the earlier request open for good. */
+static inline void open_request(tc_ledger *ledger, const tc_operation *op, uint32_t kind,
+                                size_t index) {
+    const uint32_t request = kind << REQUEST_SHIFT | (uint32_t)index;
+    *tc_map_at(&ledger->requests, op->id, op->event.location, request) = request;
+    ledger->open_requests++;
+}
+
+/* Some recorders count ids for each thread, so the completing thread's own request comes first. */
+static inline uint32_t take_request(tc_ledger *ledger, const tc_operation *op) {
+    uint32_t request = tc_map_take(&ledger->requests, op->id, op->event.location);
+    for (size_t t = 0; request == TC_NONE && ledger->is_threaded && t < ledger->thread_count; t++)
+        request = tc_map_take(&ledger->requests, op->id, ledger->first_location + (uint32_t)t);
+    return request;
+}
+
+/* The index of the request that `op` ends, or TC_NONE if no request of this kind has its id. */
+static inline uint32_t end_request(tc_ledger *ledger, const tc_operation *op, uint32_t kind) {
+    const uint32_t request = take_request(ledger, op);
+    ledger->completions++;
+    if (request == TC_NONE || request >> REQUEST_SHIFT != kind) return TC_NONE;
+    ledger->open_requests--;
+    return request & ((1U << REQUEST_SHIFT) - 1);
+}
+
+static inline void add_send(tc_ledger *ledger, const tc_operation *op) {
+    tc_thread_state *thread = thread_of(ledger, op);
+    const size_t index = ledger->sends.count++;
+    tc_record *send = &ledger->sends.items[index];
+    const bool is_request = op->kind == TC_OP_START_SEND;
+    store(ledger, send, op, op->event.entered, thread->node_at_call,
+          is_request ? TC_NONE : ++thread->node);
+    if (is_request || op->traits & TC_CALL_BLOCKS) {
+        if (op->traits & TC_CALL_SYNCHRONOUS) send->flags |= TC_MUST_WAIT | TC_MAY_WAIT;
+        if (op->traits & TC_CALL_STANDARD) send->flags |= TC_MAY_WAIT;
+    }
+    if (is_request) {
+        open_request(ledger, op, SEND_REQUEST, index);
+        if (ledger->definitions->recorder->shares_send_handle && !ledger->is_threaded &&
+            !(send->flags & TC_MUST_WAIT) && op->event.bytes <= LARGEST_IMMEDIATE_SEND) {
+            send->flags |= TC_SHARES_HANDLE;
+            ledger->open_sharers++;
+        }
+    }
+    if (ledger->has_number_parameter) await_number(thread, send);
+    if (ledger->is_threaded) note_span(&ledger->send_spans, op);
+}
+
+/* Which of the sends that share a handle a wait ended is not known. So none of them waits until the
+ * last one ends, when all have. */
+static void end_sharer(tc_ledger *ledger, tc_thread_state *thread, tc_record *send) {
+    tc_record_list *finished = &ledger->finished_sharers;
+    send->done = ENDED_NOWHERE;
+    if (send->flags & TC_MAY_WAIT) TC_PUSH(*finished, send);
+    send->flags &= (uint8_t)~TC_MAY_WAIT;
+    if (--ledger->open_sharers) return;
+    for (size_t i = 0; i < finished->count; i++) {
+        finished->items[i]->flags |= TC_MAY_WAIT;
+        finished->items[i]->done = ++thread->node;
+    }
+    finished->count = 0;
+}
+
+static inline void end_send(tc_ledger *ledger, const tc_operation *op) {
+    tc_thread_state *thread = thread_of(ledger, op);
+    const uint32_t index = end_request(ledger, op, SEND_REQUEST);
+    if (index == TC_NONE) return;
+    tc_record *send = &ledger->sends.items[index];
+    if (!(op->traits & (TC_CALL_WAITS_FOR_ALL | TC_CALL_BLOCKS)) && !(send->flags & TC_MUST_WAIT))
+        send->flags &= (uint8_t)~TC_MAY_WAIT;
+    if (send->flags & TC_SHARES_HANDLE)
+        end_sharer(ledger, thread, send);
+    else
+        send->done = ++thread->node;
+}
+
+static inline tc_record *post_receive(tc_ledger *ledger, const tc_operation *op) {
+    if (ledger->is_threaded) note_span(&ledger->receive_spans, op);
+    return &ledger->receives[ledger->receive_count++];
+}
+
+static inline void complete_receive(tc_ledger *ledger, const tc_operation *op,
+                                    tc_thread_state *thread, tc_record *receive, uint32_t after) {
+    /* A test does not wait, so it cannot be kept waiting by a late sender. */
+    const uint64_t entered = op->traits & TC_CALL_TESTS ? op->event.time : op->event.entered;
+    store(ledger, receive, op, entered, after, ++thread->node);
+    receive->flags |=
+        TC_MUST_WAIT | TC_MAY_WAIT | (op->traits & TC_CALL_BLOCKS ? TC_ALONE_IN_CALL : 0);
+    if (ledger->has_number_parameter) await_number(thread, receive);
+    if (op->fate == TC_NO_MESSAGE) return;
+    ledger->facts->receives++;
+    ledger->facts->bytes_received += op->event.bytes;
+    if (op->fate != TC_BY_ORDER) {
+        ledger->unchecked[op->fate]++;
+        ledger->spoiled_receives++;
+    }
+}
+
+static inline void add_receive(tc_ledger *ledger, const tc_operation *op) {
+    tc_thread_state *thread = thread_of(ledger, op);
+    /* TAU records a nonblocking receive only where it completes. */
+    const bool posted_here = !(op->traits & (TC_CALL_WAITS | TC_CALL_TESTS));
+    complete_receive(ledger, op, thread, post_receive(ledger, op),
+                     posted_here ? thread->node_at_call : TC_NONE);
+}
+
+static inline void start_receive(tc_ledger *ledger, const tc_operation *op) {
+    const uint32_t after = thread_of(ledger, op)->node_at_call;
+    open_request(ledger, op, RECEIVE_REQUEST, ledger->receive_count);
+    store(ledger, post_receive(ledger, op), op, op->event.entered, after, TC_NONE);
+}
+
+/* It was posted while recording was off, if it ever was. */
+static tc_record *add_unplaced(tc_ledger *ledger) {
+    /* All at once, since records are pointed to until they get their numbers. */
+    TC_RESERVE(ledger->unplaced, ledger->unplaced_room);
+    TC_PUSH(ledger->unplaced_at,
+            ledger->gaps.count ? TC_LAST(ledger->gaps).receives_before : ledger->receive_count);
+    return &ledger->unplaced.items[ledger->unplaced.count++];
+}
+
+static inline void end_receive(tc_ledger *ledger, const tc_operation *op) {
+    tc_thread_state *thread = thread_of(ledger, op);
+    const uint32_t index = end_request(ledger, op, RECEIVE_REQUEST);
+    tc_record *receive = index == TC_NONE ? add_unplaced(ledger) : &ledger->receives[index];
+    complete_receive(ledger, op, thread, receive, index == TC_NONE ? TC_NONE : receive->after);
+}
+
+static void lose_count_of_collectives(tc_ledger *ledger, uint64_t time) {
+    ledger->facts->collectives_sure_until = TC_MIN(ledger->facts->collectives_sure_until, time);
+}
+
+static inline void add_collective(tc_ledger *ledger, const tc_operation *op) {
+    tc_thread_state *thread = thread_of(ledger, op);
+    const bool is_request = op->kind == TC_OP_START_COLLECTIVE;
+    if (is_request) open_request(ledger, op, COLLECTIVE_REQUEST, ledger->collectives.count);
+    if (tc_is_unchecked(op->fate)) lose_count_of_collectives(ledger, op->event.entered);
+    store(ledger, &ledger->collectives.items[ledger->collectives.count++], op, op->event.entered,
+          thread->node_at_call, is_request ? TC_NONE : ++thread->node);
+}
+
+/* A nonblocking collective keeps the call path of its start, which names the operation. */
+static void end_collective(tc_ledger *ledger, const tc_operation *op) {
+    tc_thread_state *thread = thread_of(ledger, op);
+    const uint32_t index = end_request(ledger, op, COLLECTIVE_REQUEST);
+    if (index == TC_NONE) {
+        lose_count_of_collectives(ledger, ledger->gaps.count ? TC_LAST(ledger->gaps).begin : 0);
+        return;
+    }
+    tc_record *collective = &ledger->collectives.items[index];
+    const tc_record start = *collective;
+    if (tc_is_unchecked(op->fate)) lose_count_of_collectives(ledger, start.time);
+    store(ledger, collective, op, tc_entered(&start), start.after, ++thread->node);
+    collective->path = start.path;
+    collective->tag |= start.tag;
+    if (start.tag & TC_AMONG_NEIGHBOURS) collective->flags &= (uint8_t)~TC_MUST_WAIT;
+    if (!(op->traits & TC_CALL_WAITS_FOR_ALL) && !(collective->flags & TC_MUST_WAIT))
+        collective->flags &= (uint8_t)~TC_MAY_WAIT;
+}
+
+static void cancel(tc_ledger *ledger, const tc_operation *op) {
+    const uint32_t request = take_request(ledger, op);
+    if (request == TC_NONE) return;
+    tc_record *const arrays[] = {ledger->sends.items, ledger->receives, ledger->collectives.items};
+    tc_record *record = &arrays[request >> REQUEST_SHIFT][request & ((1U << REQUEST_SHIFT) - 1)];
+    tc_thread_state *thread = thread_of(ledger, op);
+    ledger->open_requests--;
+    record->fate = TC_NO_MESSAGE;
+    record->flags &= (uint8_t)~TC_MAY_WAIT;
+    record->done = ENDED_NOWHERE;
+    if (record->flags & TC_SHARES_HANDLE) end_sharer(ledger, thread, record);
+}
+
+static void pause_or_resume(tc_ledger *ledger, const tc_operation *op) {
+    tc_thread_state *thread = thread_of(ledger, op);
+    const bool pauses = op->kind == TC_OP_PAUSE;
+    if (pauses == thread->is_paused) {
+        /* Switched on with no "off" before it: the recorder started in mid-run. */
+        if (!pauses && !ledger->gaps.count && !ledger->receive_count && !ledger->sends.count &&
+            !ledger->collectives.count)
+            TC_PUSH(ledger->gaps, (tc_gap){0, op->event.time, 0, TC_UNCHECKED_PAUSED, op->event});
+        return;
+    }
+    thread->is_paused = pauses;
+    if (pauses && ledger->paused_threads++ == 0)
+        TC_PUSH(ledger->gaps, (tc_gap){op->event.time, TC_FOREVER, ledger->receive_count,
+                                       TC_UNCHECKED_PAUSED, op->event});
+    if (!pauses && --ledger->paused_threads == 0) TC_LAST(ledger->gaps).end = op->event.time;
+}
+
+static void note_silent_call(tc_ledger *ledger, const tc_operation *op) {
+    if (!ledger->open_requests) return;
+    const uint64_t time = op->event.time;
+    if (op->traits & TC_CALL_FREES) TC_PUSH(ledger->frees, time);
+    if (op->traits & TC_CALL_CANCELS) ledger->last_cancel = TC_MAX(ledger->last_cancel, time);
+    if (op->traits & TC_CALL_WAITS) TC_PUSH(ledger->silent_waits, op->event);
+    if (op->traits & (TC_CALL_WAITS | TC_CALL_TESTS))
+        ledger->last_silent_completion = TC_MAX(ledger->last_silent_completion, time);
+}
+
+void tc_ledger_apply(tc_ledger *ledger, const tc_operation *operation) {
+    switch ((tc_operation_kind)operation->kind) {
+    case TC_OP_SEND:
+    case TC_OP_START_SEND:
+        add_send(ledger, operation);
+        break;
+    case TC_OP_END_SEND:
+        end_send(ledger, operation);
+        break;
+    case TC_OP_RECEIVE:
+        add_receive(ledger, operation);
+        break;
+    case TC_OP_START_RECEIVE:
+        start_receive(ledger, operation);
+        break;
+    case TC_OP_END_RECEIVE:
+        end_receive(ledger, operation);
+        break;
+    case TC_OP_COLLECTIVE:
+    case TC_OP_START_COLLECTIVE:
+        add_collective(ledger, operation);
+        break;
+    case TC_OP_END_COLLECTIVE:
+        end_collective(ledger, operation);
+        break;
+    case TC_OP_CANCELLED:
+        cancel(ledger, operation);
+        break;
+    case TC_OP_NUMBER:
+        give_number(ledger, operation);
+        break;
+    case TC_OP_PAUSE:
+    case TC_OP_RESUME:
+        pause_or_resume(ledger, operation);
+        break;
+    case TC_OP_SILENT_CALL:
+        note_silent_call(ledger, operation);
+        break;
+    case TC_OP_TRANSFER:
+    case TC_OP_END_TRANSFER:
+    case TC_OP_LOCK:
+    case TC_OP_UNLOCK:
+        tc_apply_one_sided(ledger, operation);
+        break;
+    }
+}

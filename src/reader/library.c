@@ -1,0 +1,57 @@
+#include "reader/library.h"
+
+#include "base/error.h"
+
+#include <malloc.h>
+
+static _Thread_local OTF2_ErrorCode first_error = OTF2_SUCCESS;
+
+static OTF2_ErrorCode remember_error(void *user, const char *file, uint64_t line,
+                                     const char *function, OTF2_ErrorCode code, const char *format,
+                                     va_list arguments) {
+    (void)user, (void)file, (void)line, (void)function, (void)format, (void)arguments;
+    if (first_error == OTF2_SUCCESS && code > OTF2_SUCCESS) first_error = code;
+    return code;
+}
+
+void tc_library_prepare(void) {
+    OTF2_Error_RegisterCallback(remember_error, NULL);
+#ifdef M_MMAP_THRESHOLD
+    /* The library allocates chunk buffers for every file. This way they are reused. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
+}
+
+OTF2_Reader *tc_library_open(const char *anchor_path) {
+    first_error = OTF2_SUCCESS;
+    OTF2_Reader *reader = OTF2_Reader_Open(anchor_path);
+    if (reader && OTF2_Reader_SetSerialCollectiveCallbacks(reader) != OTF2_SUCCESS) {
+        OTF2_Reader_Close(reader);
+        return NULL;
+    }
+    return reader;
+}
+
+OTF2_ErrorCode tc_library_take_error(void) {
+    const OTF2_ErrorCode code = first_error;
+    first_error = OTF2_SUCCESS;
+    return code;
+}
+
+void tc_library_blame_machine(const char *path) {
+    switch (tc_library_take_error()) {
+    case OTF2_ERROR_ENOMEM:
+    case OTF2_ERROR_MEM_FAULT:
+    case OTF2_ERROR_MEM_ALLOC_FAILED:
+        tc_abandon("out of memory while reading `%s`: raise the limit of the shell or job (ulimit "
+                   "-v), or use fewer --threads. If memory is plentiful, the file is garbled",
+                   path);
+    case OTF2_ERROR_EMFILE:
+    case OTF2_ERROR_ENFILE:
+        tc_abandon("cannot open `%s`: too many open files. Raise ulimit -n, or use fewer --threads",
+                   path);
+    default:
+        return;
+    }
+}

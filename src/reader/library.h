@@ -1,0 +1,19 @@
+/* libotf2's handles and errors. Its own messages never reach the user. */
+#ifndef TC_READER_LIBRARY_H
+#define TC_READER_LIBRARY_H
+
+#include <otf2/otf2.h>
+
+/* Silences the library. Call once, before any other thread uses it. */
+void tc_library_prepare(void);
+
+/* NULL on failure. A reader belongs to one thread: a shared one crashes, even with locks. */
+OTF2_Reader *tc_library_open(const char *anchor_path);
+
+/* The first error of this thread since the last call. Later ones only repeat it, less precisely. */
+OTF2_ErrorCode tc_library_take_error(void);
+
+/* Abandons the run if this thread's failure lies with the machine, and not with the file. */
+void tc_library_blame_machine(const char *path);
+
+#endif

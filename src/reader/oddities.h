@@ -1,0 +1,42 @@
+/* Events that are wrong by themselves, or that show what was not recorded. Of like ones only the
+ * first few are kept, and the rest are counted. */
+#ifndef TC_READER_ODDITIES_H
+#define TC_READER_ODDITIES_H
+
+#include "reader/record.h"
+
+typedef enum {
+    TC_TIME_OUT_OF_RANGE,
+    TC_TIME_REVERSAL,
+    TC_UNBALANCED_REGION,
+    TC_UNDEFINED_REGION,
+    TC_UNDEFINED_COMM,
+    TC_UNDEFINED_WINDOW,
+    TC_PEER_OUT_OF_RANGE,
+    TC_NOT_A_MEMBER,
+    TC_TAG_OUT_OF_RANGE,
+    TC_SILENT_CALL,       /* It may have moved data, and has no record. */
+    TC_SILENT_COMPLETION, /* It may have ended a request, and has no usable record. */
+    TC_OPEN_REQUEST,
+    TC_OPEN_TRANSFER,
+    TC_OPEN_LOCK,
+} tc_oddity_kind;
+
+typedef struct {
+    tc_event event;
+    uint64_t count; /* Itself, and the like ones after it that were not kept. */
+    uint32_t ordinal;
+    tc_oddity_kind kind;
+    bool mixed_tags;
+} tc_oddity;
+
+typedef struct {
+    TC_ARRAY(tc_oddity) list;
+    tc_map latest;
+    uint32_t keep;
+} tc_oddities;
+
+/* Like ones share kind, location, call path and communicator. Returns the copy if one was kept. */
+tc_event *tc_oddities_add(tc_oddities *oddities, tc_oddity_kind kind, const tc_event *event);
+
+#endif

@@ -1,0 +1,121 @@
+/* Reads an archive into definitions, compact communication records, and what was not recorded.
+ * Each worker reads one block of processes. The result is the same at any thread count. */
+#ifndef TC_READER_TRACE_H
+#define TC_READER_TRACE_H
+
+#include "reader/oddities.h"
+#include "reader/paths.h"
+
+#define TC_FOREVER UINT64_MAX
+
+/* A time in which a process recorded nothing. */
+typedef struct {
+    uint64_t begin, end;
+    uint32_t receives_before; /* Its place in the process's posting order. */
+    tc_fate excuse;           /* What a record becomes when its partner lies in the gap. */
+    tc_event edge;            /* The event at which it begins, or else the one at which it ends. */
+} tc_gap;
+
+/* A receive whose envelope the trace does not give. It may have taken any one message. */
+typedef struct {
+    uint32_t position; /* In the process's receives. */
+    tc_fate excuse;
+    bool is_freed, took_message;
+} tc_hole;
+
+typedef enum { TC_IN_EVENTS, TC_IN_LOCAL_DEFINITIONS } tc_damaged_file;
+
+typedef struct {
+    tc_damaged_file file;
+    tc_damage_cause cause;
+    uint64_t whole_bytes, file_bytes;
+    tc_event last;               /* The last whole event. Its number is 0 when there is none. */
+    tc_event last_communication; /* TC_NO_EVENT when there is none. */
+} tc_damage;
+
+/* What every worker knows of every process. */
+typedef struct {
+    uint64_t events, sends, receives, bytes_sent, bytes_received;
+    uint64_t other_records; /* Collective and one-sided. */
+    uint64_t first_time, last_time, total_ticks, mpi_ticks;
+    uint64_t collectives_sure_until; /* One that starts later may follow an unrecorded one. */
+    uint32_t unrecorded_sends, unrecorded_receives, invalid_sends;
+    tc_fate invalid_excuse;
+    uint32_t first_gap, gap_count;
+} tc_process_facts;
+
+/* What only its own worker holds of a process. */
+typedef struct {
+    tc_record *receives; /* In posting order. Some only hold a place: see their fate. */
+    tc_run *send_runs, *collective_runs;
+    tc_hole *holes;
+    tc_gap *gaps;
+    tc_oddity *oddities;
+    tc_damage *damage;
+    uint32_t receive_count, send_run_count, collective_run_count;
+    uint32_t hole_count, gap_count, oddity_count, damage_count;
+    bool has_init, has_finalize;
+    tc_event first_call;
+} tc_activity;
+
+/* What every worker knows of every location. */
+typedef struct {
+    uint64_t events;
+    uint32_t first_node, node_count; /* Within its process. */
+    tc_damage_cause damage;
+} tc_location_facts;
+
+/* What a program declared of a communicator. */
+enum { TC_UNORDERED = 1 << TC_ALLOW_OVERTAKING, TC_PROMISED = 1 << TC_DETERMINISTIC_MATCHING };
+
+typedef struct {
+    tc_archive archive;
+    tc_definitions definitions;
+    tc_paths paths;
+    uint64_t *assertions; /* By communicator. */
+
+    uint32_t *first_process; /* By worker, with one more entry for the end. */
+    uint32_t own_first, own_count;
+    tc_activity *activities; /* Of the own processes. */
+
+    TC_ARRAY(tc_process_facts) processes;
+    TC_ARRAY(tc_location_facts) locations;
+    TC_ARRAY(tc_gap) gaps; /* By process, then time. */
+    uint64_t first_time, last_time;
+    uint64_t unchecked[TC_FATE_COUNT]; /* Messages that the reader could not hand to the matcher. */
+    tc_arena arena;
+} tc_trace;
+
+/* Finds the archive and reads its definitions. Free `*trace` in either case. */
+tc_status tc_trace_open(const char *path, tc_trace *trace, tc_error *err);
+
+/* Reads the events. Damage is a result, not a failure. Keeps `examples` of each oddity. This
+ * sets the number of threads for the rest of the run: with `threads` 0, as many as are of use. */
+void tc_trace_read(tc_trace *trace, uint32_t examples, uint32_t threads);
+void tc_trace_free(tc_trace *trace);
+
+/* The region of the innermost MPI call on the path, or TC_NONE. */
+uint32_t tc_call_on_path(const tc_trace *trace, uint32_t path);
+
+static inline uint32_t tc_process_of(const tc_trace *trace, uint32_t location) {
+    return trace->definitions.locations.items[location].process;
+}
+
+static inline uint32_t tc_owner_of(const tc_trace *trace, uint32_t process, uint32_t workers) {
+    return (uint32_t)tc_count_at_most(trace->first_process, workers, process) - 1;
+}
+
+static inline uint64_t tc_assertions_of(const tc_trace *trace, uint32_t comm) {
+    return trace->definitions.guessed ? 0 : trace->assertions[comm];
+}
+
+static inline const tc_gap *tc_gaps_of(const tc_trace *trace, uint32_t process) {
+    return &trace->gaps.items[trace->processes.items[process].first_gap];
+}
+
+static inline bool tc_is_untraced(const tc_trace *trace, uint32_t process) {
+    return trace->processes.items[process].gap_count &&
+           tc_gaps_of(trace, process)->excuse == TC_UNCHECKED_UNTRACED;
+}
+
+#endif
