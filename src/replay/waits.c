@@ -1,0 +1,217 @@
+#include "replay/waits.h"
+
+#include "base/workers.h"
+
+typedef struct {
+    uint32_t node, target;
+} edge;
+
+typedef TC_ARRAY(edge) edges;
+
+typedef struct {
+    const uint32_t *first_node;
+    uint8_t waits;     /* The flag of the records that wait in this view. */
+    uint32_t *targets; /* On worker 0. The other workers collect their edges for it. */
+    edges outbox;
+} linker;
+
+static inline void set_wait(linker *l, uint32_t node, uint32_t target) {
+    if (l->targets)
+        l->targets[node] = target;
+    else
+        TC_PUSH(l->outbox, (edge){node, target});
+}
+
+static inline void wait_for(linker *l, const tc_record *waiter, uint32_t waiter_base,
+                            const tc_record *awaited, uint32_t awaited_base) {
+    if (waiter->flags & l->waits)
+        set_wait(l, waiter_base + waiter->done,
+                 awaited->after == TC_NONE ? TC_NO_WAIT : awaited_base + awaited->after);
+}
+
+static inline void link_pair(linker *l, const tc_record *send, const tc_record *receive,
+                             uint32_t receiver_base) {
+    const uint32_t sender_base = l->first_node[receive->peer];
+    wait_for(l, receive, receiver_base, send, sender_base);
+    wait_for(l, send, sender_base, receive, receiver_base);
+}
+
+/* Under any pairing the k-th receive to complete follows the k-th send's start, and the k-th
+ * synchronous send to complete follows the k-th posting. */
+static void link_chain(linker *l, const tc_chain *chain, uint32_t receiver_base) {
+    const uint32_t sender_base = l->first_node[chain->links->receive->peer];
+    const tc_record *last_synchronous = NULL;
+    bool complete_in_order = true;
+    for (const tc_link *link = chain->links; link < chain->links + chain->count; link++) {
+        if (link->receive) wait_for(l, link->receive, receiver_base, link->send, sender_base);
+        if (!(link->send->flags & TC_MUST_WAIT)) continue;
+        complete_in_order &=
+            !last_synchronous || (last_synchronous->done < link->send->done &&
+                                  last_synchronous->location == link->send->location);
+        last_synchronous = link->send;
+    }
+    for (uint32_t k = 0, posted = 0; last_synchronous && k < chain->count; k++) {
+        const tc_record *send = chain->links[k].send, *receive = chain->links[posted].posted;
+        if (!(send->flags & TC_MUST_WAIT) || !tc_is_paired(send->fate) || !receive) continue;
+        wait_for(l, send, sender_base, receive, receiver_base);
+        posted += complete_in_order;
+    }
+}
+
+static void link_inbox(linker *l, const tc_inbox *inbox, uint32_t base, tc_view view) {
+    for (uint32_t i = 0; i < inbox->receive_count; i++)
+        if (inbox->sends[i]) link_pair(l, inbox->sends[i], &inbox->receives[i], base);
+    for (uint32_t i = 0; view == TC_UNBUFFERED && i < inbox->in_order_count; i++)
+        link_pair(l, inbox->in_order[i].send, inbox->in_order[i].receive, base);
+    const uint8_t in_doubt = view == TC_AS_PAIRED ? TC_SETTLES_PAIRS : TC_SETTLES_CHANNEL;
+    for (uint32_t c = 0; view != TC_UNBUFFERED && c < inbox->chain_count; c++)
+        if (inbox->chains[c].purpose & in_doubt) link_chain(l, &inbox->chains[c], base);
+}
+
+/* `start` is the first node of the strand that waits for the side's givers. */
+static void link_side(linker *l, const tc_block *block, uint32_t k, tc_side side, uint32_t start) {
+    const bool all_give = l->waits == TC_MAY_WAIT;
+    const bool is_prefix = !all_give && tc_is_prefix(block, k);
+    uint32_t node = start, givers = 0, latest = TC_NO_WAIT;
+    for (uint32_t m = side.giver_begin; m < side.giver_end; m++) {
+        const tc_run *member = tc_member_of(block, m, is_prefix);
+        if (all_give || member->records[k].flags & TC_GIVES) {
+            latest = l->first_node[member->from] + member->records[k].after;
+            givers++;
+        }
+        set_wait(l, ++node, latest); /* Repeating a giver keeps the row in order, for searches. */
+    }
+    for (uint32_t m = side.begin; m < side.end; m++) {
+        const tc_run *member = tc_member_of(block, m, is_prefix);
+        if (member->records[k].flags & l->waits)
+            set_wait(l, l->first_node[member->from] + member->records[k].done,
+                     is_prefix    ? start + m
+                     : givers > 1 ? node
+                                  : latest);
+    }
+}
+
+static uint64_t nodes_per_instance(const tc_block *block) {
+    return block->member_count + tc_side_count(block);
+}
+
+static uint32_t instances_of(const tc_block *block) {
+    return block->is_certain && block->member_count > 1 ? block->count : 0;
+}
+
+static void link_block(linker *l, const tc_block *block, uint32_t start) {
+    for (uint32_t k = 0; k < instances_of(block); k++)
+        for (uint32_t s = 0; s < tc_side_count(block); s++) {
+            const tc_side side = tc_side_of(block, s);
+            link_side(l, block, k, side, start);
+            start += side.giver_end - side.giver_begin + 1;
+        }
+}
+
+static void link_all(const tc_replay *replay, tc_view view, edges *for_worker_0) {
+    const tc_block *blocks = replay->collectives->blocks.items;
+    const size_t block_count = replay->collectives->blocks.count;
+    uint32_t *block_starts = TC_NEW(uint32_t, block_count + 1);
+    block_starts[0] = replay->first_instance_node;
+    for (size_t b = 0; b < block_count; b++)
+        block_starts[b + 1] =
+            block_starts[b] + (uint32_t)nodes_per_instance(&blocks[b]) * instances_of(&blocks[b]);
+#pragma omp parallel
+    {
+        linker l = {replay->first_node,
+                    view == TC_UNBUFFERED ? TC_MAY_WAIT : TC_MUST_WAIT,
+                    replay->graph.targets,
+                    {0}};
+#pragma omp for schedule(dynamic) nowait
+        for (uint32_t p = 0; p < replay->pairs->inbox_count; p++)
+            link_inbox(&l, &replay->pairs->inboxes[p], l.first_node[replay->trace->own_first + p],
+                       view);
+#pragma omp for schedule(dynamic) nowait
+        for (size_t b = 0; b < block_count; b++)
+            link_block(&l, &blocks[b], block_starts[b]);
+#pragma omp critical(tc_edges)
+        TC_APPEND(*for_worker_0, l.outbox.items, l.outbox.count);
+        TC_RELEASE(l.outbox);
+    }
+    tc_free(block_starts);
+}
+
+void tc_replay_view(tc_replay *replay, tc_view view, tc_cycles *cycles) {
+    tc_graph *graph = &replay->graph;
+    const bool has_graph = tc_worker_index() == 0;
+    tc_free(graph->targets);
+    tc_free(graph->depths);
+    graph->targets = has_graph ? TC_NEW(uint32_t, graph->node_count) : NULL;
+    graph->depths = NULL;
+    edges remote = {0};
+    link_all(replay, view, &remote);
+    TC_GATHER(remote);
+    for (size_t i = 0; has_graph && i < remote.count; i++)
+        graph->targets[remote.items[i].node] = remote.items[i].target;
+    TC_RELEASE(remote);
+    if (!has_graph) return;
+    graph->depths = TC_NEW(uint32_t, graph->node_count);
+    tc_run_graph(graph, cycles);
+}
+
+/* A block's strands: `count` times those of these sizes. The second size is 0 if there is one. */
+typedef struct {
+    uint32_t count, sizes[2];
+} strand_pattern;
+
+static void list_strands(tc_replay *replay) {
+    TC_ARRAY(strand_pattern) patterns = {0};
+    for (size_t b = 0; b < replay->collectives->blocks.count; b++) {
+        const tc_block *block = &replay->collectives->blocks.items[b];
+        strand_pattern pattern = {.count = instances_of(block)};
+        for (uint32_t s = 0; s < tc_side_count(block); s++)
+            pattern.sizes[s] =
+                tc_side_of(block, s).giver_end - tc_side_of(block, s).giver_begin + 1;
+        TC_PUSH(patterns, pattern);
+    }
+    TC_GATHER(patterns);
+    tc_indices *starts = &replay->graph.starts;
+    TC_PUSH(*starts, 0);
+    for (size_t i = 0; tc_worker_index() == 0 && i < replay->trace->locations.count; i++)
+        TC_PUSH(*starts, TC_LAST(*starts) + replay->trace->locations.items[i].node_count);
+    for (size_t p = 0; p < patterns.count; p++)
+        for (uint32_t i = 0; i < 2 * patterns.items[p].count; i++)
+            if (patterns.items[p].sizes[i % 2])
+                TC_PUSH(*starts, TC_LAST(*starts) + patterns.items[p].sizes[i % 2]);
+    TC_RELEASE(patterns);
+}
+
+/* A single process that lacks the memory is refused instead, as at every other stage. */
+static bool fits_worker_0(const tc_replay *replay, uint64_t nodes) {
+    enum { BYTES_PER_NODE = 20, WITH_QUESTIONS = 48 };
+    const uint64_t bytes = nodes * (replay->pairs->totals.chains ? WITH_QUESTIONS : BYTES_PER_NODE);
+    const bool fits = nodes < TC_NODE_LIMIT - 1 &&
+                      (tc_worker_count() == 1 || tc_worker_index() || tc_memory_has_room(bytes));
+    return tc_reduce_one(fits, TC_LEAST);
+}
+
+bool tc_lay_out_graph(tc_replay *replay) {
+    const tc_trace *trace = replay->trace;
+    uint64_t nodes = 0, own = 0;
+    replay->first_node = TC_NEW(uint32_t, trace->processes.count);
+    for (uint32_t i = 0; i < trace->locations.count; i++) {
+        if (!trace->locations.items[i].first_node)
+            replay->first_node[tc_process_of(trace, i)] = (uint32_t)nodes;
+        nodes += trace->locations.items[i].node_count;
+    }
+    for (size_t b = 0; b < replay->collectives->blocks.count; b++) {
+        const tc_block *block = &replay->collectives->blocks.items[b];
+        own += nodes_per_instance(block) * instances_of(block);
+    }
+    TC_ARRAY(uint64_t) of_worker = {0};
+    TC_PUSH(of_worker, own);
+    TC_SHARE(of_worker);
+    for (size_t w = 0; w < of_worker.count; nodes += of_worker.items[w++])
+        if (w == tc_worker_index()) replay->first_instance_node = (uint32_t)nodes;
+    TC_RELEASE(of_worker);
+    if (!fits_worker_0(replay, nodes)) return false;
+    replay->graph.location_count = (uint32_t)trace->locations.count;
+    replay->graph.node_count = (uint32_t)nodes;
+    list_strands(replay);
+    return true;
+}
