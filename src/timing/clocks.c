@@ -1,0 +1,163 @@
+/* Turns latencies and instances into constraints for worker 0. Most instances say what others said
+ * already, so it starts from a sample and adds those that the solution still leaves early. */
+#include "timing/clocks.h"
+
+#include "base/workers.h"
+#include "timing/offsets.h"
+
+#include <string.h>
+
+enum { SAMPLED_MEMBERS = 4096, CAREFUL_ROUNDS = 4, MOST_ROUNDS = 32 };
+
+/* Variables past the processes stand for moments within one instance, and count from there. */
+typedef struct {
+    uint32_t block;
+    bool begins_instance;
+    tc_constraint constraint;
+} parcel;
+
+typedef TC_ARRAY(parcel) parcels;
+
+typedef struct {
+    const tc_collectives *collectives;
+    uint32_t processes, block_limit;
+    parcels fresh;
+    tc_constraints system; /* On worker 0. */
+} explainer;
+
+static void add_instance(parcels *out, const tc_block *block, uint32_t k, uint32_t processes) {
+    const uint64_t origin = block->members->records[k].time;
+    const bool is_prefix = tc_is_prefix(block, k);
+    const size_t first = out->count;
+    for (uint32_t s = 0; s < tc_side_count(block); s++) {
+        const tc_side side = tc_side_of(block, s);
+        /* The moment by which all givers have entered. A scan has one after each rank. */
+        const uint32_t moment = processes + s;
+        for (uint32_t m = side.giver_begin; m < side.giver_end; m++) {
+            const tc_run *run = tc_member_of(block, m, is_prefix);
+            const int64_t entered = tc_difference(tc_entered(&run->records[k]), origin);
+            if (run->records[k].flags & TC_GIVES)
+                TC_PUSH(*out, (parcel){block->id,
+                                       false,
+                                       {run->from, moment + (is_prefix ? m + 1 : 0), entered}});
+            if (is_prefix)
+                TC_PUSH(*out, (parcel){block->id, false, {moment + m, moment + m + 1, 0}});
+        }
+        for (uint32_t m = side.begin; m < side.end; m++) {
+            const tc_run *run = tc_member_of(block, m, is_prefix);
+            const int64_t left = tc_difference(run->records[k].time, origin);
+            if (run->records[k].flags & TC_MUST_WAIT)
+                TC_PUSH(
+                    *out,
+                    (parcel){block->id, false, {moment + (is_prefix ? m : 0), run->from, -left}});
+        }
+    }
+    if (out->count > first) out->items[first].begins_instance = true;
+}
+
+/* Hands the fresh constraints to worker 0, in an order that no worker count changes. */
+static void submit(explainer *e) {
+    TC_GATHER(e->fresh);
+    tc_free(tc_group_by_key(e->fresh.items, e->fresh.count, sizeof(parcel), e->block_limit));
+    uint32_t shift = 0;
+    for (size_t i = 0; i < e->fresh.count; i++) {
+        tc_constraint constraint = e->fresh.items[i].constraint;
+        if (e->fresh.items[i].begins_instance) shift = e->system.variables - e->processes;
+        if (constraint.from >= e->processes) constraint.from += shift;
+        if (constraint.to >= e->processes) constraint.to += shift;
+        e->system.variables =
+            TC_MAX(e->system.variables, TC_MAX(constraint.from, constraint.to) + 1);
+        TC_PUSH(e->system.list, constraint);
+    }
+    e->fresh.count = 0;
+}
+
+/* False when a process is early against itself, which no offset mends. */
+static bool add_messages(explainer *e, const tc_pairs *pairs, const int64_t *latencies) {
+    bool is_mendable = true;
+    for (size_t r = 0; r < pairs->runs.count; r++) {
+        const tc_run *run = &pairs->runs.items[r];
+        if (run->from == run->to)
+            is_mendable &= latencies[r] >= 0;
+        else if (latencies[r] != TC_NO_LATENCY)
+            TC_PUSH(e->fresh, (parcel){0, false, {run->from, run->to, -latencies[r]}});
+    }
+    submit(e);
+    return tc_reduce_one(is_mendable, TC_LEAST);
+}
+
+static void add_sample(explainer *e) {
+    const tc_block *blocks = e->collectives->blocks.items;
+    uint64_t members = 0;
+    for (size_t b = 0; b < e->collectives->blocks.count; b++)
+        members += (uint64_t)blocks[b].count * blocks[b].member_count;
+    const uint64_t stride = tc_reduce_one(members, TC_SUM) / SAMPLED_MEMBERS + 1;
+    for (size_t b = 0; b < e->collectives->blocks.count; b++)
+        for (uint32_t k = 0; blocks[b].is_certain && k < blocks[b].count; k++)
+            if (tc_mix((uint64_t)blocks[b].comm << 32 | (blocks[b].first + k)) % stride == 0)
+                add_instance(&e->fresh, &blocks[b], k, e->processes);
+    submit(e);
+}
+
+/* Adds each block's worst instance, or all early ones. Returns whether there were any. */
+static bool add_early_instances(explainer *e, const tc_timing *timing, bool all) {
+#pragma omp parallel for schedule(dynamic)
+    for (size_t b = 0; b < e->collectives->blocks.count; b++) {
+        const tc_block *block = &e->collectives->blocks.items[b];
+        parcels own = {0};
+        uint64_t worst = timing->residual;
+        uint32_t worst_at = TC_NONE;
+        for (uint32_t k = 0; k < block->count; k++) {
+            const uint64_t early = tc_instance_earliness(block, k, timing->offsets, NULL, NULL);
+            if (early > worst && all) add_instance(&own, block, k, e->processes);
+            if (early > worst && !all) worst = early, worst_at = k;
+        }
+        if (worst_at != TC_NONE) add_instance(&own, block, worst_at, e->processes);
+#pragma omp critical(tc_constraints)
+        TC_APPEND(e->fresh, own.items, own.count);
+        TC_RELEASE(own);
+    }
+    const bool any = tc_reduce_one(e->fresh.count, TC_SUM) > 0;
+    submit(e);
+    return any;
+}
+
+static bool solve(explainer *e, tc_timing *timing) {
+    memset(timing->offsets, 0, e->processes * sizeof *timing->offsets);
+    timing->drifting.count = 0;
+    const bool solved = tc_worker_index() || tc_solve_offsets(&e->system, (int64_t)timing->residual,
+                                                              timing->offsets, &timing->drifting);
+    tc_reduce((uint64_t *)timing->offsets, e->processes, TC_ANY_BITS);
+    return tc_reduce_one(solved, TC_LEAST);
+}
+
+static bool find_offsets(explainer *e, tc_timing *timing) {
+    for (int round = 0; round < MOST_ROUNDS && solve(e, timing); round++)
+        if (!add_early_instances(e, timing, round >= CAREFUL_ROUNDS)) return true;
+    memset(timing->offsets, 0, e->processes * sizeof *timing->offsets);
+    return false;
+}
+
+void tc_explain_clocks(const tc_trace *trace, const tc_pairs *pairs,
+                       const tc_collectives *collectives, const int64_t *latencies,
+                       uint64_t tolerance, tc_timing *timing) {
+    const uint32_t processes = (uint32_t)trace->processes.count;
+    const uint64_t last_block = collectives->blocks.count ? TC_LAST(collectives->blocks).id : 0;
+    explainer e = {.collectives = collectives,
+                   .processes = processes,
+                   .block_limit = (uint32_t)tc_reduce_one(last_block, TC_GREATEST) + 1,
+                   .system = {.clocks = processes, .variables = processes}};
+    if (add_messages(&e, pairs, latencies)) {
+        add_sample(&e);
+        bool found = find_offsets(&e, timing);
+        /* The jitter of healthy clocks must not make a plain offset look like drift. */
+        const uint64_t jitter = TC_MIN(tolerance, timing->worst / 100);
+        if (!found && timing->worst > tolerance && jitter) {
+            timing->residual = jitter;
+            found = find_offsets(&e, timing);
+        }
+        timing->fault = found ? TC_CLOCK_OFFSET : TC_CLOCK_DRIFT;
+    }
+    TC_RELEASE(e.fresh);
+    TC_RELEASE(e.system.list);
+}
