@@ -1,0 +1,144 @@
+#include "diagnostics/baseline.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAKE_ONE "A baseline is the output of tracecheck --format json"
+
+static tc_status load(const char *path, json_t **root, tc_error *err) {
+    FILE *file = fopen(path, "rb");
+    if (!file) return tc_fail(err, TC_BAD_INPUT, "%s. " MAKE_ONE, strerror(errno));
+    /* Editors on Windows begin a file with a byte-order mark, which JSON does not allow. */
+    const int first = getc(file);
+    const bool has_mark = first == 0xef && getc(file) == 0xbb && getc(file) == 0xbf;
+    if (!has_mark) ungetc(first, file);
+    json_error_t problem;
+    *root = json_loadf(file, 0, &problem);
+    const int failure = ferror(file) ? errno : 0;
+    fclose(file);
+    if (*root) return TC_OK;
+    if (failure) return tc_fail(err, TC_BAD_INPUT, "%s. " MAKE_ONE, strerror(failure));
+    if (first == EOF) return tc_fail(err, TC_BAD_INPUT, "it is empty. " MAKE_ONE);
+    if (first == 0xff || first == 0xfe)
+        return tc_fail(err, TC_BAD_INPUT, "it is saved as UTF-16. Save it as UTF-8");
+    return tc_fail(err, TC_BAD_INPUT, "it is not JSON (line %d, column %d: %s). " MAKE_ONE,
+                   problem.line, problem.column, problem.text);
+}
+
+static double count_ranks(const char *list) {
+    double count = 0;
+    for (char *end; *list; list = end + (*end != '\0')) {
+        const double first = (double)strtoul(list, &end, 10);
+        const double last = *end == '-' ? (double)strtoul(end + 1, &end, 10) : first;
+        count += last - first + 1;
+    }
+    return count;
+}
+
+static double per_rank(double count, double ranks) {
+    return count / TC_MAX(ranks, 1);
+}
+
+static tc_status add_finding(tc_baseline *baseline, json_t *finding, size_t index, tc_error *err) {
+    const char *rule, *fingerprint, *severity, *ranks, *message = "";
+    double count;
+    json_error_t problem;
+    if (json_unpack_ex(finding, &problem, 0, "{s:s, s:s, s:s, s:F, s:s, s?s}", "rule", &rule,
+                       "fingerprint", &fingerprint, "severity", &severity, "count", &count, "ranks",
+                       &ranks, "message", &message) != 0)
+        return tc_fail(err, TC_BAD_INPUT, "finding %zu is not whole (%s). " MAKE_ONE, index + 1,
+                       problem.text);
+    tc_old_finding old = {
+        tc_format(&baseline->arena, "%s", rule), tc_format(&baseline->arena, "%s", fingerprint),
+        tc_format(&baseline->arena, "%s", message), TC_OFF, per_rank(count, count_ranks(ranks))};
+    if (!tc_severity_named(severity, &old.severity))
+        return tc_fail(err, TC_BAD_INPUT,
+                       "finding %zu has the severity `%s`, not error, warning or note", index + 1,
+                       severity);
+    TC_PUSH(baseline->findings, old);
+    return TC_OK;
+}
+
+static tc_status read_report(tc_baseline *baseline, const json_t *root, tc_error *err) {
+    const json_t *version = json_object_get(root, "schema_version");
+    const json_t *findings = json_object_get(root, "findings");
+    const char *verdict = json_string_value(json_object_get(root, "verdict"));
+    if (json_object_get(root, "runs"))
+        return tc_fail(err, TC_BAD_INPUT, "it is a SARIF log. " MAKE_ONE);
+    if (json_number_value(version) > TC_SCHEMA_VERSION)
+        return tc_fail(err, TC_BAD_INPUT,
+                       "a newer tracecheck wrote it (schema %g). Upgrade this one",
+                       json_number_value(version));
+    if (verdict && strcmp(verdict, tc_verdict_name(TC_NOT_CHECKED)) == 0)
+        return tc_fail(err, TC_BAD_INPUT,
+                       "it is the report of a run that checked nothing. Use one that has findings");
+    if (!json_is_number(version) || !json_is_array(findings))
+        return tc_fail(err, TC_BAD_INPUT, "it lacks `schema_version` or `findings`. " MAKE_ONE);
+    tc_status status = TC_OK;
+    for (size_t i = 0; i < json_array_size(findings) && status == TC_OK; i++)
+        status = add_finding(baseline, json_array_get(findings, i), i, err);
+    return status;
+}
+
+static int by_fingerprint(const void *a, const void *b) {
+    const tc_old_finding *x = a, *y = b;
+    const int order = strcmp(x->fingerprint, y->fingerprint);
+    return order ? order : strcmp(x->message, y->message);
+}
+
+tc_status tc_baseline_read(const char *path, tc_baseline *baseline, tc_error *err) {
+    *baseline = (tc_baseline){0};
+    baseline->path = tc_valid_utf8(&baseline->arena, path);
+    json_t *root = NULL;
+    tc_status status = load(path, &root, err);
+    if (status == TC_OK) status = read_report(baseline, root, err);
+    json_decref(root);
+    TC_SORT(baseline->findings, by_fingerprint);
+    return status == TC_OK ? TC_OK
+                           : tc_error_wrap(err, status, "cannot use the baseline `%s`", path);
+}
+
+void tc_baseline_free(tc_baseline *baseline) {
+    TC_RELEASE(baseline->findings);
+    tc_arena_free(&baseline->arena);
+}
+
+static size_t first_with(const tc_baseline *baseline, const char *fingerprint) {
+    size_t low = 0, high = baseline->findings.count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (strcmp(baseline->findings.items[middle].fingerprint, fingerprint) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* One call site on several unnamed communicators gives several findings with one fingerprint, and
+ * their number follows the number of ranks. So any old one excuses them all. */
+void tc_apply_baseline(const tc_baseline *baseline, tc_report *report) {
+    const tc_old_finding *old = baseline->findings.items;
+    bool *is_present = TC_NEW(bool, baseline->findings.count);
+    for (size_t i = 0; i < report->findings.count; i++) {
+        tc_finding *finding = &report->findings.items[i];
+        const double rate = per_rank((double)finding->count, (double)finding->rank_count);
+        for (size_t k = first_with(baseline, finding->fingerprint);
+             k < baseline->findings.count &&
+             strcmp(old[k].fingerprint, finding->fingerprint) == 0 &&
+             !(is_present[k] && finding->baselined);
+             k++) {
+            is_present[k] = true;
+            finding->baselined |=
+                finding->severity <= old[k].severity && rate <= 2 * old[k].count_per_rank;
+        }
+    }
+    report->baseline_path = baseline->path;
+    for (size_t k = 0; k < baseline->findings.count; k++)
+        if (!is_present[k]) TC_PUSH(report->gone, old[k]);
+    tc_free(is_present);
+}

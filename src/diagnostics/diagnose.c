@@ -1,0 +1,170 @@
+#include "diagnostics/diagnose.h"
+
+#include "base/progress.h"
+#include "diagnostics/draft.h"
+#include "diagnostics/fingerprint.h"
+
+static void add_examples(tc_draft *draft, uint32_t wanted) {
+    tc_finding *finding = draft->finding;
+    const tc_sighting *sightings = draft->tally->sightings.items;
+    tc_example *examples = TC_ARENA_NEW(draft->arena, tc_example, draft->tally->sightings.count);
+    size_t count = 0;
+    for (size_t i = 0; i < draft->tally->sightings.count; i++) {
+        if (!sightings[i].at.kind) continue;
+        tc_example *example = &examples[count++];
+        *example = tc_example_of(draft, &sightings[i].at, draft->label);
+        if (!sightings[i].partner.kind) continue;
+        example->partner = TC_ARENA_NEW(draft->arena, tc_example, 1);
+        *example->partner = tc_example_of(draft, &sightings[i].partner, draft->partner_label);
+    }
+    finding->first = count ? examples : NULL;
+    finding->example_count = TC_MIN(count, wanted);
+    if (count && !draft->steps.count) {
+        const tc_example *partner = examples->partner;
+        const bool partner_first = partner && partner->seconds < examples->seconds;
+        if (partner_first) TC_PUSH(draft->steps, *partner);
+        TC_PUSH(draft->steps, *examples);
+        if (partner && !partner_first) TC_PUSH(draft->steps, *partner);
+    }
+    finding->step_count = draft->steps.count;
+    finding->steps =
+        tc_arena_copy(draft->arena, draft->steps.items, draft->steps.count, sizeof(tc_example));
+    TC_RELEASE(draft->steps);
+}
+
+static tc_finding word_finding(tc_draft draft, const tc_rule *rule, uint32_t examples) {
+    static const tc_sighting none;
+    const tc_definitions *definitions = draft.definitions;
+    const tc_tally *tally = draft.tally;
+    const size_t ranks = definitions->ranks_known ? tally->ranks.count : 0;
+    tc_finding finding = {
+        .rule = rule,
+        .severity = rule->severity,
+        .blame = rule->blame,
+        .count = tally->totals.count,
+        .ranks = tc_range_list(draft.arena, tally->ranks.items, ranks),
+        .rank_list = tc_arena_copy(draft.arena, tally->ranks.items, ranks, sizeof(uint32_t)),
+        .rank_count = ranks,
+        .details = json_object()};
+    const uint32_t comm = tally->totals.key.comm;
+    if (comm != TC_NONE) {
+        finding.communicator = definitions->guessed ? "" : definitions->comms.items[comm].name;
+        finding.communicator_id = tc_comm_id(definitions, comm);
+    }
+    draft.finding = &finding;
+    draft.cause = tally->totals.key.cause;
+    draft.first = tally->sightings.count ? tally->sightings.items : &none;
+    rule->describe(&draft);
+    if (definitions->guessed && rule->family != TC_COVERAGE) {
+        finding.severity = TC_NOTE;
+        finding.note = "without the definitions, pairs are a best guess and clocks are raw";
+        finding.help = "check a whole archive of this program before you act on it";
+    }
+    add_examples(&draft, examples);
+    return finding;
+}
+
+static tc_times times_of(const tc_facts *facts, uint64_t total, uint64_t mpi, uint64_t late_sender,
+                         uint64_t collective_wait) {
+    const tc_definitions *definitions = &facts->trace.definitions;
+    return (tc_times){tc_seconds(definitions, (double)total), tc_seconds(definitions, (double)mpi),
+                      tc_seconds(definitions, (double)late_sender),
+                      tc_seconds(definitions, (double)collective_wait)};
+}
+
+static void sum_processes(const tc_facts *facts, tc_report *report) {
+    report->ranks = TC_ARENA_NEW(&report->arena, tc_rank_row, facts->trace.processes.count);
+    for (size_t p = 0; p < facts->trace.processes.count; p++) {
+        const tc_process_facts *process = &facts->trace.processes.items[p];
+        const tc_times time =
+            times_of(facts, process->total_ticks, process->mpi_ticks, facts->timing.late_sender[p],
+                     facts->timing.collective_wait[p]);
+        report->ranks[p] = (tc_rank_row){time, process->sends, process->receives,
+                                         process->bytes_sent, process->bytes_received};
+        report->time.total += time.total;
+        report->time.mpi += time.mpi;
+        report->time.late_sender += time.late_sender;
+        report->time.collective_wait += time.collective_wait;
+        report->events += process->events;
+        report->summary.sends += process->sends;
+        report->summary.receives += process->receives;
+    }
+}
+
+static void count_unchecked(const tc_facts *facts, tc_report *report) {
+    static const tc_rule *const owners[TC_FATE_COUNT] = {
+        [TC_UNCHECKED_DAMAGE] = &tc_rule_damaged_archive,
+        [TC_UNCHECKED_UNTRACED] = &tc_rule_untraced_process,
+        [TC_UNCHECKED_PAUSED] = &tc_rule_recording_gap,
+        [TC_UNCHECKED_STOPPED] = &tc_rule_recording_gap,
+        [TC_UNCHECKED_UNRECORDED] = &tc_rule_unrecorded_calls,
+        [TC_UNCHECKED_REQUEST] = &tc_rule_pending_request,
+        [TC_UNCHECKED_RANK] = &tc_rule_rank_out_of_range,
+        [TC_UNCHECKED_TAG] = &tc_rule_tag_out_of_range,
+        [TC_UNCHECKED_COMM] = &tc_rule_undefined_reference,
+    };
+    for (tc_fate fate = 0; fate < TC_FATE_COUNT; fate++) {
+        if (!owners[fate] || !tc_count_of_fate(facts, fate)) continue;
+        report->summary.unchecked += tc_count_of_fate(facts, fate);
+        report->incomplete_rules |= tc_rule_bit(owners[fate]);
+    }
+}
+
+static void summarize(const tc_facts *facts, tc_report *report) {
+    const tc_trace *trace = &facts->trace;
+    const uint8_t *version = trace->archive.anchor.version;
+    report->creator = trace->definitions.creator;
+    if (trace->archive.anchor_damage == TC_SOUND)
+        report->otf2_version =
+            tc_format(&report->arena, "%d.%d.%d", version[0], version[1], version[2]);
+    report->processes = trace->processes.count;
+    report->locations = trace->locations.count;
+    report->seconds =
+        tc_seconds(&trace->definitions, (double)(trace->last_time - trace->first_time));
+    report->ranks_known = trace->definitions.ranks_known;
+    report->pairs_are_guessed = trace->definitions.guessed;
+    sum_processes(facts, report);
+    count_unchecked(facts, report);
+
+    const tc_match_totals *totals = &facts->pairs.totals;
+    tc_summary *summary = &report->summary;
+    summary->matched = totals->matched;
+    summary->pending_sends =
+        totals->unpaired_sends[TC_PENDING] + totals->unpaired_sends[TC_PENDING_LOST];
+    summary->pending_receives =
+        totals->unpaired_receives[TC_PENDING] + totals->unpaired_receives[TC_PENDING_LOST];
+    summary->early = facts->timing.early_pairs;
+    summary->length_mismatches = totals->mismatched;
+    summary->irregular = summary->early + totals->mismatched - facts->timing.early_and_mismatched;
+    summary->undetermined = facts->replay.undetermined + totals->raced;
+    summary->could_overtake = facts->replay.could_overtake + totals->could_race;
+}
+
+void tc_diagnose(const tc_facts *facts, uint32_t examples, const char *source_root,
+                 tc_report *report) {
+    tc_progress_begin(TC_STAGE_DIAGNOSING, 0);
+    summarize(facts, report);
+    uint64_t *path_hashes = NULL;
+    for (size_t r = 0; r < tc_rule_count; r++) {
+        const tc_rule *rule = tc_rules[r];
+        tc_tallies tallies = {.facts = facts, .keep = TC_MAX(examples, 1)};
+        rule->check(&tallies);
+        tc_tallies_gather(&tallies);
+        for (size_t i = 0; i < tallies.list.count; i++) {
+            const tc_tally *tally = &tallies.list.items[i];
+            const tc_draft draft = {facts, &facts->trace.definitions, &report->arena, source_root,
+                                    .tally = tally};
+            tc_finding finding = word_finding(draft, rule, examples);
+            if (!path_hashes) path_hashes = tc_hash_paths(&facts->trace);
+            tc_fingerprint(&facts->trace, path_hashes, rule->id, finding.cause, &tally->totals,
+                           finding.fingerprint);
+            if (rule->family == TC_RANGE) report->summary.range_violations += finding.count;
+            if (rule->family == TC_COVERAGE && finding.severity >= TC_WARNING)
+                report->incomplete_rules |= tc_rule_bit(rule);
+            TC_PUSH(report->findings, finding);
+        }
+        tc_tallies_free(&tallies);
+    }
+    tc_free(path_hashes);
+    report->complete = !report->incomplete_rules;
+}

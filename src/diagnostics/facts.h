@@ -1,0 +1,35 @@
+/* Runs every analysis on a trace that was read. The rules turn these facts into findings. */
+#ifndef TC_DIAGNOSTICS_FACTS_H
+#define TC_DIAGNOSTICS_FACTS_H
+
+#include "replay/replay.h"
+#include "timing/timing.h"
+
+typedef struct {
+    tc_trace trace;
+    uint64_t tolerance; /* In ticks. */
+    tc_pairs pairs;
+    tc_collectives collectives;
+    tc_replay replay;
+    tc_timing timing;
+    TC_ARRAY(tc_damage) damage; /* On worker 0, by process. */
+} tc_facts;
+
+/* `facts` holds the trace, and is otherwise zero. Every worker calls this. */
+void tc_analyze(tc_facts *facts, double tolerance_seconds);
+
+/* Frees the trace too. */
+void tc_facts_free(tc_facts *facts);
+
+/* The sends and receives with this fate, over all workers. Not for the fates of pairs. */
+static inline uint64_t tc_count_of_fate(const tc_facts *facts, tc_fate fate) {
+    return facts->trace.unchecked[fate] + facts->pairs.totals.unpaired_sends[fate] +
+           facts->pairs.totals.unpaired_receives[fate];
+}
+
+/* Whether gaps of this kind kept a message or a collective from being checked. */
+static inline bool tc_gap_excuses(const tc_facts *facts, tc_fate excuse) {
+    return tc_count_of_fate(facts, excuse) || facts->collectives.excuses >> excuse & 1;
+}
+
+#endif

@@ -1,0 +1,15 @@
+/* A name for a finding that survives a rerun of the same program. Users store these in baselines,
+ * so what goes into one must never change. */
+#ifndef TC_DIAGNOSTICS_FINGERPRINT_H
+#define TC_DIAGNOSTICS_FINGERPRINT_H
+
+#include "diagnostics/tally.h"
+
+/* One hash for each call path, of the names on it. To be freed. */
+uint64_t *tc_hash_paths(const tc_trace *trace);
+
+/* `cause` may be NULL. */
+void tc_fingerprint(const tc_trace *trace, const uint64_t *path_hashes, const char *rule,
+                    const char *cause, const tc_totals *totals, char fingerprint[17]);
+
+#endif

@@ -1,0 +1,19 @@
+#include "diagnostics/report.h"
+
+const char *tc_verdict_name(tc_verdict_kind verdict) {
+    static const char *const names[] = {"pass", "fail", "error", "incomplete"};
+    return names[verdict];
+}
+
+bool tc_fails_gate(const tc_report *report, const tc_finding *finding) {
+    return report->fail_on != TC_OFF && finding->severity >= report->fail_on &&
+           !finding->baselined && finding->rule->family != TC_COVERAGE;
+}
+
+void tc_report_free(tc_report *report) {
+    for (size_t i = 0; i < report->findings.count; i++)
+        json_decref(report->findings.items[i].details);
+    TC_RELEASE(report->findings);
+    TC_RELEASE(report->gone);
+    tc_arena_free(&report->arena);
+}

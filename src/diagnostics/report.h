@@ -1,0 +1,122 @@
+/* The result of a check, as plain data. Every format is written from it, and from nothing else.
+ * All its text is valid UTF-8, but may hold any character, so each writer escapes it. */
+#ifndef TC_DIAGNOSTICS_REPORT_H
+#define TC_DIAGNOSTICS_REPORT_H
+
+#include "base/array.h"
+#include "diagnostics/rule.h"
+#include "reader/record.h"
+
+#include <jansson.h>
+
+enum { TC_SCHEMA_VERSION = 1 };
+
+/* For a number that an example does not have. */
+enum { TC_ABSENT = -1 };
+
+typedef struct tc_example {
+    tc_event source; /* `source.number` is the event's position. It is 0 where there is no event. */
+    int64_t rank, peer, tag;
+    uint64_t location; /* Its id. */
+    double seconds;
+    bool has_bytes;
+    const char **call_path;
+    size_t depth;
+    const char *function, *file; /* The innermost user function. Either may be NULL. */
+    uint32_t line;               /* 0 when unknown. */
+    const char *action;          /* Such as "MPI_Send to rank 1, tag 7, 24 bytes". */
+    const char *label;           /* What is wrong here, or NULL. */
+    struct tc_example *partner;
+} tc_example;
+
+typedef struct {
+    const tc_rule *rule;
+    tc_severity severity;
+    tc_blame blame;
+    const char *cause;                 /* NULL without evidence. */
+    const char *message, *note, *help; /* What, why (or NULL), and what to do. */
+    uint64_t count;
+    const char *ranks; /* Such as "0-3,7". */
+    const uint32_t *rank_list;
+    size_t rank_count;
+    const char *communicator; /* Its name, or NULL where the finding has none. */
+    uint32_t communicator_id;
+    char fingerprint[17];
+    bool baselined;
+    json_t *details;
+
+    tc_example
+        *first; /* NULL where there is no event to show. It is there with --examples 0 too. */
+    size_t example_count; /* They begin at `first`. */
+    /* The events that tell the story, in reading order. JSON has them in `details` under
+     * `steps_key`. Without a key they are just the first example and its partner. */
+    tc_example *steps;
+    size_t step_count;
+    const char *steps_key;
+} tc_finding;
+
+typedef struct {
+    uint64_t sends, receives, matched, pending_sends, pending_receives, unchecked;
+    uint64_t irregular, early, length_mismatches, range_violations;
+    uint64_t undetermined, could_overtake;
+    uint64_t errors, warnings, notes;
+} tc_summary;
+
+typedef struct {
+    double total, mpi, late_sender, collective_wait; /* Seconds. */
+} tc_times;
+
+typedef struct {
+    tc_times time;
+    uint64_t sends, receives, bytes_sent, bytes_received;
+} tc_rank_row;
+
+typedef struct {
+    const char *key, *value;
+} tc_label;
+
+/* A finding of the baseline. */
+typedef struct {
+    const char *rule, *fingerprint, *message;
+    tc_severity severity;
+    double count_per_rank;
+} tc_old_finding;
+
+typedef enum { TC_PASS, TC_FAIL, TC_NOT_CHECKED, TC_INCOMPLETE } tc_verdict_kind;
+
+typedef struct {
+    tc_verdict_kind
+        verdict; /* With TC_NOT_CHECKED, only the path, the labels and `error` are set. */
+    const char *error;
+    int exit_status;
+    bool complete;
+    uint64_t incomplete_rules; /* The set of rules that make it incomplete. */
+    uint64_t disabled_rules;   /* Those that --rule turned off for every blame. */
+    tc_severity fail_on;       /* TC_OFF for never. */
+
+    const char *path, *creator, *otf2_version; /* The version is NULL without an anchor. */
+    uint64_t processes, locations, events;
+    double seconds;
+    bool ranks_known, pairs_are_guessed;
+    const tc_label *labels;
+    size_t label_count;
+
+    tc_summary summary;
+    tc_times time;
+    tc_rank_row *ranks; /* One for each process. */
+    bool per_rank;      /* Whether the user asked to see them. */
+
+    TC_ARRAY(tc_finding) findings;
+    const char *baseline_path; /* NULL without a baseline. */
+    TC_ARRAY(tc_old_finding) gone;
+    tc_arena arena;
+} tc_report;
+
+const char *tc_verdict_name(tc_verdict_kind verdict);
+
+/* Whether the finding makes the verdict `fail`. */
+bool tc_fails_gate(const tc_report *report, const tc_finding *finding);
+
+void tc_report_free(tc_report *report);
+
+#endif

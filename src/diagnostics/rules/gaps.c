@@ -1,0 +1,130 @@
+/* The rules about ranks that recorded nothing, for a while or at all. */
+#include "base/workers.h"
+#include "diagnostics/draft.h"
+
+static void visit_untraced(tc_tallies *tallies, const tc_record *record, bool is_send,
+                           const tc_record *partner) {
+    (void)partner;
+    if (record->fate != TC_UNCHECKED_UNTRACED) return;
+    tc_tally *tally = tc_tally_for(tallies, tc_key_of_archive(0));
+    tc_tally_rank(tally, record->peer);
+    if (tc_tally_wants(tallies, tally, record->location, record->event))
+        tc_tally_keep(
+            tallies, tally,
+            &(tc_sighting){.at = tc_event_of(record, is_send ? TC_SEND_EVENT : TC_RECEIVE_EVENT)});
+}
+
+static void find_untraced(tc_tallies *tallies, size_t index, const void *context) {
+    (void)context;
+    tc_visit_irregular(tallies, index, true, true, visit_untraced);
+}
+
+static void check_untraced(tc_tallies *tallies) {
+    const tc_facts *facts = tallies->facts;
+    if (tc_count_of_fate(facts, TC_UNCHECKED_UNTRACED)) {
+        tc_tally_in_parallel(tallies, facts->pairs.inbox_count, find_untraced, NULL);
+        return;
+    }
+    for (size_t i = 0; i < facts->collectives.untraced_members.count; i++)
+        tc_tally_rank(tc_tally_for(tallies, tc_key_of_archive(0)),
+                      facts->collectives.untraced_members.items[i]);
+}
+
+static void describe_untraced(tc_draft *draft) {
+    const uint64_t unchecked = tc_count_of_fate(draft->facts, TC_UNCHECKED_UNTRACED);
+    draft->finding->count = draft->tally->ranks.count;
+    draft->finding->message =
+        unchecked ? TC_SAY(draft, "%s recorded nothing, so %s could not be checked",
+                           tc_on_ranks(draft), tc_counted(draft->arena, unchecked, "message"))
+                  : TC_SAY(draft, "%s recorded nothing, so collectives were compared without %s",
+                           tc_on_ranks(draft), tc_verb(draft, "it", "them"));
+    draft->finding->note = "what the traced ranks did among themselves was checked";
+    draft->finding->help =
+        "trace every rank. If you chose to trace only some: --allow-incomplete=untraced-process";
+    draft->label = "its peer has no events";
+}
+
+const tc_rule tc_rule_untraced_process = {
+    .id = "untraced-process",
+    .family = TC_COVERAGE,
+    .severity = TC_WARNING,
+    .blame = TC_RECORDER,
+    .summary = "messages name a process that recorded nothing",
+    .counts = "processes",
+    .explanation = "Only some ranks were traced. Messages to and from the others are unchecked, "
+                   "and collectives "
+                   "are compared among the traced members. `ranks` is the untraced ranks that "
+                   "messages name, or "
+                   "where there are none, those that belong to a communicator with collectives.",
+    .check = check_untraced,
+    .describe = describe_untraced,
+};
+
+static void check_gaps(tc_tallies *tallies) {
+    const tc_trace *trace = &tallies->facts->trace;
+    for (size_t g = 0; g < trace->gaps.count && tc_worker_index() == 0; g++) {
+        const tc_gap *gap = &trace->gaps.items[g];
+        if (gap->excuse == TC_UNCHECKED_PAUSED || gap->excuse == TC_UNCHECKED_STOPPED)
+            tc_tally_sighting(tallies, tc_key_of_archive(gap->excuse),
+                              &(tc_sighting){.at = gap->edge, .index = g}, 1);
+    }
+}
+
+static void describe_gaps(tc_draft *draft) {
+    tc_finding *finding = draft->finding;
+    const tc_gap *first = &draft->facts->trace.gaps.items[draft->first->index];
+    const uint64_t unchecked = tc_count_of_fate(draft->facts, draft->cause);
+    const bool excuses = tc_gap_excuses(draft->facts, draft->cause);
+    const char *effect = unchecked ? TC_SAY(draft, ", so %s could not be checked",
+                                            tc_counted(draft->arena, unchecked, "message"))
+                         : excuses ? ", so some collectives could not be compared"
+                                   : "";
+    if (!excuses) finding->severity = TC_NOTE;
+    finding->note = excuses ? "only what fits the gap is excused. The rest was checked"
+                            : "no recorded message or collective lacks its partner because of it";
+    if (draft->cause == TC_UNCHECKED_STOPPED) {
+        finding->cause = "stopped";
+        finding->message =
+            TC_SAY(draft, "%s stopped recording before MPI_Finalize%s", tc_on_ranks(draft), effect);
+        finding->help =
+            "see whether the program left through exit or MPI_Abort after this call, or the "
+            "recorder's buffer filled up";
+        draft->label = "its last MPI call";
+        return;
+    }
+    const bool starts_late = !first->begin;
+    finding->cause = "paused";
+    finding->message = TC_SAY(draft, "recording %s on %s%s%s",
+                              starts_late ? "started late" : "was paused", tc_on_ranks(draft),
+                              finding->count > draft->tally->ranks.count
+                                  ? TC_SAY(draft, " (%s)", tc_how_many(draft, "gap"))
+                                  : "",
+                              effect);
+    finding->help = excuses
+                        ? TC_SAY(draft, "%s. To accept the gap: --allow-incomplete=recording-gap",
+                                 draft->definitions->recorder->gap_advice)
+                        : "nothing, if you meant to leave that part out";
+    draft->label = starts_late ? "recording begins" : "recording pauses";
+}
+
+const tc_rule tc_rule_recording_gap = {
+    .id = "recording-gap",
+    .family = TC_COVERAGE,
+    .severity = TC_WARNING,
+    .blame = TC_RECORDER,
+    .summary = "recording was off for part of the run",
+    .counts = "gaps",
+    .explanation =
+        "Messages are paired on both sides of a gap. It excuses only records that fit its place in "
+        "the "
+        "channel: a send made before it ends, or a receive completed after it begins, within the "
+        "clock "
+        "tolerance. It is only a note unless it excuses a record or a missing collective.\n"
+        "Cause `paused`: recording was switched off and on, or it started late: the rank has "
+        "`MPI_Finalize`, but lacks the `MPI_Init` that other ranks have.\n"
+        "Cause `stopped`: the rank has `MPI_Init` and no `MPI_Finalize`. That gap begins at its "
+        "last MPI "
+        "call and never ends.",
+    .check = check_gaps,
+    .describe = describe_gaps,
+};

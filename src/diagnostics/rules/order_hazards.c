@@ -1,0 +1,206 @@
+/* The rules about pairs that could have been otherwise. */
+#include "base/workers.h"
+#include "diagnostics/draft.h"
+
+enum { NO_ORDER, INCOMPLETE_TRACE };
+enum { NOT_PROVEN_SHARE };
+
+typedef struct {
+    uint64_t begin, end;
+} interval;
+
+/* The times in which a reply or a collective that orders two messages may have gone unrecorded. */
+typedef TC_ARRAY(interval) blind_times;
+
+static int by_begin(const void *a, const void *b) {
+    return TC_COMPARE(((const interval *)a)->begin, ((const interval *)b)->begin);
+}
+
+/* Each interval's end becomes the latest so far, so that one search answers. */
+static blind_times find_blind_times(const tc_facts *facts) {
+    const tc_trace *trace = &facts->trace;
+    blind_times times = {0};
+    bool always = facts->collectives.has_disputes || facts->replay.was_skipped;
+    for (uint32_t p = 0; p < trace->own_count; p++)
+        for (uint32_t i = 0; i < trace->activities[p].oddity_count; i++)
+            always |= trace->activities[p].oddities[i].kind == TC_SILENT_CALL ||
+                      trace->activities[p].oddities[i].kind == TC_SILENT_COMPLETION;
+    if (tc_reduce_one(always, TC_GREATEST)) TC_PUSH(times, (interval){0, TC_FOREVER});
+    for (size_t g = 0; g < trace->gaps.count; g++)
+        if (tc_gap_excuses(facts, trace->gaps.items[g].excuse))
+            TC_PUSH(times, (interval){trace->gaps.items[g].begin, trace->gaps.items[g].end});
+    TC_SORT(times, by_begin);
+    for (size_t i = 1; i < times.count; i++)
+        times.items[i].end = TC_MAX(times.items[i].end, times.items[i - 1].end);
+    return times;
+}
+
+/* Whether messages can cross the link whatever the trace left out. */
+static bool crosses_firmly(const blind_times *times, const tc_chain *chain, uint32_t k) {
+    if (k >= chain->count || !chain->links[k].crosses) return false;
+    const uint64_t received = chain->links[k - 1].receive->time, sent = chain->links[k].send->time;
+    size_t low = 0, high = times->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (times->items[middle].begin <= sent)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return received > sent || !low || times->items[low - 1].end < received;
+}
+
+static void tally_link(tc_tallies *tallies, const tc_inbox *inbox, const tc_chain *chain,
+                       uint32_t k, uint32_t cause) {
+    const tc_record *receive = chain->links[k].receive;
+    tc_tally *tally = tc_tally_for(tallies, tc_key_of_site(cause, receive));
+    tc_tally_count(tally, 1, receive->tag, receive->peer);
+    tc_tally_rank(tally, tc_process_of(&tallies->facts->trace, receive->location));
+    if (receive->marks & TC_NOT_PROVEN) tc_tally_share(tally, NOT_PROVEN_SHARE, 1);
+    if (!tc_tally_wants(tallies, tally, receive->location, receive->event)) return;
+    const bool rival_is_next = k + 1 < chain->count && (chain->links[k + 1].crosses || !k);
+    const tc_link *rival = &chain->links[rival_is_next ? k + 1 : k - 1];
+    const tc_record *rival_send =
+        rival->receive ? inbox->sends[rival->receive - inbox->receives] : rival->send;
+    tc_sighting sighting = {.at = tc_event_of(receive, TC_RECEIVE_EVENT),
+                            .partner =
+                                tc_event_of(inbox->sends[receive - inbox->receives], TC_SEND_EVENT),
+                            .rival_partner = tc_event_of(rival_send, TC_SEND_EVENT)};
+    if (rival->receive) sighting.rival = tc_event_of(rival->receive, TC_RECEIVE_EVENT);
+    tc_tally_keep(tallies, tally, &sighting);
+}
+
+/* With blind times this looks for overtaking, and without them for races. */
+static void visit_chains(tc_tallies *tallies, size_t index, const void *context) {
+    const blind_times *times = context;
+    const tc_inbox *inbox = &tallies->facts->pairs.inboxes[index];
+    for (uint32_t c = 0; c < inbox->chain_count; c++) {
+        const tc_chain *chain = &inbox->chains[c];
+        if (!(chain->purpose & (times ? TC_SETTLES_PAIRS : TC_SETTLED_AS_RACE))) continue;
+        for (uint32_t k = 0; k < chain->count && chain->links[k].receive; k++) {
+            if (chain->links[k].receive->fate != (times ? TC_UNDETERMINED : TC_RACED)) continue;
+            const bool is_firm = !times || !times->count || crosses_firmly(times, chain, k) ||
+                                 crosses_firmly(times, chain, k + 1);
+            tally_link(tallies, inbox, chain, k, is_firm ? NO_ORDER : INCOMPLETE_TRACE);
+        }
+    }
+}
+
+static void show_swap(tc_draft *draft) {
+    const tc_sighting *first = draft->first;
+    const bool own_first = first->partner.entered <= first->rival_partner.entered;
+    tc_add_step(draft, own_first ? &first->partner : &first->rival_partner, "this message");
+    tc_add_step(draft, own_first ? &first->rival_partner : &first->partner, "and this one");
+    tc_add_step(draft, own_first ? &first->at : &first->rival, "could get either");
+    tc_add_step(draft, own_first ? &first->rival : &first->at, "could get either");
+    draft->finding->steps_key = "could_swap";
+    draft->label = "could get another message";
+    draft->partner_label = "paired by order";
+}
+
+static const char *messages_of(const tc_draft *draft) {
+    return TC_SAY(draft, "%s%s to %s%s", tc_how_many(draft, "message"), tc_with_peer(draft, "from"),
+                  tc_on_ranks(draft), tc_with_tag(draft));
+}
+
+static void check_overtaking(tc_tallies *tallies) {
+    if (!tallies->facts->replay.undetermined) return;
+    blind_times times = find_blind_times(tallies->facts);
+    tc_tally_in_parallel(tallies, tallies->facts->pairs.inbox_count, visit_chains, &times);
+    TC_RELEASE(times);
+}
+
+static void describe_overtaking(tc_draft *draft) {
+    tc_finding *finding = draft->finding;
+    const uint32_t comm = draft->tally->totals.key.comm;
+    show_swap(draft);
+    finding->message = TC_SAY(draft, "%s could swap on %s, which allows overtaking",
+                              messages_of(draft), tc_comm_phrase(draft, comm));
+    finding->note =
+        "they have the same envelope and length, and nothing makes one arrive before the next "
+        "is sent. The program may get them in either order, and no tool can pair them";
+    finding->help = TC_SAY(draft,
+                           "give them different tags, wait for a reply between them, or record "
+                           "mpi_sequence_number. If their order is certain for a reason of your "
+                           "own: --deterministic-matching %s",
+                           tc_comm_argument(draft, comm));
+    if (draft->cause == INCOMPLETE_TRACE) {
+        finding->cause = "incomplete-trace";
+        finding->severity = TC_WARNING;
+        finding->blame = TC_NOBODY;
+        finding->note = "nothing that was checked orders them, but a reply or a collective in the "
+                        "unchecked part may";
+        finding->help = "deal with the other findings first, then check again";
+    } else if (draft->tally->shares.count) {
+        tc_set_detail(draft, "not_proven",
+                      json_integer((json_int_t)draft->tally->shares.items->count));
+        finding->note =
+            TC_SAY(draft, "%s. For %s the search for an order ran out of budget, so one may exist",
+                   finding->note, tc_grouped(draft->arena, draft->tally->shares.items->count));
+    }
+}
+
+const tc_rule tc_rule_overtaking_hazard = {
+    .id = "overtaking-hazard",
+    .family = TC_HAZARD,
+    .severity = TC_ERROR,
+    .blame = TC_PROGRAM,
+    .summary = "pairs on a communicator that allows overtaking are undetermined",
+    .counts = "pairs",
+    .explanation =
+        "With `mpi_assert_allow_overtaking`, MPI may match like messages in any order. A pair is "
+        "still "
+        "certain when sequence numbers or lengths tell the messages apart, or when each is "
+        "received "
+        "before the next is sent. Only happens-before shows that, never a timestamp: a reply, even "
+        "through other ranks, a collective in which the sender waits for the receiver, or a "
+        "synchronous "
+        "send to a blocking receive. `details.could_swap` shows two messages for which none of "
+        "this "
+        "holds.\n"
+        "Give the messages different tags, order them, or record sequence numbers. "
+        "`--deterministic-matching` is your promise that order gives the right pairs.\n"
+        "The search for an order has a budget. `details.not_proven` counts the pairs where it ran "
+        "out.\n"
+        "Cause `incomplete-trace`: the order may lie in a part of the run that could not be "
+        "checked. "
+        "That is only a warning, with no blame.",
+    .check = check_overtaking,
+    .describe = describe_overtaking,
+};
+
+static void check_races(tc_tallies *tallies) {
+    if (tallies->facts->pairs.totals.raced)
+        tc_tally_in_parallel(tallies, tallies->facts->pairs.inbox_count, visit_chains, NULL);
+}
+
+static void describe_races(tc_draft *draft) {
+    show_swap(draft);
+    draft->finding->message =
+        TC_SAY(draft, "%s could swap, since threads raced on their channel", messages_of(draft));
+    draft->finding->note =
+        "two threads were in calls with the same envelope at once, and MPI orders only "
+        "the calls of one thread";
+    draft->finding->help =
+        "give each thread its own tag or communicator, or record mpi_sequence_number";
+}
+
+const tc_rule tc_rule_thread_order_hazard = {
+    .id = "thread-order-hazard",
+    .family = TC_HAZARD,
+    .severity = TC_WARNING,
+    .blame = TC_PROGRAM,
+    .summary = "pairs are undetermined because threads raced on a channel",
+    .counts = "pairs",
+    .explanation =
+        "Two threads of one process were sending, or receiving, on the same channel at the same "
+        "time, "
+        "and lengths do not tell the messages apart. MPI may match them either way. That is "
+        "harmless if "
+        "the messages are interchangeable. Otherwise give each thread its own tag or "
+        "communicator.\n"
+        "Calls of different threads that do not overlap are taken in the order of time. That is an "
+        "assumption, which MPI does not quite promise.",
+    .check = check_races,
+    .describe = describe_races,
+};

@@ -1,0 +1,182 @@
+/* The rules about sends and receives that have no partner. */
+#include "diagnostics/draft.h"
+
+#include <inttypes.h>
+
+enum { UNEXPLAINED, LOST_RECORD, TAG_MISMATCH, COMMUNICATOR_MISMATCH, PEER_MISMATCH };
+
+static void visit_pending(tc_tallies *tallies, const tc_record *record, bool is_send,
+                          const tc_record *partner) {
+    if (!tc_is_pending(record->fate)) return;
+    const uint32_t cause = record->fate == TC_PENDING_LOST ? LOST_RECORD : UNEXPLAINED;
+    tc_tally_message(tallies, tc_key_of_site(cause, record), record, is_send, partner);
+}
+
+static void find_sends(tc_tallies *tallies, size_t index, const void *context) {
+    (void)context;
+    tc_visit_irregular(tallies, index, true, false, visit_pending);
+}
+
+static void find_receives(tc_tallies *tallies, size_t index, const void *context) {
+    (void)context;
+    tc_visit_irregular(tallies, index, false, true, visit_pending);
+}
+
+static void check_side(tc_tallies *tallies, bool are_sends) {
+    const tc_pairs *pairs = &tallies->facts->pairs;
+    const uint64_t *totals =
+        are_sends ? pairs->totals.unpaired_sends : pairs->totals.unpaired_receives;
+    if (!totals[TC_PENDING] && !totals[TC_PENDING_LOST]) return;
+    tc_tally_in_parallel(tallies, pairs->inbox_count, are_sends ? find_sends : find_receives, NULL);
+    const tc_record_list *strays = are_sends ? &pairs->stray_sends : &pairs->stray_receives;
+    for (size_t i = 0; i < strays->count; i++)
+        visit_pending(tallies, strays->items[i], are_sends, NULL);
+}
+
+static void check_sends(tc_tallies *tallies) {
+    static const uint32_t causes[] = {[TC_OTHER_TAG] = TAG_MISMATCH,
+                                      [TC_OTHER_COMM] = COMMUNICATOR_MISMATCH,
+                                      [TC_OTHER_SENDER] = PEER_MISMATCH,
+                                      [TC_OTHER_RECEIVER] = PEER_MISMATCH};
+    check_side(tallies, true);
+    for (size_t i = 0; i < tallies->facts->pairs.near_misses.count; i++) {
+        const tc_near_miss *miss = &tallies->facts->pairs.near_misses.items[i];
+        tc_tally_message(tallies, tc_key_of_site(causes[miss->difference], miss->send), miss->send,
+                         true, miss->receive);
+    }
+}
+
+static void check_receives(tc_tallies *tallies) {
+    check_side(tallies, false);
+}
+
+static void describe_near_miss(tc_draft *draft, const char *messages) {
+    const tc_event *send = &draft->first->at, *receive = &draft->first->partner;
+    tc_finding *finding = draft->finding;
+    const char *field = "peer";
+    const char *instead =
+        TC_SAY(draft, "on %s from rank %" PRIu32, tc_rank_of(draft, receive), receive->peer);
+    finding->cause = "peer-mismatch";
+    if (draft->cause == TAG_MISMATCH) {
+        finding->cause = "tag-mismatch";
+        field = "tag";
+        instead = TC_SAY(draft, "with tag %" PRIu32, receive->tag);
+    } else if (draft->cause == COMMUNICATOR_MISMATCH) {
+        finding->cause = "communicator-mismatch";
+        field = "communicator";
+        instead = TC_SAY(draft, "on %s, not %s", tc_comm_phrase(draft, receive->comm),
+                         tc_comm_phrase(draft, send->comm));
+    }
+    finding->message = TC_SAY(draft, "%s %s recorded as received %s", messages,
+                              tc_verb(draft, "is", "are"), instead);
+    finding->note =
+        TC_SAY(draft,
+               "a receive with no send agrees in all but the %s. It did complete, so MPI "
+               "delivered the message and one of the two records is wrong",
+               field);
+    finding->help = TC_SAY(
+        draft,
+        "the program is not at fault. Tell the authors of %s that it records a wrong %s here",
+        draft->definitions->recorder->name, field);
+    draft->partner_label = "likely its receive";
+}
+
+static void describe_lost(tc_draft *draft, const char *messages, const char *side) {
+    tc_finding *finding = draft->finding;
+    finding->cause = "lost-record";
+    finding->blame = TC_RECORDER;
+    finding->message = TC_SAY(draft, "the trace lacks the %s of %s", side, messages);
+    finding->note =
+        "later messages on the channel did arrive, and lengths or times show that the record "
+        "is missing here. The others are paired around it";
+    finding->help = TC_SAY(
+        draft, "look for a %s in a filtered function, a thread or a library that %s does not trace",
+        side, draft->definitions->recorder->name);
+    draft->label = TC_SAY(draft, "its %s is not in the trace", side);
+}
+
+static void describe_sends(tc_draft *draft) {
+    tc_finding *finding = draft->finding;
+    const char *messages =
+        TC_SAY(draft, "%s from %s%s%s", tc_how_many(draft, "message"), tc_on_ranks(draft),
+               tc_with_peer(draft, "to"), tc_with_tag(draft));
+    draft->label = "has no receive";
+    if (draft->cause == LOST_RECORD) {
+        describe_lost(draft, messages, "receive");
+    } else if (draft->cause != UNEXPLAINED) {
+        finding->blame = TC_RECORDER;
+        describe_near_miss(draft, messages);
+    } else {
+        finding->message =
+            TC_SAY(draft, "%s %s never received", messages, tc_verb(draft, "was", "were"));
+        finding->note = "MPI requires every message to be received. A larger one would block its "
+                        "sender for good";
+        finding->help =
+            TC_SAY(draft, "post a matching receive%s before MPI_Finalize, or drop the send",
+                   tc_with_peer(draft, "on"));
+    }
+}
+
+static void describe_receives(tc_draft *draft) {
+    tc_finding *finding = draft->finding;
+    const char *messages =
+        TC_SAY(draft, "%s%s to %s%s", tc_how_many(draft, "message"), tc_with_peer(draft, "from"),
+               tc_on_ranks(draft), tc_with_tag(draft));
+    if (draft->cause == LOST_RECORD) {
+        describe_lost(draft, messages, "send");
+        return;
+    }
+    finding->message =
+        TC_SAY(draft, "%s %s received, but never sent", messages, tc_verb(draft, "was", "were"));
+    finding->note = "the receive completed, so something sent it that the trace does not show";
+    finding->help =
+        TC_SAY(draft,
+               "look for a send%s that bypasses the recorder: in a library, an untraced "
+               "thread, or a call to PMPI_Send",
+               tc_with_peer(draft, "on"));
+    draft->label = "has no send";
+}
+
+const tc_rule tc_rule_pending_send = {
+    .id = "pending-send",
+    .family = TC_PENDINGS,
+    .severity = TC_ERROR,
+    .blame = TC_PROGRAM,
+    .summary = "a send has no receive",
+    .counts = "sends",
+    .explanation =
+        "Every message must be received before `MPI_Finalize`. A small one is buffered and "
+        "forgotten, "
+        "and a larger one blocks its sender. A send whose receive may lie in a gap, in a damaged "
+        "file "
+        "or in a call with no record is unchecked, not pending.\n"
+        "Causes `tag-mismatch`, `communicator-mismatch` and `peer-mismatch`: a pending receive of "
+        "the "
+        "same length differs in just that, so the recorder wrote one of the two wrongly. The "
+        "receive is "
+        "shown as the `partner`. It counts in the summary, and has no finding of its own.\n"
+        "Cause `lost-record`: lengths show that this send's receive is missing from the middle of "
+        "the "
+        "channel. The later messages are paired around it.",
+    .check = check_sends,
+    .describe = describe_sends,
+};
+
+const tc_rule tc_rule_pending_receive = {
+    .id = "pending-receive",
+    .family = TC_PENDINGS,
+    .severity = TC_ERROR,
+    .blame = TC_PROGRAM,
+    .summary = "a completed receive has no send",
+    .counts = "receives",
+    .explanation = "The receive completed, so something sent its message, and the trace does not "
+                   "show what. Look "
+                   "for a library or thread that the recorder does not see.\n"
+                   "Cause `lost-record`: lengths or times show that this receive's send is missing "
+                   "from the middle "
+                   "of the channel. The later messages are paired around it. Where times leave "
+                   "several places, "
+                   "the first receive that would otherwise be early is named.",
+    .check = check_receives,
+    .describe = describe_receives,
+};

@@ -1,0 +1,104 @@
+#include "diagnostics/draft.h"
+
+static void add_calls(tc_tallies *tallies, const tc_event *event, uint64_t count) {
+    tc_tally *tally =
+        tc_tally_sighting(tallies, tc_key_of_archive(0), &(tc_sighting){.at = *event}, count);
+    tc_tally_share(tally, tc_call_on_path(&tallies->facts->trace, event->path), count);
+}
+
+static void visit_send(tc_tallies *tallies, const tc_record *send, bool is_send,
+                       const tc_record *partner) {
+    (void)is_send, (void)partner;
+    if (send->fate != TC_UNCHECKED_UNRECORDED || !(send->flags & TC_MAY_BE_CANCELLED)) return;
+    const tc_event event = tc_event_of(send, TC_SEND_EVENT);
+    add_calls(tallies, &event, 1);
+}
+
+static void visit_process(tc_tallies *tallies, size_t index, const void *context) {
+    (void)context;
+    const tc_activity *activity = &tallies->facts->trace.activities[index];
+    for (uint32_t i = 0; i < activity->oddity_count; i++) {
+        const tc_oddity *oddity = &activity->oddities[i];
+        if (oddity->kind == TC_SILENT_CALL || oddity->kind == TC_SILENT_COMPLETION)
+            add_calls(tallies, &oddity->event, oddity->count);
+    }
+    for (uint32_t i = 0; i < activity->hole_count; i++) {
+        const tc_hole *hole = &activity->holes[i];
+        if (!hole->is_freed || !hole->took_message) continue;
+        const tc_event event = tc_event_of(&activity->receives[hole->position], TC_RECEIVE_EVENT);
+        add_calls(tallies, &event, 1);
+    }
+    if (tallies->facts->pairs.totals.unpaired_sends[TC_UNCHECKED_UNRECORDED])
+        tc_visit_irregular(tallies, index, true, false, visit_send);
+}
+
+static void check(tc_tallies *tallies) {
+    tc_tally_in_parallel(tallies, tallies->facts->trace.own_count, visit_process, NULL);
+}
+
+static int by_count(const void *a, const void *b) {
+    const tc_share *x = a, *y = b;
+    return x->count != y->count ? TC_COMPARE(y->count, x->count) : TC_COMPARE(x->part, y->part);
+}
+
+static const char *list_calls(tc_draft *draft) {
+    enum { NAMED = 3 };
+    const size_t count = draft->tally->shares.count;
+    tc_share *shares =
+        tc_arena_copy(draft->arena, draft->tally->shares.items, count, sizeof *shares);
+    tc_sort(shares, count, sizeof *shares, by_count);
+    json_t *calls = json_object();
+    const char *list = "";
+    for (size_t i = 0; i < count; i++) {
+        const char *name = shares[i].part == TC_NONE
+                               ? "MPI"
+                               : draft->definitions->regions.items[shares[i].part].name;
+        const json_int_t before = json_integer_value(json_object_get(calls, name));
+        json_object_set_new(calls, name, json_integer(before + (json_int_t)shares[i].count));
+        if (i < NAMED)
+            list = TC_SAY(draft, "%s%s%s", list, !i ? "" : i + 1 == count ? " and " : ", ", name);
+    }
+    tc_set_detail(draft, "calls", calls);
+    return count > NAMED ? TC_SAY(draft, "%s and %zu more", list, count - NAMED) : list;
+}
+
+static void describe(tc_draft *draft) {
+    const uint64_t unchecked = tc_count_of_fate(draft->facts, TC_UNCHECKED_UNRECORDED);
+    draft->finding->message = TC_SAY(draft, "the trace does not say what %s of %s did",
+                                     tc_how_many(draft, "call"), list_calls(draft));
+    draft->finding->note = TC_SAY(draft, "%s noted the %s, but not %s peers or outcome%s",
+                                  draft->definitions->recorder->name,
+                                  tc_verb(draft, "call", "calls"), tc_verb(draft, "its", "their"),
+                                  unchecked ? TC_SAY(draft, ". That leaves %s unchecked",
+                                                     tc_counted(draft->arena, unchecked, "record"))
+                                            : "");
+    draft->finding->help = TC_SAY(draft, "%s. To accept this: --allow-incomplete=unrecorded-calls",
+                                  draft->definitions->recorder->unrecorded_advice);
+    draft->label = "its outcome is not recorded";
+}
+
+const tc_rule tc_rule_unrecorded_calls = {
+    .id = "unrecorded-calls",
+    .family = TC_COVERAGE,
+    .severity = TC_WARNING,
+    .blame = TC_RECORDER,
+    .summary = "MPI calls moved data but left no record of it",
+    .counts = "calls",
+    .explanation =
+        "Recorders write only an enter and a leave for some calls, such as `MPI_Mrecv`, "
+        "`MPI_Sendrecv`, "
+        "`MPI_Put` or a nonblocking collective. What those calls did cannot be checked. Each one "
+        "that "
+        "sends or receives excuses one record that has no partner. `details.calls` counts them by "
+        "name.\n"
+        "It also counts each `MPI_Wait` or its kin with no record inside, made while a receive "
+        "request "
+        "that never completes was open, and each freed receive that may have taken a message. "
+        "Requests "
+        "that were open at such a wait are not `pending-request`.\n"
+        "A call with no record had `MPI_PROC_NULL` as its peer if it is a plain send or receive, "
+        "or if "
+        "the same call has a record elsewhere in the archive.",
+    .check = check,
+    .describe = describe,
+};

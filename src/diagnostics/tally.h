@@ -1,0 +1,145 @@
+/* Gathers the occurrences of one rule into findings-to-be. Tallies merge in any order, across
+ * threads and workers, with the same result. */
+#ifndef TC_DIAGNOSTICS_TALLY_H
+#define TC_DIAGNOSTICS_TALLY_H
+
+#include "diagnostics/facts.h"
+
+/* Occurrences with one key make one finding. `cause` means whatever the rule likes. */
+typedef struct {
+    uint32_t cause, comm, path;
+} tc_key;
+
+static inline tc_key tc_key_of_archive(uint32_t cause) {
+    return (tc_key){cause, TC_NONE, TC_EMPTY_PATH};
+}
+
+typedef struct {
+    tc_event at, partner;
+    tc_event rival, rival_partner; /* A second message, where the finding is about two. */
+    size_t index;                  /* Into one of worker 0's lists, as the rule knows. */
+} tc_sighting;
+
+/* A value that all occurrences share, or TC_MIXED. */
+#define TC_MIXED UINT64_MAX
+
+typedef struct {
+    tc_key key;
+    uint64_t count;
+    uint64_t tag, peer;
+} tc_totals;
+
+typedef struct {
+    uint32_t part;
+    uint64_t count;
+} tc_share;
+
+typedef struct {
+    tc_totals totals;
+    tc_indices ranks;
+    TC_ARRAY(tc_sighting) sightings; /* The least by location id and event. */
+    TC_ARRAY(tc_share) shares;       /* A breakdown of the count, where the rule wants one. */
+    TC_ARRAY(tc_event) story;        /* Only on worker 0: events that go with the first sighting. */
+    uint64_t bound_location, bound_event; /* No sighting past this one is kept. */
+} tc_tally;
+
+typedef struct tc_tallies {
+    const tc_facts *facts;
+    uint32_t keep;
+    TC_ARRAY(tc_tally) list;
+    tc_map index;
+    size_t latest;
+} tc_tallies;
+
+tc_tally *tc_tally_lookup(tc_tallies *tallies, tc_key key);
+
+/* Valid until the next lookup. */
+static inline tc_tally *tc_tally_for(tc_tallies *tallies, tc_key key) {
+    if (!tallies->list.count) return tc_tally_lookup(tallies, key);
+    tc_tally *latest = &tallies->list.items[tallies->latest];
+    const tc_key *known = &latest->totals.key;
+    return known->cause == key.cause && known->comm == key.comm && known->path == key.path
+               ? latest
+               : tc_tally_lookup(tallies, key);
+}
+
+static inline void tc_tally_count(tc_tally *tally, uint64_t count, uint64_t tag, uint64_t peer) {
+    tc_totals *totals = &tally->totals;
+    totals->tag = !totals->count || totals->tag == tag ? tag : TC_MIXED;
+    totals->peer = !totals->count || totals->peer == peer ? peer : TC_MIXED;
+    totals->count += count;
+}
+
+void tc_tally_add_rank(tc_tally *tally, uint32_t rank);
+
+static inline void tc_tally_rank(tc_tally *tally, uint32_t rank) {
+    if (!tally->ranks.count || TC_LAST(tally->ranks) != rank) tc_tally_add_rank(tally, rank);
+}
+
+static inline uint64_t tc_location_id(const tc_trace *trace, uint32_t location) {
+    return location == TC_NONE ? 0 : trace->definitions.locations.items[location].id;
+}
+
+static inline bool tc_tally_wants(const tc_tallies *tallies, const tc_tally *tally,
+                                  uint32_t location, uint64_t event) {
+    const uint64_t id = tc_location_id(&tallies->facts->trace, location);
+    return id < tally->bound_location ||
+           (id == tally->bound_location && event <= tally->bound_event);
+}
+
+void tc_tally_keep(const tc_tallies *tallies, tc_tally *tally, const tc_sighting *sighting);
+void tc_tally_share(tc_tally *tally, uint32_t part, uint64_t count);
+
+/* Counts the sighting, with the rank at which it is. */
+tc_tally *tc_tally_sighting(tc_tallies *tallies, tc_key key, const tc_sighting *sighting,
+                            uint64_t count);
+
+/* Counts one send or receive. `partner` may be NULL. This is the path for millions. */
+static inline void tc_tally_message(tc_tallies *tallies, tc_key key, const tc_record *record,
+                                    bool is_send, const tc_record *partner) {
+    tc_tally *tally = tc_tally_for(tallies, key);
+    tc_tally_count(tally, 1, record->tag, record->peer);
+    tc_tally_rank(tally, tc_process_of(&tallies->facts->trace, record->location));
+    if (!tc_tally_wants(tallies, tally, record->location, record->event)) return;
+    tc_sighting sighting = {.at = tc_event_of(record, is_send ? TC_SEND_EVENT : TC_RECEIVE_EVENT)};
+    if (partner)
+        sighting.partner = tc_event_of(partner, is_send ? TC_RECEIVE_EVENT : TC_SEND_EVENT);
+    tc_tally_keep(tallies, tally, &sighting);
+}
+
+static inline tc_key tc_key_of_site(uint32_t cause, const tc_record *record) {
+    return (tc_key){cause, record->comm, (uint32_t)record->path};
+}
+
+/* Calls `visit` for each index below `count`, in parallel, with tallies of the thread's own. */
+typedef void tc_visitor(tc_tallies *tallies, size_t index, const void *context);
+void tc_tally_in_parallel(tc_tallies *tallies, size_t count, tc_visitor *visit,
+                          const void *context);
+
+/* Calls `visit` for each send and receive of the inboxes in which anything is irregular. A paired
+ * receive comes with its send. */
+typedef void tc_message_visitor(tc_tallies *tallies, const tc_record *record, bool is_send,
+                                const tc_record *partner);
+
+static inline void tc_visit_irregular(tc_tallies *tallies, size_t inbox_index, bool sends,
+                                      bool receives, tc_message_visitor *visit) {
+    const tc_inbox *inbox = &tallies->facts->pairs.inboxes[inbox_index];
+    if (!inbox->is_irregular) return;
+    for (uint32_t r = 0; sends && r < inbox->run_count; r++)
+        for (uint32_t i = 0; i < inbox->runs[r].count; i++)
+            visit(tallies, &inbox->runs[r].records[i], true, NULL);
+    for (uint32_t i = 0; receives && i < inbox->receive_count; i++)
+        visit(tallies, &inbox->receives[i], false, inbox->sends[i]);
+}
+
+/* Tallies the reader's oddities of one kind, by call site or for the whole archive. */
+void tc_tally_oddities(tc_tallies *tallies, tc_oddity_kind kind, uint32_t cause, bool by_site);
+
+/* Puts each tally's ranks and sightings in order. */
+void tc_tallies_order(tc_tallies *tallies);
+
+/* Merges all workers' tallies into worker 0's, and orders them. */
+void tc_tallies_gather(tc_tallies *tallies);
+void tc_tallies_free(tc_tallies *tallies);
+
+#endif

@@ -1,0 +1,289 @@
+/* The report for people: the three totals, then what, where, why and what to do. */
+#include "diagnostics/wording.h"
+#include "diagnostics/writers/formats.h"
+#include "diagnostics/writers/terminal.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* So that the worst trace still fits on two screens. */
+enum { IN_FULL = 4, AS_HEADLINES = 10, IN_BRIEF = 5, MOST_STEPS = 8, MOST_FRAMES = 8 };
+
+typedef enum { PLAIN, BOLD, FAINT, RED, YELLOW, BLUE, GREEN } tone;
+
+typedef struct {
+    FILE *out;
+    const tc_report *report;
+    tc_style style;
+    tc_arena *arena;
+} page;
+
+static const char *ink(const page *p, tone color) {
+    static const char *const codes[] = {"\033[0m",    "\033[1m",    "\033[2m",   "\033[1;31m",
+                                        "\033[1;33m", "\033[1;34m", "\033[1;32m"};
+    return p->style.color ? codes[color] : "";
+}
+
+static const char *painted(const page *p, tone color, const char *text) {
+    return tc_format(p->arena, "%s%s%s", ink(p, color), text, ink(p, PLAIN));
+}
+
+static const char *safe(const page *p, const char *text) {
+    return tc_printable(p->arena, text);
+}
+
+static tone tone_of(const tc_finding *finding) {
+    return finding->baselined              ? FAINT
+           : finding->severity == TC_ERROR ? RED
+           : finding->severity == TC_NOTE  ? BLUE
+                                           : YELLOW;
+}
+
+static const char *total(const page *p, uint64_t count, const char *one, const char *several) {
+    return painted(
+        p, count ? BOLD : PLAIN,
+        tc_format(p->arena, "%s %s", tc_grouped(p->arena, count), tc_plural(count, one, several)));
+}
+
+static void write_totals(const page *p) {
+    const tc_summary *summary = &p->report->summary;
+    fprintf(p->out, "%s, %s, %s\n",
+            total(p, summary->irregular, "irregular match", "irregular matches"),
+            total(p, summary->pending_sends + summary->pending_receives, "pending message",
+                  "pending messages"),
+            total(p, summary->range_violations, "range violation", "range violations"));
+}
+
+static void write_overview(const page *p) {
+    const tc_report *report = p->report;
+    const tc_summary *summary = &report->summary;
+    fprintf(p->out, "%s: %s%s%s, %s, %s\n", painted(p, BOLD, safe(p, report->path)),
+            safe(p, report->creator), *report->creator ? ", " : "",
+            tc_counted(p->arena, report->processes, report->ranks_known ? "rank" : "location"),
+            tc_counted(p->arena, report->events, "event"), tc_duration(p->arena, report->seconds));
+    fputs("  ", p->out);
+    write_totals(p);
+    fprintf(p->out, "  %s matched", tc_counted(p->arena, summary->matched, "message"));
+    if (summary->undetermined)
+        fprintf(p->out, " (%s undetermined)", tc_grouped(p->arena, summary->undetermined));
+    if (summary->could_overtake)
+        fprintf(p->out, ", %s could overtake", tc_grouped(p->arena, summary->could_overtake));
+    if (summary->unchecked)
+        fprintf(p->out, ", %s",
+                total(p, summary->unchecked, "record unchecked", "records unchecked"));
+    const tc_times *time = &report->time;
+    if (time->total > 0 && time->mpi > 0)
+        fprintf(p->out,
+                "\n  %.0f%% of the time in MPI: %s waiting for late senders, %s at collectives",
+                100 * time->mpi / time->total, tc_duration(p->arena, time->late_sender),
+                tc_duration(p->arena, time->collective_wait));
+    fputs("\n\n", p->out);
+}
+
+static void write_headline(const page *p, const tc_finding *finding, const char *indent) {
+    const char *name =
+        tc_format(p->arena, "%s[%s]", tc_severity_name(finding->severity), finding->rule->id);
+    fprintf(p->out, "%s%s: %s%s\n", indent, painted(p, tone_of(finding), name),
+            painted(p, *indent || finding->baselined ? PLAIN : BOLD, safe(p, finding->message)),
+            finding->baselined ? " (in the baseline)" : "");
+}
+
+/* A thread is named only where it is not plain which one is meant. */
+static const char *who(const page *p, const tc_example *example) {
+    if (example->rank == TC_ABSENT)
+        return tc_format(p->arena, "location %" PRIu64, example->location);
+    if (p->report->locations <= p->report->processes)
+        return tc_format(p->arena, "rank %" PRId64, example->rank);
+    return tc_format(p->arena, "rank %" PRId64 " (location %" PRIu64 ")", example->rank,
+                     example->location);
+}
+
+static void write_place(const page *p, const tc_finding *finding) {
+    const tc_example *first = finding->first;
+    fprintf(p->out, "  %s ", painted(p, BLUE, "-->"));
+    if (first->file) fputs(safe(p, first->file), p->out);
+    if (first->file && first->line) fprintf(p->out, ":%" PRIu32, first->line);
+    if (first->function)
+        fprintf(p->out, "%sin `%s`, ", first->file ? ", " : "", safe(p, first->function));
+    fprintf(p->out, "%s, event %" PRIu64, who(p, first), first->source.number);
+    if (finding->communicator && *finding->communicator)
+        fprintf(p->out, ", on `%s`", safe(p, finding->communicator));
+    else if (finding->communicator)
+        fprintf(p->out, ", on communicator %" PRIu32, finding->communicator_id);
+    fputc('\n', p->out);
+}
+
+static void write_steps(const page *p, const tc_example *steps, size_t count, tone color) {
+    const size_t shown = p->style.verbose ? count : TC_MIN(count, MOST_STEPS);
+    const char *bar = painted(p, BLUE, "|");
+    size_t who_width = 0, time_width = 0, action_width = 0;
+    for (size_t i = 0; i < shown; i++) {
+        who_width = TC_MAX(who_width, strlen(who(p, &steps[i])));
+        time_width = TC_MAX(time_width, strlen(tc_format(p->arena, "%.6f", steps[i].seconds)));
+        action_width = TC_MAX(action_width, tc_text_width(safe(p, steps[i].action)));
+    }
+    for (size_t i = 0; i < shown; i++) {
+        const char *action = safe(p, steps[i].action);
+        fprintf(p->out, "   %s %-*s  %*.6f s  %s", bar, (int)who_width, who(p, &steps[i]),
+                (int)time_width, steps[i].seconds, action);
+        if (steps[i].label)
+            fprintf(p->out, "%*s  %s", (int)(action_width - tc_text_width(action)), "",
+                    painted(p, color, tc_format(p->arena, "<- %s", safe(p, steps[i].label))));
+        fputc('\n', p->out);
+    }
+    if (shown < count) fprintf(p->out, "   %s ...\n", bar);
+}
+
+static void write_remark(const page *p, const char *kind, const char *text) {
+    if (!text) return;
+    fprintf(p->out, "   %s %s: ", painted(p, BLUE, "="), painted(p, BOLD, kind));
+    tc_write_wrapped(p->out, safe(p, text), strlen(kind) + 7, strlen(kind) + 7);
+}
+
+static const char *call_path_of(const page *p, const tc_example *example) {
+    if (example->depth < 2) return NULL;
+    const size_t first =
+        p->style.verbose ? 0 : example->depth - TC_MIN(example->depth, MOST_FRAMES);
+    const char *text = first ? "... > " : "";
+    for (size_t i = first; i < example->depth; i++)
+        text = tc_format(p->arena, "%s%s%s", text, i > first ? " > " : "", example->call_path[i]);
+    return text;
+}
+
+static void write_finding(const page *p, const tc_finding *finding) {
+    write_headline(p, finding, "");
+    if (finding->first) {
+        write_place(p, finding);
+        fprintf(p->out, "   %s\n", painted(p, BLUE, "|"));
+        write_steps(p, finding->steps, finding->step_count, tone_of(finding));
+        if (p->style.verbose && finding->example_count > 1)
+            write_steps(p, finding->first + 1, finding->example_count - 1, tone_of(finding));
+        fprintf(p->out, "   %s\n", painted(p, BLUE, "|"));
+        write_remark(p, "path", call_path_of(p, finding->first));
+    }
+    write_remark(p, "note", finding->note);
+    write_remark(p, "help", finding->help);
+    const char *blame = tc_blame_name(finding->blame);
+    write_remark(p, "more",
+                 tc_format(p->arena, "tracecheck --explain %s%s", finding->rule->id,
+                           blame ? tc_format(p->arena, "  (blame: %s)", blame) : ""));
+    fputc('\n', p->out);
+}
+
+/* What is new comes before what the baseline knows. */
+static const tc_finding **reading_order(const page *p) {
+    const tc_report *report = p->report;
+    const tc_finding **order = TC_ARENA_NEW(p->arena, const tc_finding *, report->findings.count);
+    size_t next = 0;
+    for (int baselined = 0; baselined < 2; baselined++)
+        for (size_t i = 0; i < report->findings.count; i++)
+            if (report->findings.items[i].baselined == baselined)
+                order[next++] = &report->findings.items[i];
+    return order;
+}
+
+static void write_headlines(const page *p, const tc_finding **findings, size_t count, size_t most) {
+    for (size_t i = 0; i < TC_MIN(count, most); i++)
+        write_headline(p, findings[i], "  ");
+    if (count > most) fprintf(p->out, "  and %s more\n", tc_grouped(p->arena, count - most));
+}
+
+static void write_findings(const page *p) {
+    const size_t count = p->report->findings.count;
+    const tc_finding **order = reading_order(p);
+    size_t full = 0;
+    /* Beside a real finding, a note is worth one line. */
+    for (; full < count && (p->style.verbose ||
+                            (full < IN_FULL && !order[full]->baselined &&
+                             (order[full]->severity > TC_NOTE || order[0]->severity == TC_NOTE)));
+         full++)
+        write_finding(p, order[full]);
+    if (full == count) return;
+    fprintf(p->out, "%s (--verbose shows %s in full):\n", full ? "Also" : "Findings",
+            tc_plural(count - full, "it", "them"));
+    write_headlines(p, order + full, count - full, AS_HEADLINES);
+    fputc('\n', p->out);
+}
+
+static void write_gone(const page *p) {
+    const size_t count = p->report->gone.count;
+    if (!count) return;
+    fputs("Gone since the baseline:\n", p->out);
+    const size_t shown = p->style.verbose ? count : TC_MIN(count, IN_BRIEF);
+    for (size_t i = 0; i < shown; i++)
+        fprintf(p->out, "  %s: %s\n", painted(p, GREEN, safe(p, p->report->gone.items[i].rule)),
+                safe(p, p->report->gone.items[i].message));
+    if (shown < count) fprintf(p->out, "  and %s more\n", tc_grouped(p->arena, count - shown));
+    fputc('\n', p->out);
+}
+
+static void write_ranks(const page *p) {
+    fprintf(p->out, "%7s %11s %11s %11s %11s %10s %10s %11s %11s\n", "rank", "total s", "MPI s",
+            "late send s", "coll wait s", "sends", "receives", "bytes out", "bytes in");
+    for (uint64_t rank = 0; rank < p->report->processes; rank++) {
+        const tc_rank_row *row = &p->report->ranks[rank];
+        fprintf(p->out,
+                "%7" PRIu64 " %11.6f %11.6f %11.6f %11.6f %10" PRIu64 " %10" PRIu64 " %11" PRIu64
+                " %11" PRIu64 "\n",
+                rank, row->time.total, row->time.mpi, row->time.late_sender,
+                row->time.collective_wait, row->sends, row->receives, row->bytes_sent,
+                row->bytes_received);
+    }
+    fputc('\n', p->out);
+}
+
+static const char *verdict_word(const page *p) {
+    static const tone tones[] = {GREEN, RED, RED, YELLOW};
+    return painted(p, tones[p->report->verdict], tc_verdict_name(p->report->verdict));
+}
+
+static void write_verdict(const page *p) {
+    const tc_report *report = p->report;
+    const uint64_t counts[] = {report->summary.errors, report->summary.warnings,
+                               report->summary.notes};
+    const char *separator = "";
+    fprintf(p->out, "%s: %s", verdict_word(p), report->findings.count ? "" : "no findings");
+    for (size_t i = 0; i < TC_LENGTH(counts); i++) {
+        if (!counts[i]) continue;
+        fprintf(p->out, "%s%s", separator,
+                tc_counted(p->arena, counts[i], tc_severity_name(TC_ERROR - i)));
+        separator = ", ";
+    }
+    size_t baselined = 0;
+    for (size_t i = 0; i < report->findings.count; i++)
+        baselined += report->findings.items[i].baselined;
+    if (report->baseline_path)
+        fprintf(p->out, " (%zu in the baseline, %zu gone)", baselined, report->gone.count);
+    separator = ". Not everything could be checked: ";
+    for (size_t r = 0; r < tc_rule_count; r++) {
+        if (!(report->incomplete_rules & tc_rule_bit(tc_rules[r]))) continue;
+        fprintf(p->out, "%s%s", separator, tc_rules[r]->id);
+        separator = ", ";
+    }
+    fputc('\n', p->out);
+}
+
+void tc_write_text(FILE *out, const tc_report *report, tc_style style) {
+    tc_arena arena = {0};
+    const page p = {out, report, style, &arena};
+    if (report->verdict == TC_NOT_CHECKED) {
+        fprintf(out, "%s: %s\n", verdict_word(&p), safe(&p, report->error));
+    } else {
+        write_overview(&p);
+        write_findings(&p);
+        write_gone(&p);
+        if (report->per_rank && report->ranks_known) write_ranks(&p);
+        write_verdict(&p);
+    }
+    tc_arena_free(&arena);
+}
+
+void tc_write_brief(FILE *out, const tc_report *report, tc_style style) {
+    tc_arena arena = {0};
+    const page p = {out, report, style, &arena};
+    fprintf(out, "%s: ", safe(&p, report->path));
+    write_totals(&p);
+    write_headlines(&p, reading_order(&p), report->findings.count, IN_BRIEF);
+    write_verdict(&p);
+    tc_arena_free(&arena);
+}
