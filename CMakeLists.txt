@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.20)
+project(
+  tracecheck
+  VERSION 0.1.0
+  DESCRIPTION "An offline validator for OTF2 traces of MPI programs"
+  LANGUAGES C)
+
+option(TRACECHECK_TESTS "Build the tests and the benchmark" OFF)
+option(TRACECHECK_MPI "Build tracecheck-mpi, if MPI is found" ON)
+option(TRACECHECK_STRICT "Treat warnings as errors" OFF)
+option(TRACECHECK_SANITIZE "Build with ASan and UBSan" OFF)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(CompilerSettings)
+find_package(OTF2 3.0 REQUIRED)
+find_package(Jansson 2.13 REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS C)
+if(TRACECHECK_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_subdirectory(src)
+add_subdirectory(cli)
+
+if(TRACECHECK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

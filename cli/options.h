@@ -1,0 +1,59 @@
+/* The command line. */
+#ifndef TC_CLI_OPTIONS_H
+#define TC_CLI_OPTIONS_H
+
+#include "diagnostics/gate.h"
+#include "diagnostics/writers/formats.h"
+
+enum { TC_MOST_OUTPUTS = 64 };
+
+typedef enum {
+    TC_CHECK,
+    TC_LIST_COMMUNICATORS,
+    TC_EXPLAIN,
+    TC_LIST_RULES,
+    TC_SHOW_HELP,
+    TC_SHOW_VERSION,
+} tc_command;
+
+typedef enum { TC_COLOR_AUTO, TC_COLOR_ALWAYS, TC_COLOR_NEVER } tc_color;
+
+typedef struct {
+    const tc_output_format *format;
+    const char *path;
+} tc_output_request;
+
+typedef struct {
+    const char *option, *comm;
+    uint64_t assertion;
+} tc_declaration;
+
+typedef struct {
+    tc_command command;
+    const char *archive;
+    const tc_rule *explained; /* NULL for all rules. */
+
+    const tc_output_format *format; /* Of standard output. */
+    TC_ARRAY(tc_output_request) outputs;
+    const char *pairs_path, *source_root, *baseline_path;
+    TC_ARRAY(tc_label) labels;
+    uint32_t examples;
+    bool per_rank, quiet, verbose;
+    tc_color color;
+
+    TC_ARRAY(tc_declaration) declarations;
+    double clock_tolerance; /* In seconds. */
+    tc_gate gate;
+
+    uint32_t threads; /* 0 for what OpenMP gives. */
+    uint64_t max_memory;
+    tc_arena arena;
+} tc_options;
+
+/* `on_terminal` says whether a person reads standard output. Free `*options` in either case. */
+tc_status tc_parse_options(char **argv, bool on_terminal, tc_options *options, tc_error *err);
+void tc_options_free(tc_options *options);
+
+tc_style tc_style_for(const tc_options *options, FILE *stream);
+
+#endif

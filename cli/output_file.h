@@ -1,0 +1,28 @@
+/* A file to write. A regular file appears whole or not at all. A pipe or device is written in
+ * place, never replaced. */
+#ifndef TC_CLI_OUTPUT_FILE_H
+#define TC_CLI_OUTPUT_FILE_H
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <stdio.h>
+
+typedef struct {
+    FILE *stream;
+    const char *path;
+    const char *draft, *target; /* NULL where it is written in place. */
+    tc_arena arena;
+} tc_output_file;
+
+bool tc_is_written_in_place(const char *path);
+
+/* On failure there is nothing to close. */
+tc_status tc_output_open(const char *path, tc_output_file *file, tc_error *err);
+
+/* Fails if anything written was lost. */
+tc_status tc_output_close(tc_output_file *file, tc_error *err);
+
+tc_status tc_flush_standard_output(tc_error *err);
+
+#endif

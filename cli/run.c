@@ -1,0 +1,137 @@
+#include "run.h"
+
+#include "base/progress.h"
+#include "base/text.h"
+#include "base/workers.h"
+#include "communicators.h"
+#include "diagnostics/diagnose.h"
+#include "diagnostics/writers/pairs_csv.h"
+#include "diagnostics/writers/terminal.h"
+#include "help.h"
+#include "output_file.h"
+
+static void *allocate_json(size_t size) {
+    return tc_alloc(size, 1);
+}
+
+static tc_report new_report(const tc_options *options) {
+    tc_report report = {.labels = options->labels.items,
+                        .label_count = options->labels.count,
+                        .per_rank = options->per_rank};
+    report.path = tc_valid_utf8(&report.arena, options->archive);
+    return report;
+}
+
+static void require(tc_status status, const tc_error *err, tc_run_state *state) {
+    if (status == TC_OK) return;
+    state->is_usage_error = status == TC_BAD_USAGE;
+    tc_abandon("%s", err->message);
+}
+
+static tc_status write_output(const tc_options *options, size_t index, const tc_report *report,
+                              tc_error *err) {
+    const tc_output_request *request = &options->outputs.items[index];
+    tc_output_file file;
+    const tc_status status = tc_output_open(request->path, &file, err);
+    if (status != TC_OK) return status;
+    request->format->write(file.stream, report, (tc_style){.verbose = options->verbose});
+    return tc_output_close(&file, err);
+}
+
+static void write_pairs(const tc_options *options, const tc_facts *facts, tc_run_state *state) {
+    tc_output_file file = {0};
+    tc_error err;
+    if (tc_worker_index() == 0)
+        require(tc_output_open(options->pairs_path, &file, &err), &err, state);
+    tc_write_pairs(file.stream, facts);
+    if (file.stream) require(tc_output_close(&file, &err), &err, state);
+}
+
+/* Regular files go first: if one fails, a pipe can still get the verdict `error` in its place. */
+static void write_reports(const tc_options *options, const tc_report *report, tc_run_state *state) {
+    tc_error err;
+    for (int in_place = 0; in_place < 2; in_place++) {
+        if (in_place && state->before_terminal) state->before_terminal();
+        for (size_t i = 0; i < options->outputs.count; i++) {
+            if (state->is_begun[i] ||
+                tc_is_written_in_place(options->outputs.items[i].path) != in_place)
+                continue;
+            state->is_begun[i] = true;
+            require(write_output(options, i, report, &err), &err, state);
+        }
+    }
+    options->format->write(stdout, report, tc_style_for(options, stdout));
+    require(tc_flush_standard_output(&err), &err, state);
+    if (!options->quiet && options->format->write != tc_write_text)
+        tc_write_brief(stderr, report, tc_style_for(options, stderr));
+}
+
+static int check(const tc_options *options, tc_facts *facts, const tc_baseline *baseline,
+                 tc_run_state *state) {
+    tc_analyze(facts, options->clock_tolerance);
+    tc_report report = new_report(options);
+    tc_diagnose(facts, options->examples, options->source_root, &report);
+    tc_apply_gate(&options->gate, baseline, &report);
+    tc_progress_begin(TC_STAGE_WRITING, 0);
+    if (options->pairs_path) write_pairs(options, facts, state);
+    if (tc_worker_index() == 0) write_reports(options, &report, state);
+    const int status = report.exit_status;
+    tc_report_free(&report);
+    return status;
+}
+
+static int list_communicators(const tc_trace *trace, tc_run_state *state) {
+    if (tc_worker_index()) return 0;
+    if (trace->definitions.guessed)
+        tc_abandon("`%s` is lost or damaged, so the communicators are not known",
+                   trace->archive.definitions_path);
+    if (state->before_terminal) state->before_terminal();
+    tc_list_communicators(stdout, trace);
+    tc_error err;
+    require(tc_flush_standard_output(&err), &err, state);
+    return 0;
+}
+
+int tc_run_check(const tc_options *options, tc_run_state *state) {
+    tc_error err;
+    tc_memory_set_limit(options->max_memory);
+    json_set_alloc_funcs(allocate_json, tc_free); /* Or a failed allocation would drop a field. */
+    tc_baseline baseline = {0};
+    if (options->baseline_path && tc_worker_index() == 0)
+        require(tc_baseline_read(options->baseline_path, &baseline, &err), &err, state);
+    tc_facts facts = {0};
+    require(tc_trace_open(options->archive, &facts.trace, &err), &err, state);
+    require(tc_declare_assertions(options, &facts.trace, &err), &err, state);
+    tc_trace_read(&facts.trace, options->examples, options->threads);
+    const int status = options->command == TC_LIST_COMMUNICATORS
+                           ? list_communicators(&facts.trace, state)
+                           : check(options, &facts, baseline.path ? &baseline : NULL, state);
+    tc_facts_free(&facts);
+    tc_baseline_free(&baseline);
+    return status;
+}
+
+int tc_run_help(const tc_options *options) {
+    tc_write_help(stdout, options);
+    tc_error err;
+    if (tc_flush_standard_output(&err) == TC_OK) return 0;
+    return tc_report_failure(options, &(tc_run_state){.is_usage_error = true}, err.message);
+}
+
+int tc_report_failure(const tc_options *options, const tc_run_state *state, const char *message) {
+    tc_memory_set_limit(UINT64_MAX);
+    tc_arena arena = {0};
+    message = tc_valid_utf8(&arena, message);
+    fprintf(stderr, "tracecheck: %s\n", tc_printable(&arena, message));
+    for (size_t i = 0; !state->is_usage_error && i < options->outputs.count; i++) {
+        if (state->is_begun[i] && tc_is_written_in_place(options->outputs.items[i].path)) continue;
+        tc_report report = new_report(options);
+        report.verdict = TC_NOT_CHECKED;
+        report.error = message;
+        tc_error ignored; /* The user has one message already, and it may be about this file. */
+        write_output(options, i, &report, &ignored);
+        tc_report_free(&report);
+    }
+    tc_arena_free(&arena);
+    return TC_EXIT_ERROR;
+}

@@ -1,0 +1,130 @@
+#include "supervisor.h"
+
+#include "base/temporary.h"
+#include "progress_bar.h"
+#include "run.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef struct {
+    tc_run_state run;
+    tc_progress_bar bar;
+    tc_temporaries temporaries;
+    tc_error failure;
+    int exit_status; /* What the child means to exit with. Libraries may exit with their own. */
+} shared_state;
+
+static shared_state *shared;
+
+static void put_bar_away(void) {
+    tc_progress_bar_put_away(&shared->bar);
+}
+
+static void leave_failure_to_parent(const tc_error *err) {
+    shared->failure = *err;
+    _exit(TC_EXIT_ERROR);
+}
+
+static int work(const tc_options *options, const sigset_t *signals) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    sigprocmask(SIG_SETMASK, signals, NULL);
+    tc_on_abandon(leave_failure_to_parent);
+    tc_progress_report_to(&shared->bar.progress);
+    shared->run.before_terminal = put_bar_away;
+    return shared->exit_status = tc_run_check(options, &shared->run);
+}
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+/* Returns the signal that asked the run to end, or 0. */
+static int wait_for(pid_t child, const sigset_t *watched, bool shows_progress, int *status) {
+    const struct timespec tick = {.tv_nsec = 100000000};
+    const double start = now();
+    int interruption = 0;
+    while (waitpid(child, status, WNOHANG) == 0) {
+        const int signal = sigtimedwait(watched, NULL, &tick);
+        if (signal > 0 && signal != SIGCHLD) {
+            interruption = signal;
+            kill(child, SIGKILL);
+        }
+        if (shows_progress && now() - start > 1) tc_progress_bar_draw(&shared->bar, now() - start);
+    }
+    return interruption;
+}
+
+static void explain_death(const tc_options *options, int status, tc_error *err) {
+    const bool was_reading = shared->bar.progress.stage <= TC_STAGE_READING;
+    if (!WIFSIGNALED(status))
+        tc_fail(err, TC_BAD_INPUT,
+                "the check of `%s` could not go on, most likely for lack of memory or threads: "
+                "raise the limits of the shell or job (ulimit), or use fewer --threads",
+                options->archive);
+    else if (WTERMSIG(status) == SIGKILL)
+        tc_fail(err, TC_BAD_INPUT,
+                "the check of `%s` was killed, most likely for lack of memory: give the job "
+                "more, or spread the archive over several machines with tracecheck-mpi",
+                options->archive);
+    else
+        tc_fail(err, TC_BAD_INPUT, "the check of `%s` crashed (%s) %s", options->archive,
+                strsignal(WTERMSIG(status)),
+                was_reading ? "while libotf2 decoded it, so a file is garbled: copy the archive "
+                              "again, or record again"
+                            : "after it was read. That is a bug in tracecheck: please report it, "
+                              "with the archive");
+}
+
+/* A signal that the caller ignores, as under nohup, stays ignored. */
+static sigset_t signals_to_watch(void) {
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    sigset_t watched;
+    sigemptyset(&watched);
+    sigaddset(&watched, SIGCHLD);
+    signal(SIGCHLD, SIG_DFL);
+    for (size_t i = 0; i < TC_LENGTH(endings); i++) {
+        struct sigaction action;
+        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&watched, endings[i]);
+    }
+    return watched;
+}
+
+static int cannot_start(const tc_options *options) {
+    tc_error err;
+    tc_fail(&err, TC_BAD_INPUT, "cannot start the check: %s", strerror(errno));
+    return tc_report_failure(options, &(tc_run_state){0}, err.message);
+}
+
+int tc_supervise(const tc_options *options) {
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED) return cannot_start(options);
+    shared->exit_status = -1;
+    tc_temporaries_list_in(&shared->temporaries);
+    const sigset_t watched = signals_to_watch();
+    sigset_t original;
+    sigprocmask(SIG_BLOCK, &watched, &original);
+    const pid_t child = fork();
+    if (child < 0) return cannot_start(options);
+    if (child == 0) return work(options, &original);
+
+    int status = 0;
+    const int interruption =
+        wait_for(child, &watched, !options->quiet && isatty(STDERR_FILENO), &status);
+    put_bar_away();
+    tc_temporaries_remove_all();
+    sigprocmask(SIG_SETMASK, &original, NULL);
+    if (interruption) raise(interruption);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == shared->exit_status) return shared->exit_status;
+    if (!shared->failure.message[0]) explain_death(options, status, &shared->failure);
+    return tc_report_failure(options, &shared->run, shared->failure.message);
+}
