@@ -18,8 +18,7 @@ void *tc_grow(void *items, size_t used, size_t *capacity, size_t wanted, size_t 
 void *tc_append(void *items, size_t *count, size_t *capacity, const void *more, size_t more_count,
                 size_t size);
 
-/* The size of one item. The detour keeps linters calm about arrays of pointers. */
-#define TC_ITEM_SIZE(array) sizeof(__typeof__((array).items[0])[1])
+#define TC_ITEM_SIZE(array) sizeof(*(array).items)
 
 /* Makes room for `wanted` items in all. Only the first `count` are kept. */
 #define TC_RESERVE(array, wanted)                                                                  \

@@ -1,0 +1,50 @@
+"""What the command-line tests share. ctest sets TRACECHECK_BUILD to the build folder."""
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+TRACES = ROOT / "tests" / "traces"
+BUILD = Path(os.environ.get("TRACECHECK_BUILD", ROOT / "build" / "dev"))
+TRACECHECK = BUILD / "tracecheck"
+
+
+def execute(*command, **options):
+    """Runs a program to its end, and captures what it writes as text."""
+    settings = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL,
+                "encoding": "utf-8", "timeout": 120, **options}
+    return subprocess.run([str(word) for word in command], **settings)
+
+
+def tracecheck(*arguments, **options):
+    return execute(TRACECHECK, *arguments, **options)
+
+
+def report(*arguments):
+    return json.loads(tracecheck(*arguments).stdout)
+
+
+def tool(name, *arguments):
+    """Runs a program of tests/tools, which must succeed."""
+    return execute(BUILD / "tests" / name, *arguments, check=True)
+
+
+class Case(unittest.TestCase):
+    """Gives each test an empty folder, `self.folder`."""
+
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def copy_of(self, trace, name=None):
+        return Path(shutil.copytree(TRACES / trace, self.folder / (name or trace)))
+
+    def assert_refused(self, run, *words):
+        """Exit 2, nothing on standard output, and one line that holds the words."""
+        self.assertEqual((run.returncode, run.stdout), (2, ""), run.stderr)
+        self.assertEqual(len(run.stderr.splitlines()), 1, run.stderr)
+        for word in words:
+            self.assertIn(str(word), run.stderr)

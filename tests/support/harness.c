@@ -1,0 +1,69 @@
+#include "harness.h"
+
+#include "diagnostics/diagnose.h"
+#include "diagnostics/gate.h"
+#include "diagnostics/writers/formats.h"
+#include "diagnostics/writers/pairs_csv.h"
+
+#include <CUnit/Basic.h>
+#include <string.h>
+
+tc_test_result *tc_test_check_path(const char *path, tc_test_options options) {
+    tc_test_result *result = TC_NEW(tc_test_result, 1);
+    tc_trace *trace = &result->facts.trace;
+    result->status = tc_trace_open(path, trace, &result->error);
+    if (result->status != TC_OK) return result;
+    for (size_t comm = 0; comm < trace->definitions.comms.count; comm++)
+        trace->assertions[comm] = options.assertions;
+    const uint32_t examples = options.examples ? options.examples : 3;
+    tc_trace_read(trace, examples, options.threads ? options.threads : 1);
+    tc_analyze(&result->facts, options.tolerance == 0 ? 1e-3 : TC_MAX(options.tolerance, 0));
+    result->report.path = trace->archive.anchor_path;
+    tc_diagnose(&result->facts, examples, NULL, &result->report);
+    tc_apply_gate(&(tc_gate){.fail_on = TC_ERROR}, NULL, &result->report);
+    return result;
+}
+
+tc_test_result *tc_test_check(tc_test_trace *trace, tc_test_options options) {
+    tc_test_result *result = tc_test_check_path(tc_test_finish(trace), options);
+    tc_test_trace_free(trace);
+    return result;
+}
+
+void tc_test_result_free(tc_test_result *result) {
+    tc_report_free(&result->report);
+    tc_facts_free(&result->facts);
+    tc_free(result);
+}
+
+const tc_finding *tc_test_finding(const tc_test_result *result, const char *rule) {
+    for (size_t i = 0; i < result->report.findings.count; i++)
+        if (strcmp(result->report.findings.items[i].rule->id, rule) == 0)
+            return &result->report.findings.items[i];
+    return NULL;
+}
+
+char *tc_test_render(const tc_test_result *result, const char *format) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (strcmp(format, "pairs") == 0)
+        tc_write_pairs(out, &result->facts);
+    else
+        tc_format_named(format)->write(out, &result->report, (tc_style){0});
+    fclose(out);
+    return text;
+}
+
+int tc_test_main(char **argv, const tc_test_case *cases, size_t count) {
+    CU_initialize_registry();
+    CU_pSuite suite = CU_add_suite(argv[0], NULL, NULL);
+    for (size_t i = 0; i < count; i++)
+        if (!argv[1] || strcmp(argv[1], cases[i].name) == 0)
+            CU_add_test(suite, cases[i].name, cases[i].run);
+    CU_basic_set_mode(CU_BRM_VERBOSE);
+    CU_basic_run_tests();
+    const bool passed = CU_get_number_of_asserts() > 0 && CU_get_number_of_failures() == 0;
+    CU_cleanup_registry();
+    return passed ? 0 : 1;
+}
