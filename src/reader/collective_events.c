@@ -69,7 +69,8 @@ static OTF2_CallbackCode on_begin(TC_EVENT_PARAMETERS) {
 static OTF2_CallbackCode end_collective(tc_scan *scan, int kind, uint64_t time, uint64_t number,
                                         collective written) {
     if (!tc_scan_expects(scan, kind)) return OTF2_CALLBACK_INTERRUPT;
-    tc_operation op = tc_scan_operation(scan, TC_OP_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
+    tc_operation op;
+    tc_scan_begin(scan, &op, TC_OP_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
     const uint64_t began = scan->collective_began;
     scan->collective_began = TC_FOREVER;
     /* EZTrace ends a few of its nonblocking collectives this way, and loses the others. */
@@ -94,8 +95,8 @@ static OTF2_CallbackCode on_window_end(TC_EVENT_PARAMETERS, OTF2_CollectiveOp op
 static OTF2_CallbackCode on_request(TC_EVENT_PARAMETERS, uint64_t request) {
     tc_scan *scan = tc_scan_at(user, time, number);
     if (!tc_scan_expects(scan, TC_KIND_COLLECTIVE_REQUEST)) return OTF2_CALLBACK_INTERRUPT;
-    tc_operation op =
-        tc_scan_operation(scan, TC_OP_START_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
+    tc_operation op;
+    tc_scan_begin(scan, &op, TC_OP_START_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
     op.id = request;
     op.fate = TC_OPEN;
     op.event.tag = TC_NONBLOCKING | neighbourhood_bit(&op);
@@ -107,8 +108,8 @@ static OTF2_CallbackCode on_complete(TC_EVENT_PARAMETERS, OTF2_CollectiveOp oper
                                      uint64_t received, uint64_t request) {
     tc_scan *scan = tc_scan_at(user, time, number);
     if (!tc_scan_expects(scan, TC_KIND_COLLECTIVE_COMPLETE)) return OTF2_CALLBACK_INTERRUPT;
-    tc_operation op =
-        tc_scan_operation(scan, TC_OP_END_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
+    tc_operation op;
+    tc_scan_begin(scan, &op, TC_OP_END_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
     op.id = request;
     return submit_collective(scan, &op, (collective){operation, comm, root, sent, received, false});
 }
@@ -122,7 +123,8 @@ typedef struct {
 static OTF2_CallbackCode submit_one_sided(void *user, uint64_t time, uint64_t number,
                                           one_sided written) {
     tc_scan *scan = tc_scan_at(user, time, number);
-    tc_operation op = tc_scan_operation(scan, written.kind, TC_ONE_SIDED_EVENT, time, number);
+    tc_operation op;
+    tc_scan_begin(scan, &op, written.kind, TC_ONE_SIDED_EVENT, time, number);
     op.id = written.id;
     op.event.bytes = written.bytes;
     /* A lock on all ranks has no target. */

@@ -74,16 +74,13 @@ static void note_span(tc_call_spans *spans, const tc_operation *op) {
 static inline void open_request(tc_ledger *ledger, const tc_operation *op, uint32_t kind,
                                 size_t index) {
     const uint32_t request = kind << REQUEST_SHIFT | (uint32_t)index;
-    *tc_map_at(&ledger->requests, op->id, op->event.location, request) = request;
+    tc_requests_put(&ledger->requests, op->id, op->event.location, request);
     ledger->open_requests++;
 }
 
-/* Some recorders count ids for each thread, so the completing thread's own request comes first. */
 static inline uint32_t take_request(tc_ledger *ledger, const tc_operation *op) {
-    uint32_t request = tc_map_take(&ledger->requests, op->id, op->event.location);
-    for (size_t t = 0; request == TC_NONE && ledger->is_threaded && t < ledger->thread_count; t++)
-        request = tc_map_take(&ledger->requests, op->id, ledger->first_location + (uint32_t)t);
-    return request;
+    return tc_requests_take(&ledger->requests, op->id, op->event.location, ledger->first_location,
+                            (uint32_t)ledger->thread_count);
 }
 
 /* The index of the request that `op` ends, or TC_NONE if no request of this kind has its id. */

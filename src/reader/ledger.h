@@ -3,6 +3,7 @@
 #ifndef TC_READER_LEDGER_H
 #define TC_READER_LEDGER_H
 
+#include "reader/requests.h"
 #include "reader/trace.h"
 
 typedef enum {
@@ -80,7 +81,7 @@ typedef struct {
     size_t unplaced_room;
     tc_call_spans send_spans, receive_spans;
 
-    tc_map requests;
+    tc_requests requests;
     size_t open_requests, spoiled_receives, completions;
     size_t open_sharers;
     tc_record_list finished_sharers;

@@ -38,8 +38,8 @@ void tc_ledger_begin(tc_ledger *ledger, uint32_t process, const tc_location_fact
     ledger->last_silent_completion = ledger->last_cancel = 0;
     ledger->gaps.count = ledger->holes.count = ledger->paused_threads = 0;
     ledger->one_sided.count = ledger->open_one_sided = ledger->oddities.list.count = 0;
-    tc_map *const maps[] = {&ledger->requests, &ledger->transfers, &ledger->locks,
-                            &ledger->oddities.latest};
+    tc_requests_reset(&ledger->requests);
+    tc_map *const maps[] = {&ledger->transfers, &ledger->locks, &ledger->oddities.latest};
     for (size_t i = 0; i < TC_LENGTH(maps); i++)
         if (maps[i]->count) tc_map_reset(maps[i], 0);
 }
@@ -203,8 +203,9 @@ void tc_ledger_free(tc_ledger *ledger) {
         ledger->runs.items};
     for (size_t i = 0; i < TC_LENGTH(blocks); i++)
         tc_free(blocks[i]);
-    tc_map *const maps[] = {&ledger->oddities.latest, &ledger->requests, &ledger->transfers,
-                            &ledger->locks, &ledger->channels};
+    tc_requests_free(&ledger->requests);
+    tc_map *const maps[] = {&ledger->oddities.latest, &ledger->transfers, &ledger->locks,
+                            &ledger->channels};
     for (size_t i = 0; i < TC_LENGTH(maps); i++)
         tc_map_free(maps[i]);
     tc_arena_free(&ledger->arena);

@@ -65,11 +65,8 @@ static void guess_envelope(const tc_scan *scan, tc_operation *op, envelope writt
         op->fate = TC_UNCHECKED_DAMAGE;
 }
 
-static inline void resolve_envelope(tc_scan *scan, tc_operation *op, envelope written) {
-    op->event.peer = written.peer;
-    op->event.tag = written.tag;
-    op->event.bytes = written.bytes;
-    const tc_group *peers;
+static void look_up_envelope(tc_scan *scan, tc_operation *op, envelope written) {
+    const tc_group *peers = NULL;
     if (tc_is_null_peer(written.peer)) {
         op->fate = TC_NO_MESSAGE;
     } else if (scan->definitions->guessed) {
@@ -78,6 +75,24 @@ static inline void resolve_envelope(tc_scan *scan, tc_operation *op, envelope wr
                tc_scan_peer(scan, op, peers) && written.tag > INT32_MAX) {
         tc_oddities_add(&scan->ledger->oddities, TC_TAG_OUT_OF_RANGE, &op->event);
         op->fate = TC_UNCHECKED_TAG;
+    }
+    if (op->fate != TC_BY_ORDER || !peers || peers->is_self || peers->peers != peers) return;
+    scan->known_comm_id = written.comm;
+    scan->known_comm = op->event.comm;
+    scan->known_peers = peers;
+}
+
+static inline void resolve_envelope(tc_scan *scan, tc_operation *op, envelope written) {
+    op->event.peer = written.peer;
+    op->event.tag = written.tag;
+    op->event.bytes = written.bytes;
+    const tc_group *peers = scan->known_peers;
+    if (peers && written.comm == scan->known_comm_id && written.peer < peers->size &&
+        peers->members[written.peer] != TC_NONE && written.tag <= INT32_MAX) {
+        op->event.comm = scan->known_comm;
+        op->event.peer = peers->members[written.peer];
+    } else {
+        look_up_envelope(scan, op, written);
     }
 }
 
@@ -92,7 +107,8 @@ static OTF2_CallbackCode on_send(TC_EVENT_PARAMETERS, uint32_t peer, OTF2_CommRe
                                  uint32_t tag, uint64_t bytes) {
     tc_scan *scan = tc_scan_at(user, time, number);
     if (!tc_scan_expects(scan, TC_KIND_SEND)) return OTF2_CALLBACK_INTERRUPT;
-    tc_operation op = tc_scan_operation(scan, TC_OP_SEND, TC_SEND_EVENT, time, number);
+    tc_operation op;
+    tc_scan_begin(scan, &op, TC_OP_SEND, TC_SEND_EVENT, time, number);
     return message(scan, &op, (envelope){peer, comm, tag, bytes}, attributes);
 }
 
@@ -100,7 +116,8 @@ static OTF2_CallbackCode on_isend(TC_EVENT_PARAMETERS, uint32_t peer, OTF2_CommR
                                   uint32_t tag, uint64_t bytes, uint64_t request) {
     tc_scan *scan = tc_scan_at(user, time, number);
     if (!tc_scan_expects(scan, TC_KIND_ISEND)) return OTF2_CALLBACK_INTERRUPT;
-    tc_operation op = tc_scan_operation(scan, TC_OP_START_SEND, TC_SEND_EVENT, time, number);
+    tc_operation op;
+    tc_scan_begin(scan, &op, TC_OP_START_SEND, TC_SEND_EVENT, time, number);
     op.id = request;
     return message(scan, &op, (envelope){peer, comm, tag, bytes}, attributes);
 }
@@ -109,7 +126,8 @@ static OTF2_CallbackCode on_recv(TC_EVENT_PARAMETERS, uint32_t peer, OTF2_CommRe
                                  uint32_t tag, uint64_t bytes) {
     tc_scan *scan = tc_scan_at(user, time, number);
     if (!tc_scan_expects(scan, TC_KIND_RECV)) return OTF2_CALLBACK_INTERRUPT;
-    tc_operation op = tc_scan_operation(scan, TC_OP_RECEIVE, TC_RECEIVE_EVENT, time, number);
+    tc_operation op;
+    tc_scan_begin(scan, &op, TC_OP_RECEIVE, TC_RECEIVE_EVENT, time, number);
     return message(scan, &op, (envelope){peer, comm, tag, bytes}, attributes);
 }
 
@@ -117,7 +135,8 @@ static OTF2_CallbackCode on_irecv(TC_EVENT_PARAMETERS, uint32_t peer, OTF2_CommR
                                   uint32_t tag, uint64_t bytes, uint64_t request) {
     tc_scan *scan = tc_scan_at(user, time, number);
     if (!tc_scan_expects(scan, TC_KIND_IRECV)) return OTF2_CALLBACK_INTERRUPT;
-    tc_operation op = tc_scan_operation(scan, TC_OP_END_RECEIVE, TC_RECEIVE_EVENT, time, number);
+    tc_operation op;
+    tc_scan_begin(scan, &op, TC_OP_END_RECEIVE, TC_RECEIVE_EVENT, time, number);
     op.id = request;
     if (!scan->definitions->recorder->garbles_completions)
         return message(scan, &op, (envelope){peer, comm, tag, bytes}, attributes);
@@ -127,31 +146,31 @@ static OTF2_CallbackCode on_irecv(TC_EVENT_PARAMETERS, uint32_t peer, OTF2_CommR
     return tc_scan_submit(scan, &op);
 }
 
-static inline OTF2_CallbackCode request_event(tc_scan *scan, int kind, tc_operation op,
-                                              uint64_t id) {
-    if (!tc_scan_expects(scan, kind)) return OTF2_CALLBACK_INTERRUPT;
-    op.id = id;
+static OTF2_CallbackCode on_isend_complete(TC_EVENT_PARAMETERS, uint64_t request) {
+    tc_scan *scan = tc_scan_at(user, time, number);
+    if (!tc_scan_expects(scan, TC_KIND_ISEND_COMPLETE)) return OTF2_CALLBACK_INTERRUPT;
+    tc_operation op;
+    tc_scan_begin(scan, &op, TC_OP_END_SEND, TC_SEND_EVENT, time, number);
+    op.id = request;
+    return tc_scan_submit(scan, &op);
+}
+
+static OTF2_CallbackCode on_irecv_request(TC_EVENT_PARAMETERS, uint64_t request) {
+    tc_scan *scan = tc_scan_at(user, time, number);
+    if (!tc_scan_expects(scan, TC_KIND_IRECV_REQUEST)) return OTF2_CALLBACK_INTERRUPT;
+    tc_operation op;
+    tc_scan_begin(scan, &op, TC_OP_START_RECEIVE, TC_RECEIVE_EVENT, time, number);
+    op.id = request;
     op.fate = TC_OPEN;
     return tc_scan_submit(scan, &op);
 }
 
-static OTF2_CallbackCode on_isend_complete(TC_EVENT_PARAMETERS, uint64_t id) {
+static OTF2_CallbackCode on_cancelled(TC_EVENT_PARAMETERS, uint64_t request) {
     tc_scan *scan = tc_scan_at(user, time, number);
-    return request_event(scan, TC_KIND_ISEND_COMPLETE,
-                         tc_scan_operation(scan, TC_OP_END_SEND, TC_SEND_EVENT, time, number), id);
-}
-
-static OTF2_CallbackCode on_irecv_request(TC_EVENT_PARAMETERS, uint64_t id) {
-    tc_scan *scan = tc_scan_at(user, time, number);
-    return request_event(
-        scan, TC_KIND_IRECV_REQUEST,
-        tc_scan_operation(scan, TC_OP_START_RECEIVE, TC_RECEIVE_EVENT, time, number), id);
-}
-
-static OTF2_CallbackCode on_cancelled(TC_EVENT_PARAMETERS, uint64_t id) {
-    tc_scan *scan = tc_scan_at(user, time, number);
-    return request_event(scan, TC_KIND_REQUEST_CANCELLED,
-                         tc_scan_operation(scan, TC_OP_CANCELLED, TC_SEND_EVENT, time, number), id);
+    tc_operation op;
+    tc_scan_begin(scan, &op, TC_OP_CANCELLED, TC_SEND_EVENT, time, number);
+    op.id = request;
+    return tc_scan_submit(scan, &op);
 }
 
 static OTF2_CallbackCode on_unsigned_parameter(TC_EVENT_PARAMETERS, OTF2_ParameterRef parameter,

@@ -4,9 +4,9 @@
 static OTF2_CallbackCode on_switch(TC_EVENT_PARAMETERS, OTF2_MeasurementMode mode) {
     tc_scan *scan = tc_scan_at(user, time, number);
     scan->was_paused = true;
-    const tc_operation op =
-        tc_scan_operation(scan, mode == OTF2_MEASUREMENT_OFF ? TC_OP_PAUSE : TC_OP_RESUME,
-                          TC_OTHER_EVENT, time, number);
+    tc_operation op;
+    tc_scan_begin(scan, &op, mode == OTF2_MEASUREMENT_OFF ? TC_OP_PAUSE : TC_OP_RESUME,
+                  TC_OTHER_EVENT, time, number);
     return tc_scan_submit(scan, &op);
 }
 

@@ -332,9 +332,10 @@ void tc_process_reader_finish(tc_process_reader *reader, uint64_t *recorded_regi
     OTF2_EvtReaderCallbacks_Delete(reader->callbacks);
     tc_ledger_free(&reader->ledger);
     tc_map_free(&scan->declared);
-    void *const blocks[] = {scan->context_paths,    scan->recorded_regions, scan->log.items,
-                            scan->stack.items,      scan->calls.items,      reader->buffer.items,
-                            reader->surveyed.items, reader->damage.items,   reader->log_ends.items};
+    void *const blocks[] = {
+        scan->context_paths,    scan->recorded_regions,  scan->log.items,
+        scan->stack.items,      scan->outer_calls.items, reader->buffer.items,
+        reader->surveyed.items, reader->damage.items,    reader->log_ends.items};
     for (size_t i = 0; i < TC_LENGTH(blocks); i++)
         tc_free(blocks[i]);
     tc_free(reader);

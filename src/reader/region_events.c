@@ -11,25 +11,45 @@ static void note_region(tc_scan *scan, tc_oddity_kind kind, uint32_t id, uint64_
     kept->reference = id;
 }
 
-static void enter_call(tc_scan *scan, uint32_t traits, uint64_t time, uint64_t number) {
-    TC_PUSH(scan->calls,
-            (tc_open_call){time, number, scan->stack.count, scan->log.count, traits, false});
-    tc_activity *activity = scan->activity;
-    activity->has_init |= (traits & TC_CALL_INIT) != 0;
-    activity->has_finalize |= (traits & TC_CALL_FINALIZE) != 0;
-    if (!activity->first_call.kind || time < activity->first_call.time)
-        activity->first_call = tc_scan_event(scan, TC_OTHER_EVENT, time, number);
-    if (time >= scan->last_call.time) {
-        scan->last_call.time = time;
-        scan->last_call.number = number;
-        scan->last_call.location = scan->location;
-        scan->last_call.path = tc_scan_resolve_path(scan);
-    }
+static void note_first_call(tc_scan *scan, uint64_t time, uint64_t number) {
+    tc_event *first = &scan->activity->first_call;
+    if (!first->kind || time < first->time)
+        *first = tc_scan_event(scan, TC_OTHER_EVENT, time, number);
+}
+
+/* The call that was entered last is still in `call` after it has returned. */
+static void note_last_call(tc_scan *scan) {
+    const tc_open_call *call = &scan->call;
+    if (!call->event || call->entered < scan->last_call.time) return;
+    scan->last_call.time = call->entered;
+    scan->last_call.number = call->event;
+    scan->last_call.location = scan->location;
+    scan->last_call.path = call->path;
+}
+
+static inline void enter_call(tc_scan *scan, uint32_t traits, uint64_t time, uint64_t number) {
+    tc_open_call *call = &scan->call;
+    const bool is_first = !call->event;
+    if (call->traits) TC_PUSH(scan->outer_calls, *call);
+    call->entered = time;
+    call->event = number;
+    call->depth = scan->stack.count;
+    call->first_logged = scan->log.count;
+    call->traits = traits;
+    call->has_record = false;
+    tc_frame *frame = &TC_LAST(scan->stack);
+    if (frame->path == TC_NONE && scan->stack.count > 1 && frame[-1].path != TC_NONE)
+        frame->path =
+            tc_path_child(&scan->trace->paths, &scan->path_cache, frame[-1].path, frame->region);
+    call->path = frame->path != TC_NONE ? frame->path : tc_scan_resolve_path(scan);
+    if (is_first) note_first_call(scan, time, number);
+    if (traits & TC_CALL_INIT) scan->activity->has_init = true;
+    if (traits & TC_CALL_FINALIZE) scan->activity->has_finalize = true;
 }
 
 static void note_silence(tc_scan *scan, const tc_open_call *call, uint64_t time) {
-    tc_operation operation =
-        tc_scan_operation(scan, TC_OP_SILENT_CALL, TC_OTHER_EVENT, time, call->event);
+    tc_operation operation;
+    tc_scan_begin(scan, &operation, TC_OP_SILENT_CALL, TC_OTHER_EVENT, time, call->event);
     if (!(call->traits & TC_CALL_OWES_RECORD)) {
         tc_scan_submit(scan, &operation);
     } else if (!(call->traits & TC_CALL_EXCHANGES &&
@@ -39,25 +59,30 @@ static void note_silence(tc_scan *scan, const tc_open_call *call, uint64_t time)
     }
 }
 
-static void leave_call(tc_scan *scan, uint64_t time, bool has_returned) {
+static inline void leave_call(tc_scan *scan, uint64_t time, bool has_returned) {
     enum {
         SILENCE_MATTERS =
             TC_CALL_OWES_RECORD | TC_CALL_WAITS | TC_CALL_TESTS | TC_CALL_FREES | TC_CALL_CANCELS
     };
-    const tc_open_call *call = &TC_LAST(scan->calls);
+    tc_open_call *call = &scan->call;
     const uint32_t region = TC_LAST(scan->stack).region;
     if (call->has_record) {
-        scan->recorded_regions[region / 64] |= UINT64_C(1) << region % 64;
+        if (call->traits & TC_CALL_OWES_RECORD)
+            scan->recorded_regions[region / 64] |= UINT64_C(1) << region % 64;
         for (size_t i = call->first_logged; i < scan->log.count; i++)
             if (scan->log.items[i].call == call->event) scan->log.items[i].left = time;
     } else if (has_returned && call->traits & SILENCE_MATTERS) {
         note_silence(scan, call, time);
     }
     scan->collective_began = TC_FOREVER;
-    if (--scan->calls.count)
-        TC_LAST(scan->calls).has_record |= call->has_record;
-    else if (time > call->entered)
-        scan->mpi_ticks += time - call->entered;
+    if (scan->outer_calls.count) {
+        TC_LAST(scan->outer_calls).has_record |= call->has_record;
+        *call = scan->outer_calls.items[--scan->outer_calls.count];
+        return;
+    }
+    if (time > call->entered) scan->mpi_ticks += time - call->entered;
+    call->traits = 0;
+    call->depth = SIZE_MAX;
 }
 
 static inline void push(tc_scan *scan, tc_frame frame, uint64_t time, uint64_t number) {
@@ -72,8 +97,7 @@ static inline void push(tc_scan *scan, tc_frame frame, uint64_t time, uint64_t n
 }
 
 static inline void pop(tc_scan *scan, uint64_t time, bool has_returned) {
-    if (scan->calls.count && TC_LAST(scan->calls).depth == scan->stack.count)
-        leave_call(scan, time, has_returned);
+    if (scan->call.depth == scan->stack.count) leave_call(scan, time, has_returned);
     scan->stack.count--;
 }
 
@@ -157,7 +181,7 @@ static OTF2_CallbackCode on_sample(TC_EVENT_PARAMETERS, OTF2_CallingContextRef i
     tc_scan *scan = tc_scan_at(user, time, number);
     const uint32_t context = change_context(scan, id, time, number);
     /* An instrumented call accounts for its own time and path. */
-    if (!scan->calls.count) scan->sampled_context = context;
+    if (!scan->call.traits) scan->sampled_context = context;
     scan->sampled_at = time;
     return OTF2_CALLBACK_SUCCESS;
 }
@@ -171,6 +195,7 @@ void tc_scan_end_location(tc_scan *scan, uint64_t events, bool is_whole) {
             note_region(scan, TC_UNBALANCED_REGION, (uint32_t)scan->stack.count, time, events);
         pop(scan, time, false);
     }
+    note_last_call(scan);
 }
 
 void tc_set_region_callbacks(OTF2_EvtReaderCallbacks *callbacks) {

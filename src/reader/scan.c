@@ -6,7 +6,9 @@ void tc_scan_begin_location(tc_scan *scan, uint32_t location, uint64_t *budget) 
     scan->budget = budget;
     scan->floor = scan->first_time = TC_FOREVER; /* So that the first event takes the slow path. */
     scan->last_time = scan->previous_time = 0;
-    scan->stack.count = scan->calls.count = 0;
+    scan->stack.count = scan->outer_calls.count = 0;
+    scan->call = (tc_open_call){.depth = SIZE_MAX};
+    scan->known_peers = NULL;
     scan->collective_began = TC_FOREVER;
     scan->sampled_context = TC_NONE;
     scan->mpi_ticks = 0;

@@ -21,11 +21,11 @@ typedef struct {
     uint32_t path; /* TC_NONE until a record needs it. */
 } tc_frame;
 
-/* An MPI call that has not returned. */
+/* An MPI call that has not returned. Outside of any, the traits are 0 and the depth is none. */
 typedef struct {
     uint64_t entered, event;
     size_t depth, first_logged;
-    uint32_t traits;
+    uint32_t traits, path;
     bool has_record;
 } tc_open_call;
 
@@ -44,13 +44,17 @@ typedef struct {
     tc_activity *activity;
     uint32_t process;
     tc_event last_call;
+    uint32_t known_comm_id, known_comm; /* The last that this process could use, and its peers. */
+    const tc_group *known_peers;
 
     uint32_t location;
     uint64_t *budget; /* By kind: the records that the framing promised and that are yet to come. */
     uint64_t floor;   /* No event is due before this time. */
     uint64_t first_time, last_time, previous_time;
     TC_ARRAY(tc_frame) stack;
-    TC_ARRAY(tc_open_call) calls;
+    tc_open_call call;
+    TC_ARRAY(tc_open_call)
+    outer_calls; /* A callback of the program may call MPI from within MPI. */
     uint64_t collective_began;
     uint32_t sampled_context;
     uint64_t sampled_at, mpi_ticks;
@@ -83,30 +87,40 @@ static inline uint64_t tc_scan_time(const tc_scan *scan) {
     return scan->floor == TC_FOREVER ? scan->previous_time : scan->floor;
 }
 
-static inline tc_event tc_scan_event(tc_scan *scan, tc_event_kind kind, uint64_t time,
-                                     uint64_t number) {
-    return (tc_event){.number = number,
-                      .time = time,
-                      .entered = scan->calls.count ? TC_LAST(scan->calls).entered : time,
-                      .location = scan->location,
-                      .path = tc_scan_resolve_path(scan),
-                      .comm = TC_NONE,
-                      .peer = TC_NONE,
-                      .tag = TC_NONE,
-                      .kind = kind};
+static inline void tc_scan_describe(tc_scan *scan, tc_event *event, tc_event_kind kind,
+                                    uint64_t time, uint64_t number) {
+    const tc_open_call *call = &scan->call;
+    event->number = number;
+    event->time = time;
+    event->entered = call->traits ? call->entered : time;
+    event->bytes = 0;
+    event->location = scan->location;
+    event->path = call->depth == scan->stack.count ? call->path : tc_scan_resolve_path(scan);
+    event->comm = event->peer = event->tag = TC_NONE;
+    event->reference = 0;
+    event->kind = kind;
 }
 
-/* Begins the operation for a record, within the current call. */
-static inline tc_operation tc_scan_operation(tc_scan *scan, tc_operation_kind kind,
-                                             tc_event_kind event_kind, uint64_t time,
-                                             uint64_t number) {
-    tc_open_call *call = scan->calls.count ? &TC_LAST(scan->calls) : NULL;
-    if (call && event_kind != TC_OTHER_EVENT) call->has_record = true;
-    return (tc_operation){.event = tc_scan_event(scan, event_kind, time, number),
-                          .call = call ? call->event : number,
-                          .left = time,
-                          .traits = call ? call->traits : 0,
-                          .kind = (uint8_t)kind};
+static inline tc_event tc_scan_event(tc_scan *scan, tc_event_kind kind, uint64_t time,
+                                     uint64_t number) {
+    tc_event event;
+    tc_scan_describe(scan, &event, kind, time, number);
+    return event;
+}
+
+/* Begins the operation for a record, within the current call. It is filled in place, since clearing
+ * and copying one cost as much as libotf2 takes to decode the record. */
+static inline void tc_scan_begin(tc_scan *scan, tc_operation *operation, tc_operation_kind kind,
+                                 tc_event_kind event_kind, uint64_t time, uint64_t number) {
+    if (event_kind != TC_OTHER_EVENT) scan->call.has_record = true;
+    tc_scan_describe(scan, &operation->event, event_kind, time, number);
+    operation->id = operation->sequence = 0;
+    operation->call = scan->call.traits ? scan->call.event : number;
+    operation->left = time;
+    operation->traits = scan->call.traits;
+    operation->fate = TC_BY_ORDER;
+    operation->flags = 0;
+    operation->kind = (uint8_t)kind;
 }
 
 static inline OTF2_CallbackCode tc_scan_submit(tc_scan *scan, const tc_operation *operation) {
