@@ -8,6 +8,8 @@ set(CMAKE_C_EXTENSIONS OFF)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 TC_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wstrict-prototypes -Wmissing-prototypes)
+# Reading two fields as one vector, just after each was stored, stalls the processor.
+add_compile_options(-fno-tree-slp-vectorize)
 if(TRACECHECK_STRICT)
   add_compile_options(-Werror)
 endif()

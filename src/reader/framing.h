@@ -33,7 +33,7 @@ typedef struct {
     uint64_t records;     /* Whole events or definitions. */
     uint64_t whole_bytes; /* In a damaged file: where the last of them ends. */
     uint64_t file_bytes;
-    uint64_t of_kind[256]; /* At least as many as the whole records hold. */
+    uint64_t of_kind[256]; /* Of the kinds above: at least as many as the whole records hold. */
 } tc_framing;
 
 typedef TC_ARRAY(uint8_t) tc_bytes;

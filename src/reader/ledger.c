@@ -92,7 +92,7 @@ static inline uint32_t end_request(tc_ledger *ledger, const tc_operation *op, ui
     return request & ((1U << REQUEST_SHIFT) - 1);
 }
 
-static inline void add_send(tc_ledger *ledger, const tc_operation *op) {
+static void add_send(tc_ledger *ledger, const tc_operation *op) {
     tc_thread_state *thread = thread_of(ledger, op);
     const size_t index = ledger->sends.count++;
     tc_record *send = &ledger->sends.items[index];
@@ -130,7 +130,7 @@ static void end_sharer(tc_ledger *ledger, tc_thread_state *thread, tc_record *se
     finished->count = 0;
 }
 
-static inline void end_send(tc_ledger *ledger, const tc_operation *op) {
+static void end_send(tc_ledger *ledger, const tc_operation *op) {
     tc_thread_state *thread = thread_of(ledger, op);
     const uint32_t index = end_request(ledger, op, SEND_REQUEST);
     if (index == TC_NONE) return;
@@ -165,7 +165,7 @@ static inline void complete_receive(tc_ledger *ledger, const tc_operation *op,
     }
 }
 
-static inline void add_receive(tc_ledger *ledger, const tc_operation *op) {
+static void add_receive(tc_ledger *ledger, const tc_operation *op) {
     tc_thread_state *thread = thread_of(ledger, op);
     /* TAU records a nonblocking receive only where it completes. */
     const bool posted_here = !(op->traits & (TC_CALL_WAITS | TC_CALL_TESTS));
@@ -173,7 +173,7 @@ static inline void add_receive(tc_ledger *ledger, const tc_operation *op) {
                      posted_here ? thread->node_at_call : TC_NONE);
 }
 
-static inline void start_receive(tc_ledger *ledger, const tc_operation *op) {
+static void start_receive(tc_ledger *ledger, const tc_operation *op) {
     const uint32_t after = thread_of(ledger, op)->node_at_call;
     open_request(ledger, op, RECEIVE_REQUEST, ledger->receive_count);
     store(ledger, post_receive(ledger, op), op, op->event.entered, after, TC_NONE);
@@ -188,7 +188,7 @@ static tc_record *add_unplaced(tc_ledger *ledger) {
     return &ledger->unplaced.items[ledger->unplaced.count++];
 }
 
-static inline void end_receive(tc_ledger *ledger, const tc_operation *op) {
+static void end_receive(tc_ledger *ledger, const tc_operation *op) {
     tc_thread_state *thread = thread_of(ledger, op);
     const uint32_t index = end_request(ledger, op, RECEIVE_REQUEST);
     tc_record *receive = index == TC_NONE ? add_unplaced(ledger) : &ledger->receives[index];
@@ -199,7 +199,7 @@ static void lose_count_of_collectives(tc_ledger *ledger, uint64_t time) {
     ledger->facts->collectives_sure_until = TC_MIN(ledger->facts->collectives_sure_until, time);
 }
 
-static inline void add_collective(tc_ledger *ledger, const tc_operation *op) {
+static void add_collective(tc_ledger *ledger, const tc_operation *op) {
     tc_thread_state *thread = thread_of(ledger, op);
     const bool is_request = op->kind == TC_OP_START_COLLECTIVE;
     if (is_request) open_request(ledger, op, COLLECTIVE_REQUEST, ledger->collectives.count);
@@ -267,49 +267,23 @@ static void note_silent_call(tc_ledger *ledger, const tc_operation *op) {
         ledger->last_silent_completion = TC_MAX(ledger->last_silent_completion, time);
 }
 
-void tc_ledger_apply(tc_ledger *ledger, const tc_operation *operation) {
-    switch ((tc_operation_kind)operation->kind) {
-    case TC_OP_SEND:
-    case TC_OP_START_SEND:
-        add_send(ledger, operation);
-        break;
-    case TC_OP_END_SEND:
-        end_send(ledger, operation);
-        break;
-    case TC_OP_RECEIVE:
-        add_receive(ledger, operation);
-        break;
-    case TC_OP_START_RECEIVE:
-        start_receive(ledger, operation);
-        break;
-    case TC_OP_END_RECEIVE:
-        end_receive(ledger, operation);
-        break;
-    case TC_OP_COLLECTIVE:
-    case TC_OP_START_COLLECTIVE:
-        add_collective(ledger, operation);
-        break;
-    case TC_OP_END_COLLECTIVE:
-        end_collective(ledger, operation);
-        break;
-    case TC_OP_CANCELLED:
-        cancel(ledger, operation);
-        break;
-    case TC_OP_NUMBER:
-        give_number(ledger, operation);
-        break;
-    case TC_OP_PAUSE:
-    case TC_OP_RESUME:
-        pause_or_resume(ledger, operation);
-        break;
-    case TC_OP_SILENT_CALL:
-        note_silent_call(ledger, operation);
-        break;
-    case TC_OP_TRANSFER:
-    case TC_OP_END_TRANSFER:
-    case TC_OP_LOCK:
-    case TC_OP_UNLOCK:
-        tc_apply_one_sided(ledger, operation);
-        break;
-    }
-}
+tc_applier *const tc_appliers[] = {
+    [TC_OP_SEND] = add_send,
+    [TC_OP_START_SEND] = add_send,
+    [TC_OP_END_SEND] = end_send,
+    [TC_OP_RECEIVE] = add_receive,
+    [TC_OP_START_RECEIVE] = start_receive,
+    [TC_OP_END_RECEIVE] = end_receive,
+    [TC_OP_COLLECTIVE] = add_collective,
+    [TC_OP_START_COLLECTIVE] = add_collective,
+    [TC_OP_END_COLLECTIVE] = end_collective,
+    [TC_OP_CANCELLED] = cancel,
+    [TC_OP_NUMBER] = give_number,
+    [TC_OP_PAUSE] = pause_or_resume,
+    [TC_OP_RESUME] = pause_or_resume,
+    [TC_OP_SILENT_CALL] = note_silent_call,
+    [TC_OP_TRANSFER] = tc_apply_one_sided,
+    [TC_OP_END_TRANSFER] = tc_apply_one_sided,
+    [TC_OP_LOCK] = tc_apply_one_sided,
+    [TC_OP_UNLOCK] = tc_apply_one_sided,
+};

@@ -105,7 +105,13 @@ typedef struct {
 /* `of_kind` counts the process's records as the files number them, and bounds what may follow. */
 void tc_ledger_begin(tc_ledger *ledger, uint32_t process, const tc_location_facts *locations,
                      const uint64_t *of_kind, bool is_threaded, tc_process_facts *facts);
-void tc_ledger_apply(tc_ledger *ledger, const tc_operation *operation);
+
+typedef void tc_applier(tc_ledger *ledger, const tc_operation *operation);
+extern tc_applier *const tc_appliers[]; /* By tc_operation_kind. */
+
+static inline void tc_ledger_apply(tc_ledger *ledger, const tc_operation *operation) {
+    tc_appliers[operation->kind](ledger, operation);
+}
 
 /* Notes that nothing was recorded from this event on. */
 void tc_ledger_end_at(tc_ledger *ledger, const tc_event *last, tc_fate excuse);
