@@ -1,6 +1,7 @@
 #include "diagnostics/baseline.h"
 
 #include "base/text.h"
+#include "diagnostics/blind_spots.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -78,6 +79,11 @@ static tc_status read_report(tc_baseline *baseline, const json_t *root, tc_error
                        "it is the report of a run that checked nothing. Use one that has findings");
     if (!json_is_number(version) || !json_is_array(findings))
         return tc_fail(err, TC_BAD_INPUT, "it lacks `schema_version` or `findings`. " MAKE_ONE);
+    const json_t *incomplete = json_object_get(root, "incomplete_rules");
+    for (size_t i = 0; i < json_array_size(incomplete); i++) {
+        const char *id = json_string_value(json_array_get(incomplete, i));
+        if (id && tc_rule_named(id)) baseline->incomplete_rules |= tc_rule_bit(tc_rule_named(id));
+    }
     tc_status status = TC_OK;
     for (size_t i = 0; i < json_array_size(findings) && status == TC_OK; i++)
         status = add_finding(baseline, json_array_get(findings, i), i, err);
@@ -119,6 +125,14 @@ static size_t first_with(const tc_baseline *baseline, const char *fingerprint) {
     return low;
 }
 
+/* A finding that this run could not see is not known to be gone. What the baseline's run could not
+ * see either does not count, since the finding showed in spite of it. */
+static bool may_be_hidden(const tc_baseline *baseline, const tc_report *report,
+                          const tc_old_finding *old) {
+    const tc_rule *rule = tc_rule_named(old->rule);
+    return rule && (tc_hidden_by(report, rule) & ~baseline->incomplete_rules);
+}
+
 /* One call site on several unnamed communicators gives several findings with one fingerprint, and
  * their number follows the number of ranks. So any old one excuses them all. */
 void tc_apply_baseline(const tc_baseline *baseline, tc_report *report) {
@@ -139,6 +153,7 @@ void tc_apply_baseline(const tc_baseline *baseline, tc_report *report) {
     }
     report->baseline_path = baseline->path;
     for (size_t k = 0; k < baseline->findings.count; k++)
-        if (!is_present[k]) TC_PUSH(report->gone, old[k]);
+        if (!is_present[k] && !may_be_hidden(baseline, report, &old[k]))
+            TC_PUSH(report->gone, old[k]);
     tc_free(is_present);
 }

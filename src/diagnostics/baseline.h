@@ -8,6 +8,7 @@
 typedef struct {
     const char *path;
     TC_ARRAY(tc_old_finding) findings; /* By fingerprint. */
+    uint64_t incomplete_rules;
     tc_arena arena;
 } tc_baseline;
 

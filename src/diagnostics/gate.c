@@ -28,10 +28,13 @@ static void drop_disabled(tc_report *report) {
     size_t kept = 0;
     for (size_t i = 0; i < report->findings.count; i++) {
         const tc_finding *finding = &report->findings.items[i];
-        if (finding->severity == TC_OFF)
-            json_decref(finding->details);
-        else
+        if (finding->severity != TC_OFF) {
             report->findings.items[kept++] = *finding;
+            continue;
+        }
+        /* A blame may turn off findings of a rule that is on. That rule has not passed. */
+        report->disabled_rules |= tc_rule_bit(finding->rule);
+        json_decref(finding->details);
     }
     report->findings.count = kept;
 }
@@ -56,7 +59,6 @@ void tc_apply_gate(const tc_gate *gate, const tc_baseline *baseline, tc_report *
         report->summary.errors += finding->severity == TC_ERROR;
         report->summary.warnings += finding->severity == TC_WARNING;
         report->summary.notes += finding->severity == TC_NOTE;
-        report->disabled_rules &= ~tc_rule_bit(finding->rule);
         fails |= tc_fails_gate(report, finding);
     }
     report->verdict = fails ? TC_FAIL : report->complete ? TC_PASS : TC_INCOMPLETE;

@@ -5,6 +5,10 @@
 const tc_output_format tc_formats[] = {
     {.name = "json", .write = tc_write_json},
     {.name = "text", .write = tc_write_text},
+    {.name = "sarif", .write = tc_write_sarif},
+    {.name = "junit", .write = tc_write_junit},
+    {.name = "codequality", .write = tc_write_codequality},
+    {.name = "prometheus", .write = tc_write_prometheus},
 };
 const size_t tc_format_count = TC_LENGTH(tc_formats);
 

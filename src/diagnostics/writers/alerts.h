@@ -1,0 +1,47 @@
+/* What the formats for CI services share. The strings live in the arena. */
+#ifndef TC_DIAGNOSTICS_WRITERS_ALERTS_H
+#define TC_DIAGNOSTICS_WRITERS_ALERTS_H
+
+#include "diagnostics/report.h"
+
+/* Stands in for the findings of a run whose verdict is `error`. It is not in tc_rules. */
+extern const tc_rule tc_rule_not_checked;
+
+typedef struct {
+    const char *path;
+    uint32_t line;
+} tc_place;
+
+/* The example's source, or else the archive's first line: the services drop an alert that has no
+ * place. `example` may be NULL. */
+tc_place tc_place_of(tc_arena *arena, const tc_report *report, const tc_example *example);
+
+typedef struct {
+    const tc_finding *finding;
+    const char *id; /* The fingerprint, numbered where several findings share it. */
+} tc_alert;
+
+/* What is new comes first. A run that ended in an error has one alert, since a service takes an
+ * empty list to mean that all is well. */
+const tc_alert *tc_alerts_of(tc_arena *arena, const tc_report *report, size_t *count);
+
+/* What, why and what to do, as printable text on one line. */
+const char *tc_prose_of(tc_arena *arena, const tc_finding *finding);
+
+/* "rank 2, event 19: MPI_Send to rank 0, tag 42, 24 bytes (has no receive)", printable. */
+const char *tc_step_phrase(tc_arena *arena, const tc_example *step);
+
+/* "ranks=4,test=halo", in the order of the keys, or "". */
+const char *tc_labels_phrase(tc_arena *arena, const tc_report *report);
+
+/* The labels in the order of their keys, so that the order of the options does not matter. */
+tc_label *tc_sorted_labels(tc_arena *arena, const tc_report *report);
+
+/* "recording-gap, unrecorded-calls" */
+const char *tc_rules_phrase(tc_arena *arena, uint64_t rules);
+
+static inline int tc_exit_status_of(const tc_report *report) {
+    return report->verdict == TC_NOT_CHECKED ? (int)TC_NOT_CHECKED : report->exit_status;
+}
+
+#endif
