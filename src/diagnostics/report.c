@@ -10,6 +10,16 @@ bool tc_fails_gate(const tc_report *report, const tc_finding *finding) {
            !finding->baselined && finding->rule->family != TC_COVERAGE;
 }
 
+const tc_finding **tc_reading_order(const tc_report *report, tc_arena *arena) {
+    const tc_finding **order = TC_ARENA_NEW(arena, const tc_finding *, report->findings.count);
+    size_t next = 0;
+    for (int baselined = 0; baselined < 2; baselined++)
+        for (size_t i = 0; i < report->findings.count; i++)
+            if (report->findings.items[i].baselined == baselined)
+                order[next++] = &report->findings.items[i];
+    return order;
+}
+
 void tc_report_free(tc_report *report) {
     for (size_t i = 0; i < report->findings.count; i++)
         json_decref(report->findings.items[i].details);

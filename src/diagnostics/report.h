@@ -109,6 +109,7 @@ typedef struct {
     TC_ARRAY(tc_finding) findings;
     const char *baseline_path; /* NULL without a baseline. */
     TC_ARRAY(tc_old_finding) gone;
+    const struct tc_pictures *pictures; /* NULL unless a format needs them. */
     tc_arena arena;
 } tc_report;
 
@@ -116,6 +117,9 @@ const char *tc_verdict_name(tc_verdict_kind verdict);
 
 /* Whether the finding makes the verdict `fail`. */
 bool tc_fails_gate(const tc_report *report, const tc_finding *finding);
+
+/* All the findings, with what is new before what the baseline knows. */
+const tc_finding **tc_reading_order(const tc_report *report, tc_arena *arena);
 
 void tc_report_free(tc_report *report);
 

@@ -1,0 +1,89 @@
+/* What the HTML report draws, as plain data. Its size does not grow with the number of messages,
+ * and it is the same at any number of threads and workers. */
+#ifndef TC_DIAGNOSTICS_PICTURES_PICTURES_H
+#define TC_DIAGNOSTICS_PICTURES_PICTURES_H
+
+#include "diagnostics/facts.h"
+#include "diagnostics/report.h"
+
+/* What the matrix counts. All but the first are faults. */
+typedef enum {
+    TC_LAYER_SENDS,
+    TC_LAYER_EARLY,
+    TC_LAYER_LENGTH,
+    TC_LAYER_PENDING,
+    TC_LAYER_ORDER, /* Undetermined, overtaken, numbered twice, or on a causal cycle. */
+    TC_LAYER_UNCHECKED,
+    TC_LAYER_COUNT,
+} tc_layer;
+
+typedef struct {
+    uint32_t side, ranks_per_bin;
+    uint64_t (*cells)[TC_LAYER_COUNT]; /* By the receiver's bin, then the sender's. */
+} tc_matrix;
+
+/* A message with one or both of its ends, or one member's call of a collective. */
+typedef struct {
+    uint32_t timeline;
+    uint32_t faults; /* Bits by tc_layer. */
+    tc_event from;   /* The send or the collective call. Either end may be TC_NO_EVENT. */
+    tc_event to;
+} tc_stroke;
+
+enum { TC_MOST_LANES = 8, TC_MOST_STEPS_DRAWN = 16, TC_MOST_TIMELINES = 300 };
+
+typedef struct {
+    const tc_finding *finding;
+    uint32_t lanes[TC_MOST_LANES]; /* Processes. */
+    uint32_t lane_count;
+    size_t step_count; /* The finding's first steps, as many as the lanes hold. */
+    const tc_stroke *strokes;
+    size_t stroke_count;
+} tc_timeline;
+
+typedef struct tc_pictures {
+    const tc_facts *facts; /* For names, gaps and offsets. */
+    tc_matrix matrix;
+    tc_timeline *timelines; /* Of the first findings in reading order. */
+    size_t timeline_count;
+} tc_pictures;
+
+/* Sets `report->pictures`, which borrows `facts`. Every worker calls this, after the gate. */
+void tc_collect_pictures(const tc_facts *facts, tc_report *report);
+
+/* The least power of two that puts the ranks in at most `most_bins` bins. */
+static inline uint32_t tc_ranks_per_bin(uint64_t ranks, uint32_t most_bins) {
+    uint32_t width = 1;
+    while ((uint64_t)width * most_bins < ranks)
+        width *= 2;
+    return width;
+}
+
+/* Whether the step is one end of a message, and its peer is a process. */
+bool tc_step_has_peer(const tc_trace *trace, const tc_finding *finding, const tc_event *step);
+
+/* False for a receive that only holds a place, or whose sender the trace does not give. */
+static inline bool tc_has_sender(const tc_trace *trace, const tc_record *receive) {
+    return receive->fate < TC_UNCHECKED_RANK && receive->peer < trace->processes.count;
+}
+
+/* The layers in which a record is at fault, as bits. Only a paired receive comes with its `send`.
+ */
+static inline uint32_t tc_faults_of(const tc_record *record, const tc_record *send) {
+    /* The near misses and strays are copies, or point here, so each is met once in its inbox. */
+    if (tc_is_pending(record->fate) || record->fate == TC_PENDING_ELSEWHERE)
+        return 1U << TC_LAYER_PENDING;
+    if (tc_is_unchecked(record->fate)) return 1U << TC_LAYER_UNCHECKED;
+    if (!send) return 0;
+    const bool is_out_of_order = record->fate == TC_UNDETERMINED || record->fate == TC_RACED ||
+                                 record->marks & (TC_ON_CYCLE | TC_OVERTAKEN | TC_DUPLICATE);
+    return (uint32_t)tc_is_early(send, record) << TC_LAYER_EARLY |
+           (uint32_t)tc_lengths_differ(send, record) << TC_LAYER_LENGTH |
+           (uint32_t)is_out_of_order << TC_LAYER_ORDER;
+}
+
+/* The two halves of tc_collect_pictures. */
+tc_matrix tc_collect_matrix(const tc_facts *facts, tc_arena *arena);
+void tc_collect_timelines(tc_report *report, tc_pictures *pictures);
+
+#endif

@@ -1,0 +1,213 @@
+/* Finds the messages and collectives around each finding. Worker 0 says where to look, and the
+ * owner of each lane looks. Records are nearly in the order of time, so a search finds the place.
+ */
+#include "base/workers.h"
+#include "diagnostics/pictures/pictures.h"
+
+enum {
+    WITH_SURROUNDINGS = 40, /* Later findings show only their own messages. */
+    NEIGHBOURS = 4,         /* On each side of a moment. */
+    NEIGHBOUR_REACH = 256,  /* How many records are tried on each side, to find those. */
+    PARTNER_REACH = 4096,   /* Likewise, to find the pair that a step belongs to. */
+};
+
+typedef struct {
+    uint32_t timeline, lane_count, step_count;
+    uint32_t lanes[TC_MOST_LANES];
+    tc_event steps[TC_MOST_STEPS_DRAWN];
+    uint64_t moments[2]; /* The first and the last of the steps. */
+} request;
+
+typedef TC_ARRAY(tc_stroke) strokes;
+
+static bool has_lane(const uint32_t *lanes, uint32_t count, uint32_t process) {
+    for (uint32_t i = 0; i < count; i++)
+        if (lanes[i] == process) return true;
+    return false;
+}
+
+/* False when there is no room for it. */
+static bool add_lane(tc_timeline *timeline, uint32_t process) {
+    if (has_lane(timeline->lanes, timeline->lane_count, process)) return true;
+    if (timeline->lane_count == TC_MOST_LANES) return false;
+    timeline->lanes[timeline->lane_count++] = process;
+    return true;
+}
+
+bool tc_step_has_peer(const tc_trace *trace, const tc_finding *finding, const tc_event *step) {
+    /* These two keep the peer as it was written. */
+    if (finding->rule == &tc_rule_rank_out_of_range ||
+        finding->rule == &tc_rule_undefined_reference)
+        return false;
+    return (step->kind == TC_SEND_EVENT || step->kind == TC_RECEIVE_EVENT) &&
+           step->peer < trace->processes.count;
+}
+
+/* The steps' own ranks come first, and then their peers. */
+static request plan(const tc_trace *trace, tc_timeline *timeline, uint32_t index) {
+    const tc_finding *finding = timeline->finding;
+    request wanted = {.timeline = index, .moments = {TC_FOREVER, 0}};
+    for (; timeline->step_count < TC_MIN(finding->step_count, TC_MOST_STEPS_DRAWN);
+         timeline->step_count++) {
+        const tc_event *step = &finding->steps[timeline->step_count].source;
+        if (!add_lane(timeline, tc_process_of(trace, step->location))) break;
+        if (!step->number) continue;
+        wanted.steps[wanted.step_count++] = *step;
+        wanted.moments[0] = TC_MIN(wanted.moments[0], step->time);
+        wanted.moments[1] = TC_MAX(wanted.moments[1], step->time);
+    }
+    for (uint32_t i = 0; i < wanted.step_count; i++)
+        if (tc_step_has_peer(trace, finding, &wanted.steps[i]))
+            add_lane(timeline, wanted.steps[i].peer);
+    for (; wanted.lane_count < timeline->lane_count; wanted.lane_count++)
+        wanted.lanes[wanted.lane_count] = timeline->lanes[wanted.lane_count];
+    return wanted;
+}
+
+static int64_t place_of(const tc_record *records, uint32_t count, uint64_t time) {
+    uint32_t low = 0;
+    while (low < count) {
+        const uint32_t middle = low + (count - low) / 2;
+        if (records[middle].time < time)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+static void add_receive(strokes *found, const request *wanted, const tc_inbox *inbox, int64_t i) {
+    const tc_record *receive = &inbox->receives[i], *send = inbox->sends[i];
+    TC_PUSH(*found, (tc_stroke){wanted->timeline, tc_faults_of(receive, send),
+                                send ? tc_event_of(send, TC_SEND_EVENT) : (tc_event){0},
+                                tc_event_of(receive, TC_RECEIVE_EVENT)});
+}
+
+static bool is_event(const tc_record *record, const tc_event *event) {
+    return record && record->event == event->number && record->location == event->location;
+}
+
+static void add_pair_of_step(strokes *found, const request *wanted, const tc_inbox *inbox,
+                             const tc_event *step) {
+    const int64_t place = place_of(inbox->receives, inbox->receive_count, step->time);
+    for (int64_t tried = 0; tried < 2 * PARTNER_REACH; tried++) {
+        const int64_t i = tried % 2 ? place - 1 - tried / 2 : place + tried / 2;
+        if (i < 0 || i >= inbox->receive_count || !inbox->sends[i]) continue;
+        if (!is_event(step->kind == TC_SEND_EVENT ? inbox->sends[i] : &inbox->receives[i], step))
+            continue;
+        add_receive(found, wanted, inbox, i);
+        return;
+    }
+}
+
+static void add_receives_near(strokes *found, const tc_trace *trace, const request *wanted,
+                              const tc_inbox *inbox, uint64_t time) {
+    const int64_t place = place_of(inbox->receives, inbox->receive_count, time);
+    for (int direction = -1; direction <= 1; direction += 2) {
+        const size_t enough = found->count + NEIGHBOURS;
+        for (int64_t i = place - (direction < 0), tried = 0;
+             i >= 0 && i < inbox->receive_count && tried < NEIGHBOUR_REACH && found->count < enough;
+             i += direction, tried++)
+            if (tc_has_sender(trace, &inbox->receives[i]) &&
+                has_lane(wanted->lanes, wanted->lane_count, inbox->receives[i].peer))
+                add_receive(found, wanted, inbox, i);
+    }
+}
+
+/* A paired send is drawn with its receive, so only the others are taken from a run of sends. */
+static void add_run_near(strokes *found, const request *wanted, const tc_run *run,
+                         tc_event_kind kind, uint64_t time) {
+    const int64_t place = place_of(run->records, run->count, time);
+    for (int64_t i = TC_MAX(place - NEIGHBOURS, 0); i < TC_MIN(place + NEIGHBOURS, run->count);
+         i++) {
+        const uint32_t faults = kind == TC_SEND_EVENT ? tc_faults_of(&run->records[i], NULL) : 0;
+        if (kind == TC_COLLECTIVE_EVENT || faults)
+            TC_PUSH(*found, (tc_stroke){wanted->timeline, faults,
+                                        .from = tc_event_of(&run->records[i], kind)});
+    }
+}
+
+static uint64_t distance(const tc_stroke *stroke, uint64_t time) {
+    const uint64_t own = stroke->from.time;
+    return own < time ? time - own : own - time;
+}
+
+/* A process may use thousands of communicators, so only the nearest calls of all are kept. */
+static void add_collectives_near(strokes *found, const request *wanted, const tc_activity *activity,
+                                 uint64_t time) {
+    const size_t first = found->count;
+    for (uint32_t r = 0; r < activity->collective_run_count; r++) {
+        add_run_near(found, wanted, &activity->collective_runs[r], TC_COLLECTIVE_EVENT, time);
+        while (found->count > first + 2 * NEIGHBOURS) {
+            size_t farthest = first;
+            for (size_t i = first; i < found->count; i++)
+                if (distance(&found->items[i], time) > distance(&found->items[farthest], time))
+                    farthest = i;
+            found->items[farthest] = found->items[--found->count];
+        }
+    }
+}
+
+static void look_at_lane(strokes *found, const tc_facts *facts, const request *wanted,
+                         uint32_t process) {
+    const tc_trace *trace = &facts->trace;
+    const tc_inbox *inbox = &facts->pairs.inboxes[process - trace->own_first];
+    for (const tc_event *step = wanted->steps; step < wanted->steps + wanted->step_count; step++)
+        if ((step->kind == TC_SEND_EVENT && step->peer == process) ||
+            (step->kind == TC_RECEIVE_EVENT && tc_process_of(trace, step->location) == process))
+            add_pair_of_step(found, wanted, inbox, step);
+    for (size_t m = 0; wanted->timeline < WITH_SURROUNDINGS && m < TC_LENGTH(wanted->moments);
+         m++) {
+        const uint64_t time = wanted->moments[m];
+        add_receives_near(found, trace, wanted, inbox, time);
+        for (uint32_t r = 0; inbox->is_irregular && r < inbox->run_count; r++)
+            if (has_lane(wanted->lanes, wanted->lane_count, inbox->runs[r].from))
+                add_run_near(found, wanted, &inbox->runs[r], TC_SEND_EVENT, time);
+        add_collectives_near(found, wanted, &trace->activities[process - trace->own_first], time);
+    }
+}
+
+static int by_timeline_and_event(const void *a, const void *b) {
+    const tc_stroke *s = a, *t = b;
+    if (s->timeline != t->timeline) return TC_COMPARE(s->timeline, t->timeline);
+    const tc_event *x = s->from.kind ? &s->from : &s->to, *y = t->from.kind ? &t->from : &t->to;
+    return x->location != y->location ? TC_COMPARE(x->location, y->location)
+                                      : TC_COMPARE(x->number, y->number);
+}
+
+static void hand_out(strokes *found, tc_pictures *pictures, tc_arena *arena) {
+    TC_SORT(*found, by_timeline_and_event);
+    tc_stroke *next = TC_ARENA_NEW(arena, tc_stroke, found->count);
+    for (size_t i = 0; i < found->count; i++) {
+        if (i && !by_timeline_and_event(&found->items[i - 1], &found->items[i])) continue;
+        tc_timeline *timeline = &pictures->timelines[found->items[i].timeline];
+        if (!timeline->stroke_count++) timeline->strokes = next;
+        *next++ = found->items[i];
+    }
+}
+
+void tc_collect_timelines(tc_report *report, tc_pictures *pictures) {
+    const tc_trace *trace = &pictures->facts->trace;
+    const tc_finding **order = tc_reading_order(report, &report->arena);
+    const size_t count = tc_worker_index() ? 0 : TC_MIN(report->findings.count, TC_MOST_TIMELINES);
+    pictures->timeline_count = count;
+    pictures->timelines = TC_ARENA_NEW(&report->arena, tc_timeline, count);
+    TC_ARRAY(request) requests = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        pictures->timelines[i].finding = order[i];
+        const request wanted = plan(trace, &pictures->timelines[i], i);
+        if (wanted.step_count) TC_PUSH(requests, wanted);
+    }
+    TC_SHARE(requests);
+    strokes found = {0};
+    for (size_t r = 0; r < requests.count; r++)
+        for (uint32_t lane = 0; lane < requests.items[r].lane_count; lane++) {
+            const uint32_t process = requests.items[r].lanes[lane];
+            if (process >= trace->own_first && process < trace->own_first + trace->own_count)
+                look_at_lane(&found, pictures->facts, &requests.items[r], process);
+        }
+    TC_GATHER(found);
+    hand_out(&found, pictures, &report->arena);
+    TC_RELEASE(found);
+    TC_RELEASE(requests);
+}

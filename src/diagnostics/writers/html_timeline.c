@@ -1,0 +1,124 @@
+/* The data of one finding on the page. Times count from its first step, which keeps their digits.
+ */
+#include "diagnostics/writers/html.h"
+#include "diagnostics/writers/json.h"
+#include "reader/collective_calls.h"
+
+#include <inttypes.h>
+
+enum { MOST_FRAMES = 12, MOST_EXAMPLES = 5, MOST_GAPS = 8 };
+
+typedef struct {
+    const tc_trace *trace;
+    const tc_timeline *timeline;
+    uint64_t origin;
+} scene;
+
+static double seconds_at(const scene *s, uint64_t time) {
+    return tc_seconds(&s->trace->definitions, (double)tc_difference(time, s->origin));
+}
+
+static const char *call_of(const scene *s, const tc_event *event) {
+    const uint32_t region = tc_call_on_path(s->trace, event->path);
+    if (region != TC_NONE) return s->trace->definitions.regions.items[region].name;
+    return event->kind == TC_COLLECTIVE_EVENT ? tc_collective_name(event->tag) : NULL;
+}
+
+static json_t *json_of_event(const scene *s, const tc_event *event) {
+    static const char *const kinds[] = {NULL, "send", "receive", "collective", "other", "other"};
+    if (!event->kind) return json_null();
+    const bool has_call = event->kind != TC_OTHER_EVENT && event->entered;
+    return json_pack(
+        "{s:s, s:i, s:o, s:o, s:f, s:f}", "kind", kinds[event->kind], "rank",
+        (int)tc_process_of(s->trace, event->location), "location",
+        json_sprintf("%" PRIu64, s->trace->definitions.locations.items[event->location].id),
+        "event", tc_json_count(event->number), "entered",
+        seconds_at(s, has_call ? event->entered : event->time), "time", seconds_at(s, event->time));
+}
+
+static json_t *json_of_step(const scene *s, const tc_example *step) {
+    const tc_finding *finding = s->timeline->finding;
+    const tc_event *event = &step->source,
+                   *first = finding->first ? &finding->first->source : event;
+    /* Every step of a cycle is as much at fault as the first. */
+    const bool is_culprit = json_object_get(finding->details, "cycle_length") ||
+                            (event->location == first->location && event->number == first->number);
+    json_t *object = json_of_event(s, event);
+    json_object_update_new(
+        object,
+        json_pack("{s:f, s:s, s:s?, s:b, s:o?}", "seconds", step->seconds, "action", step->action,
+                  "label", step->label, "culprit", is_culprit, "peer",
+                  tc_step_has_peer(s->trace, finding, event) ? json_integer(event->peer) : NULL));
+    return object;
+}
+
+static json_t *json_of_stroke(const scene *s, const tc_stroke *stroke) {
+    const tc_event *event = stroke->from.kind ? &stroke->from : &stroke->to;
+    return json_pack("{s:o, s:o, s:s?, s:I, s:I, s:o, s:i}", "from",
+                     json_of_event(s, &stroke->from), "to", json_of_event(s, &stroke->to), "call",
+                     call_of(s, event), "peer", (json_int_t)event->peer, "tag",
+                     (json_int_t)event->tag, "bytes", tc_json_count(event->bytes), "faults",
+                     (int)stroke->faults);
+}
+
+/* With the gaps that are nearest to the first step. */
+static json_t *json_of_lane(const scene *s, uint32_t process) {
+    const uint32_t count = s->trace->processes.items[process].gap_count;
+    const tc_gap *all = count ? tc_gaps_of(s->trace, process) : NULL;
+    uint32_t first = 0;
+    while (first + MOST_GAPS < count && all[first + MOST_GAPS / 2].end < s->origin)
+        first++;
+    json_t *gaps = json_array();
+    for (uint32_t g = first; g < TC_MIN(count, first + MOST_GAPS); g++)
+        json_array_append_new(
+            gaps, json_pack("[f,f]", seconds_at(s, all[g].begin), seconds_at(s, all[g].end)));
+    return json_pack("{s:i, s:o}", "rank", (int)process, "gaps", gaps);
+}
+
+static json_t *json_of_place(const tc_example *example) {
+    if (!example) return json_null();
+    const size_t first = example->depth - TC_MIN(example->depth, MOST_FRAMES);
+    json_t *path = first ? json_pack("[s]", "…") : json_array();
+    for (size_t i = first; i < example->depth; i++)
+        json_array_append_new(path, json_string(example->call_path[i]));
+    return json_pack("{s:s?, s:I, s:o}", "file", example->file, "line", (json_int_t)example->line,
+                     "call_path", path);
+}
+
+/* The JSON report's finding, without the parts that have no bound. */
+static json_t *json_of_wording(const tc_finding *finding) {
+    tc_finding brief = *finding;
+    brief.example_count = 0;
+    brief.steps_key = NULL;
+    json_t *object = tc_json_of_finding(&brief);
+    json_object_del(object, "details");
+    return object;
+}
+
+json_t *tc_json_of_timeline(const tc_trace *trace, const tc_timeline *timeline) {
+    const tc_finding *finding = timeline->finding;
+    scene s = {trace, timeline, trace->first_time};
+    for (size_t i = timeline->step_count; i-- > 0;)
+        if (finding->steps[i].source.number) s.origin = finding->steps[i].source.time;
+    json_t *lanes = json_array(), *steps = json_array(), *strokes = json_array();
+    json_t *examples = json_array();
+    for (uint32_t i = 0; i < timeline->lane_count; i++)
+        json_array_append_new(lanes, json_of_lane(&s, timeline->lanes[i]));
+    for (size_t i = 0; i < timeline->step_count; i++)
+        json_array_append_new(steps, json_of_step(&s, &finding->steps[i]));
+    for (size_t i = 0; i < timeline->stroke_count; i++)
+        json_array_append_new(strokes, json_of_stroke(&s, &timeline->strokes[i]));
+    for (size_t i = 1; i < TC_MIN(finding->example_count, MOST_EXAMPLES); i++)
+        json_array_append_new(examples, json_of_step(&s, &finding->first[i]));
+    const json_t *cycle_length = json_object_get(finding->details, "cycle_length");
+    json_t *object = json_of_wording(finding);
+    json_object_update_new(
+        object,
+        json_pack("{s:f, s:o, s:o, s:I, s:b, s:o, s:o, s:o}", "origin",
+                  tc_seconds_since_start(&trace->definitions, s.origin), "lanes", lanes, "steps",
+                  steps, "step_count",
+                  cycle_length ? json_integer_value(cycle_length) : (json_int_t)finding->step_count,
+                  "is_cycle", cycle_length != NULL, "strokes", strokes, "examples", examples,
+                  "place", json_of_place(finding->first)));
+    return object;
+}

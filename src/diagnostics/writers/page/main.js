@@ -1,0 +1,89 @@
+// The verdict and the totals, and the page put together.
+"use strict";
+
+const VERDICT_SIGNS = {pass: "✓", fail: "✕", error: "!", incomplete: "?"};
+
+function verdictText() {
+    const {verdict, message, summary, failing_count: failing, baselined_count: known} = data.head;
+    if (verdict === "error") return `Nothing was checked: ${message}`;
+    const levels = ["error", "warning", "note"].filter(level => summary[`${level}s`])
+        .map(level => counted(summary[`${level}s`], level)).join(", ");
+    if (!levels) return data.head.complete ? "Everything was checked, and nothing was found." : "No findings.";
+    return `${levels}${known ? ` (${grouped(known)} in the baseline)` : ""}. ` +
+        (failing ? `${counted(failing, "finding fails", "findings fail")} the check.`
+            : verdict === "pass" ? "Nothing fails the check." : "");
+}
+
+function banner() {
+    const {verdict, complete, incomplete_rules: reasons, disabled_rules: disabled, summary} = data.head;
+    return html("section", {id: "verdict", class: `card ${verdict}`},
+        html("span", {class: "sign", "aria-hidden": "true"}, VERDICT_SIGNS[verdict]),
+        html("div", {}, html("h1", {}, capitalized(verdict)), html("p", {}, ...prose(verdictText())),
+            !complete && verdict !== "error" && html("p", {id: "incomplete"},
+                html("strong", {}, "Not everything could be checked, so faults may be hidden: "), reasons.join(", "),
+                summary.unchecked ? `. ${counted(summary.unchecked, "record is", "records are")} unchecked.` : "."),
+            disabled.length > 0 && html("p", {}, `Turned off: ${disabled.join(", ")}.`)));
+}
+
+function totals() {
+    const {summary, complete} = data.head;
+    /** @param {number} count @param {string} one @param {string} several @param {string} detail */
+    const total = (count, one, several, detail) =>
+        html("div", {class: `card total ${count ? "some" : complete ? "none" : "unsure"}`},
+            html("strong", {}, grouped(count)), html("span", {}, count === 1 ? one : several),
+            html("small", {}, count || complete ? detail : "in the part that could be checked"));
+    return html("section", {id: "totals", "aria-label": "Totals"},
+        total(summary.irregular, "irregular match", "irregular matches",
+            `${grouped(summary.early)} early, ${grouped(summary.length_mismatches)} of unequal length`),
+        total(summary.pending_sends + summary.pending_receives, "pending message", "pending messages",
+            `${counted(summary.pending_sends, "send")}, ${counted(summary.pending_receives, "receive")}`),
+        total(summary.range_violations, "range violation", "range violations", "of times, ranks, tags and references"),
+        html("div", {class: "card total"}, html("strong", {}, grouped(summary.matched)),
+            html("span", {}, summary.matched === 1 ? "message matched" : "messages matched"),
+            html("small", {}, `${grouped(summary.undetermined)} undetermined, `,
+                `${counted(summary.unchecked, "record")} unchecked`)));
+}
+
+/** The page begins as the system prefers. */
+function themeButton() {
+    const button = html("button", {type: "button", id: "theme"}, "◐ Light or dark");
+    let isDark = matchMedia("(prefers-color-scheme: dark)").matches;
+    document.documentElement.classList.toggle("dark", isDark);
+    button.addEventListener("click", () => {
+        isDark = !isDark;
+        document.documentElement.classList.toggle("dark", isDark);
+    });
+    return button;
+}
+
+function masthead() {
+    const {archive, verdict, baseline} = data.head, unseen = data.head.label_count - data.labels.length;
+    const facts = verdict === "error" ? [] : [archive.creator, counted(archive.processes, RANK, RANKS),
+        counted(archive.events, "event"), duration(archive.seconds), baseline && `baseline ${baseline.path}`];
+    return html("header", {}, html("div", {},
+        html("p", {class: "path"}, html("span", {class: "faint"}, "tracecheck "), archive.path),
+        html("p", {class: "faint"}, facts.filter(Boolean).join(" · ")),
+        html("p", {id: "labels"}, ...data.labels.map(label => html("span", {class: "chip"}, label)),
+            unseen > 0 && `and ${grouped(unseen)} more`)),
+    themeButton());
+}
+
+function chartsSection() {
+    /** @param {string} id @param {string} title @param {Element} figure */
+    const panel = (id, title, figure) => html("section", {class: "card", id}, html("h2", {}, title), figure);
+    return html("div", {id: "charts"}, panel("matrix", "Who sends to whom", matrixFigure()),
+        html("div", {}, panel("time", "Where the time goes", timeFigure()),
+            panel("clocks", "Clock offsets", clockFigure())));
+}
+
+function showReport() {
+    const {verdict, archive, tool} = data.head;
+    document.title = `${capitalized(verdict)}: ${archive.path} – tracecheck`;
+    const results = verdict === "error" ? [] : [totals(), findingsSection(), goneSection(), chartsSection()];
+    /** @type {Element} */ (document.getElementById("report")).replaceWith(
+        html("main", {id: "report"}, patterns(), masthead(), banner(), ...results,
+            html("footer", {class: "faint"}, `tracecheck ${tool.version}`,
+                results.length > 0 && " · Point at a chart for details, or reach it with Tab and use the arrow keys.")));
+}
+
+showReport();

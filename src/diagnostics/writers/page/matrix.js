@@ -1,0 +1,94 @@
+// The communication matrix: who sends to whom, and where the faults lie.
+"use strict";
+
+/** The gravest first. Each has its own shape. `layer` is a tc_layer, but for the last.
+ * @type {{layer: number, name: string, shape: keyof SHAPES, style: string}[]} */
+const FAULTS = [
+    {layer: 3, name: "pending", shape: "cross", style: "grave"},
+    {layer: 2, name: "lengths differ", shape: "square", style: "grave"},
+    {layer: 1, name: "received before sent", shape: "triangle", style: "grave"},
+    {layer: 4, name: "order in doubt", shape: "diamond", style: "doubtful"},
+    {layer: 5, name: "unchecked", shape: "circle", style: "unknown"},
+    {layer: 6, name: "on a deadlock cycle above", shape: "circle", style: "doubtful"},
+];
+
+const MATRIX = {size: 448, left: 70, top: 42, shades: 5};
+
+/** The counts of each cell that has any, by sender and then receiver.
+ * @param {Matrix} matrix */
+function cellsOf({side, ranks_per_bin: width, layers}) {
+    const cells = Array.from({length: side * side}, (_, index) =>
+        ({sender: Math.floor(index / side), receiver: index % side, counts: Array(layers.length + 1).fill(0)}));
+    layers.forEach((list, layer) => {
+        for (let i = 0; i < list.length; i += 2)
+            cells[list[i] % side * side + Math.floor(list[i] / side)].counts[layer] = list[i + 1];
+    });
+    // The records do not know that they are on such a cycle, so only those of the timelines are marked.
+    for (const finding of data.findings.filter(each => each.rule === "buffering-hazard"))
+        for (const {kind, rank, peer} of finding.steps)
+            if (kind === "send" && peer !== null)
+                cells[Math.floor(rank / width) * side + Math.floor(peer / width)].counts[layers.length]++;
+    return cells.filter(cell => cell.counts.some(Boolean));
+}
+
+/** The greatest count of each shade. They rise by equal factors.
+ * @param {number[]} counts */
+function shadeLimits(counts) {
+    const least = Math.min(...counts), most = Math.max(...counts);
+    const limits = Array.from({length: MATRIX.shades}, (_, i) =>
+        Math.round(least * (most / least) ** ((i + 1) / MATRIX.shades)));
+    return [...new Set(limits)].map((high, i, all) => ({
+        low: i ? all[i - 1] + 1 : least, high,
+        style: `shade-${all.length === 1 ? 2 : Math.round(i * (MATRIX.shades - 1) / (all.length - 1))}`,
+    }));
+}
+
+/** @param {Chart} chart @param {Scale} place From a rank to its distance from the corner. */
+function drawMatrixFrame(chart, place) {
+    const {size, left, top} = MATRIX;
+    chart.draw(box("ground", left, top, size, size),
+        caption("middle", left + size / 2, 8, `receiving ${RANK}`),
+        fill(caption("middle", 0, 0, `sending ${RANK}`),
+            {transform: `translate(8 ${top + size / 2}) rotate(-90)`}, []));
+    for (const {value, text} of rankTicks(8))
+        chart.draw(caption("middle faint", left + place(value), top - 11, text),
+            caption("end faint", left - 6, top + place(value), text));
+}
+
+function matrixFigure() {
+    const {matrix} = data.charts, {size, left, top} = MATRIX, width = matrix.ranks_per_bin;
+    const cells = cellsOf(matrix), pitch = size / matrix.side, gap = pitch > 12 ? 1 : 0;
+    if (!cells.length)
+        return html("p", {class: "empty"}, "The trace has no point-to-point message to show.");
+    const sends = cells.map(cell => cell.counts[0]).filter(Boolean);
+    const shades = sends.length ? shadeLimits(sends) : [];
+    const faults = FAULTS.filter(fault => cells.some(cell => cell.counts[fault.layer]));
+    // Healthy clocks are off by microseconds, and that must not look like an error.
+    const {worst, tolerance} = data.charts.clocks;
+    /** @param {typeof FAULTS[0]} fault */
+    const styleOf = fault => `fault ${fault.layer === 1 && worst <= tolerance ? "unknown" : fault.style}`;
+
+    const chart = new Chart(left + size + 24, top + size + 8, "Messages by sender and receiver");
+    drawMatrixFrame(chart, rank => rank / width * pitch);
+    for (const {sender, receiver, counts} of cells) {
+        const x = left + receiver * pitch, y = top + sender * pitch;
+        const shade = shades.find(each => counts[0] && counts[0] <= each.high);
+        const own = faults.filter(fault => counts[fault.layer]);
+        const marks = own.slice(0, Math.max(1, Math.floor(pitch / 20)));
+        chart.explain(
+            svg("g", {class: "cell"},
+                box(shade ? shade.style : "ground", x + gap, y + gap, pitch - 2 * gap, pitch - 2 * gap),
+                ...marks.map((fault, i) => shape(styleOf(fault), fault.shape,
+                    x + pitch * (i + 1) / (marks.length + 1), y + pitch / 2, Math.min(pitch * 0.3 + 2, 9)))),
+            [`${binName(sender, width)} → ${binName(receiver, width)}`, counted(counts[0], "send"),
+                ...own.map(fault => `${fault.name}: ${grouped(counts[fault.layer])}`)],
+            receiver);
+    }
+    return html("figure", {class: "matrix"},
+        html("p", {}, faults.length ? "Marks show where the faults lie." : "No message shown has a fault.",
+            width > 1 && ` Each cell sums ${grouped(width)} by ${grouped(width)} ${RANKS}.`),
+        chart.root,
+        legend(faults.map(fault => [shape(styleOf(fault), fault.shape, 12, 8, 7), fault.name])),
+        legend(shades.map(({low, high, style}) =>
+            [box(style, 2, 1, 20, 14), (low < high ? `${grouped(low)}–` : "") + counted(high, "send")])));
+}

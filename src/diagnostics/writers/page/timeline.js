@@ -1,0 +1,203 @@
+// A finding's timeline: a lane for each rank, calls as bars, and messages as arrows.
+"use strict";
+
+const TIMELINE = {width: 1040, right: 16, top: 10, lane: 44, axis: 42};
+
+/** @param {TraceEvent | null} a @param {TraceEvent | null} b */
+function isSame(a, b) {
+    return Boolean(a && b && a.location === b.location && a.event === b.event);
+}
+
+/** @param {Stroke} stroke */
+function endsOf(stroke) {
+    return /** @type {TraceEvent[]} */ ([stroke.from, stroke.to].filter(Boolean));
+}
+
+/** A rank has one lane, unless the steps lie on several of its threads.
+ * @param {Finding} finding */
+function lanesOf(finding) {
+    return [...finding.lanes].sort((a, b) => a.rank - b.rank).flatMap(({rank, gaps}) => {
+        const own = finding.steps.filter(step => step.rank === rank);
+        const threads = [...new Set(own.map(step => step.location))];
+        const name = own.length ? who(own[0]) : `${RANK} ${rank}`;
+        return threads.length < 2 ? [{rank, gaps, name, location: ""}]
+            : threads.map((location, index) =>
+                ({rank, gaps, name: `${name}, thread ${String.fromCharCode(65 + index)}`, location}));
+    });
+}
+
+/** The story in full, and as much around it as leaves the story large enough to read.
+ * @param {TraceEvent[]} story @param {TraceEvent[]} others */
+function windowOf(story, others) {
+    const times = story.map(event => event.time);
+    const low = Math.min(...times), high = Math.max(...times), span = high - low;
+    const around = [...story, ...others].flatMap(event => [event.entered, event.time]);
+    const distances = around.map(time => Math.max(low - time, time - high))
+        .filter(distance => distance > 0).sort((a, b) => a - b);
+    const reach = span ? 1.5 * span : distances[Math.min(distances.length - 1, 11)] || 0;
+    const near = around.filter(time => time >= low - reach && time <= high + reach);
+    const begin = Math.min(...near), end = Math.max(...near);
+    const margin = (end - begin) * 0.08 || 1e-6;
+    return [begin - margin, end + margin];
+}
+
+/** @param {string} style @param {number} x1 @param {number} y1 @param {number} x2
+ * @param {number} y2 @param {number} short How far before its target it stops. */
+function arrow(style, x1, y1, x2, y2, short = 0) {
+    const angle = Math.atan2(y2 - y1, x2 - x1);
+    const x = x2 - short * Math.cos(angle), y = y2 - short * Math.sin(angle);
+    return svg("g", {class: `arrow ${style}`}, line("reach", x1, y1, x, y), line("shaft", x1, y1, x, y),
+        shape("tip", "head", x, y, 9, angle * 180 / Math.PI));
+}
+
+/** @param {boolean} isCulprit @param {number} x @param {number} y @param {string} text
+ * @param {number} size */
+function stepMark(isCulprit, x, y, text, size = 10) {
+    return svg("g", {class: isCulprit ? "step culprit" : "step"},
+        isCulprit ? shape("", "diamond", x, y, size * 1.25) : shape("", "circle", x, y, size),
+        caption("middle", x, y, text));
+}
+
+class Timeline {
+    /** @param {Finding} finding */
+    constructor(finding) {
+        this.finding = finding;
+        this.lanes = lanesOf(finding);
+        this.steps = finding.steps.filter(step => step.event);
+        this.strokes = finding.strokes.filter(stroke => endsOf(stroke).every(end => this.y(end)));
+        const own = this.strokes.filter(stroke => this.isOwn(stroke));
+        const [begin, end] = windowOf([...this.steps, ...own.flatMap(endsOf)], this.strokes.flatMap(endsOf));
+        this.begin = begin;
+        this.end = end;
+        this.left = 20 + 7 * Math.max(...this.lanes.map(lane => lane.name.length));
+        this.right = TIMELINE.width - TIMELINE.right;
+        this.bottom = TIMELINE.top + TIMELINE.lane * this.lanes.length;
+        this.chart = new Chart(TIMELINE.width, this.bottom + TIMELINE.axis,
+            `Timeline of ${this.lanes.map(lane => lane.name).join(", ")}`);
+        /** What the legend has to explain.
+         * @type {Map<string, SVGElement>} */
+        this.keys = new Map();
+    }
+
+    /** @param {number} time */
+    x(time) {
+        const inside = Math.min(Math.max(time, this.begin), this.end);
+        return linear(this.begin, this.end, this.left, this.right)(inside);
+    }
+
+    /** The middle of its lane, or 0 where it has none.
+     * @param {{rank: number, location?: string}} event */
+    y({rank, location}) {
+        const index = this.lanes.findIndex(lane =>
+            lane.rank === rank && (!lane.location || !location || lane.location === location));
+        return index < 0 ? 0 : TIMELINE.top + TIMELINE.lane * (index + 0.5);
+    }
+
+    /** @param {TraceEvent} event */
+    shows(event) {
+        return event.time >= this.begin && event.time <= this.end;
+    }
+
+    /** @param {Stroke} stroke */
+    isOwn(stroke) {
+        return this.steps.some(step => isSame(step, stroke.from) || isSame(step, stroke.to));
+    }
+
+    drawLanes() {
+        const {chart, left, right, bottom} = this;
+        for (const {value, text} of timeTicks(this.begin, this.end, 9))
+            chart.draw(line("grid", this.x(value), TIMELINE.top, this.x(value), bottom),
+                caption("middle faint", this.x(value), bottom + 12, text));
+        chart.draw(caption("middle faint", (left + right) / 2, bottom + 32,
+            `time as recorded, where 0 is ${this.finding.origin.toFixed(6)} s into the run`));
+        for (const lane of this.lanes) {
+            const y = this.y(lane);
+            chart.draw(line("lane", left, y, right, y), caption("lane-name end", left - 10, y, lane.name));
+            for (const [from, to] of lane.gaps.map(gap => gap.map(time => this.x(time)))) {
+                if (from >= to) continue;
+                chart.explain(box("gap", from, y - 11, to - from, 22), [`${lane.name} recorded nothing here`]);
+                this.keys.set("not recorded", box("gap", 2, 2, 20, 12));
+            }
+        }
+    }
+
+    /** @param {TraceEvent} event @param {string} name */
+    drawCall(event, name) {
+        if (event.entered > this.end || event.time < this.begin || event.kind === "other") return;
+        const from = this.x(event.entered), width = Math.max(this.x(event.time) - from, 3);
+        const style = event.kind === "collective" ? "call together" : "call", y = this.y(event);
+        const fits = event.kind === "collective" && width > 7 * name.length + 30;
+        this.chart.explain(
+            svg("g", {}, box(style, from, y - 7, width, 14),
+                fits && caption("middle call-name", from + width / 2, y, name)),
+            [`${name} on ${who(event)}`,
+                `event ${grouped(event.event)}, ${duration(event.time - event.entered)} into its call`]);
+        this.keys.set(event.kind === "collective" ? "collective" : "send or receive call",
+            box(style, 2, 3, 20, 10));
+    }
+
+    /** A message whose other end is missing leans toward its peer, and stops at a cross.
+     * @param {TraceEvent} event @param {number} peer @param {string} style @param {Child[]} lines */
+    drawLoose(event, peer, style, lines) {
+        const x = this.x(event.time), y = this.y(event), target = this.y({rank: peer});
+        const endX = x + (event.kind === "send" ? 26 : -26);
+        const endY = !target || target === y ? y - 20 : target - 9 * Math.sign(target - y);
+        this.chart.explain(svg("g", {class: `arrow loose ${style}`}, line("reach", x, y, endX, endY),
+            line("shaft", x, y, endX, endY), shape("tip", "cross", endX, endY, 5.5)), lines);
+        this.keys.set("other end not in the trace", svg("g", {class: "arrow loose own"},
+            line("shaft", 0, 8, 18, 8), shape("tip", "cross", 18, 8, 5)));
+    }
+
+    /** @param {Stroke} stroke */
+    drawMessage(stroke) {
+        const {from, to} = stroke, [known] = endsOf(stroke), isOwn = this.isOwn(stroke);
+        if (known.kind === "collective" || !endsOf(stroke).every(end => this.shows(end))) return;
+        const style = isOwn ? "own" : "", peer = `${RANK} ${stroke.peer}`;
+        const lines = [
+            `${from ? who(from) : peer} → ${to ? who(to) : peer}`,
+            `tag ${stroke.tag}, ${counted(stroke.bytes, "byte")}`,
+            from && to && `received ${duration(to.time - from.time)} ${to.time < from.time ? "before" : "after"} it is sent`,
+            ...FAULTS.filter(fault => stroke.faults >> fault.layer & 1).map(fault => fault.name),
+        ];
+        if (!from || !to) return this.drawLoose(known, stroke.peer, style, lines);
+        const short = this.steps.some(step => isSame(step, to)) ? 12 : 6;
+        this.chart.explain(
+            arrow(style, this.x(from.time), this.y(from), this.x(to.time), this.y(to), short), lines);
+        this.keys.set(isOwn ? "message of this finding" : "other message", arrow(style, 0, 8, 23, 8));
+    }
+
+    /** Steps that are close together are moved apart, and a pin keeps their true place. */
+    drawSteps() {
+        /** @type {Map<number, number>} */
+        const taken = new Map();
+        for (const step of [...this.steps].sort((a, b) => a.time - b.time)) {
+            const y = this.y(step), own = this.x(step.time), x = Math.max(own, (taken.get(y) || 0) + 24);
+            taken.set(y, x);
+            const number = String(this.finding.steps.indexOf(step) + 1);
+            if (x > own) this.chart.draw(svg("path", {class: "pin", d: `M${own} ${y}v-17H${x}v17`}));
+            this.chart.explain(stepMark(step.culprit, x, y, number),
+                [`${who(step)}: ${step.action}`, step.label, `at ${step.seconds.toFixed(9)} s`]);
+            this.keys.set(step.culprit ? "the culprit" : "related event", stepMark(step.culprit, 12, 8, "", 6));
+        }
+        for (const [y, x] of taken) {
+            const own = this.steps.filter(step => this.y(step) === y && step.label);
+            const step = own.find(each => each.culprit) || own[0];
+            if (!step) continue;
+            const isLate = x > this.right - 7 * String(step.label).length - 20;
+            this.chart.draw(caption(`remark ${step.culprit ? "culprit" : ""} ${isLate ? "end" : ""}`,
+                isLate ? this.x(step.time) - 14 : x + 14, y - 17, String(step.label)));
+        }
+    }
+
+    draw() {
+        this.drawLanes();
+        for (const stroke of this.strokes)
+            for (const end of endsOf(stroke))
+                this.drawCall(end, end === endsOf(stroke)[0] && stroke.call || end.kind);
+        const ownLast = [...this.strokes].sort((a, b) => Number(this.isOwn(a)) - Number(this.isOwn(b)));
+        for (const stroke of ownLast) this.drawMessage(stroke);
+        this.drawSteps();
+        return html("figure", {class: "timeline"}, html("div", {class: "scroll"}, this.chart.root),
+            legend([...this.keys].reverse().map(([text, drawing]) => [drawing, text])));
+    }
+}
