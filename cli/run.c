@@ -5,6 +5,7 @@
 #include "base/workers.h"
 #include "communicators.h"
 #include "diagnostics/diagnose.h"
+#include "diagnostics/pictures/pictures.h"
 #include "diagnostics/writers/pairs_csv.h"
 #include "diagnostics/writers/terminal.h"
 #include "help.h"
@@ -66,6 +67,12 @@ static void write_reports(const tc_options *options, const tc_report *report, tc
         tc_write_brief(stderr, report, tc_style_for(options, stderr));
 }
 
+static bool needs_pictures(const tc_options *options) {
+    for (size_t i = 0; i < options->outputs.count; i++)
+        if (options->outputs.items[i].format->needs_pictures) return true;
+    return options->format->needs_pictures;
+}
+
 static int check(const tc_options *options, tc_facts *facts, const tc_baseline *baseline,
                  tc_run_state *state) {
     tc_analyze(facts, options->clock_tolerance);
@@ -73,6 +80,7 @@ static int check(const tc_options *options, tc_facts *facts, const tc_baseline *
     tc_diagnose(facts, options->examples, options->source_root, &report);
     tc_apply_gate(&options->gate, baseline, &report);
     tc_progress_begin(TC_STAGE_WRITING, 0);
+    if (needs_pictures(options)) tc_collect_pictures(facts, &report);
     if (options->pairs_path) write_pairs(options, facts, state);
     if (tc_worker_index() == 0) write_reports(options, &report, state);
     const int status = report.exit_status;

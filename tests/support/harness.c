@@ -2,6 +2,7 @@
 
 #include "diagnostics/diagnose.h"
 #include "diagnostics/gate.h"
+#include "diagnostics/pictures/pictures.h"
 #include "diagnostics/writers/formats.h"
 #include "diagnostics/writers/pairs_csv.h"
 
@@ -21,6 +22,7 @@ tc_test_result *tc_test_check_path(const char *path, tc_test_options options) {
     result->report.path = trace->archive.anchor_path;
     tc_diagnose(&result->facts, examples, NULL, &result->report);
     tc_apply_gate(&(tc_gate){.fail_on = TC_ERROR}, NULL, &result->report);
+    tc_collect_pictures(&result->facts, &result->report);
     return result;
 }
 

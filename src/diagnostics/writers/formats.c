@@ -1,5 +1,7 @@
 #include "diagnostics/writers/formats.h"
 
+#include "diagnostics/writers/html.h"
+
 #include <string.h>
 
 const tc_output_format tc_formats[] = {
@@ -9,6 +11,7 @@ const tc_output_format tc_formats[] = {
     {.name = "junit", .write = tc_write_junit},
     {.name = "codequality", .write = tc_write_codequality},
     {.name = "prometheus", .write = tc_write_prometheus},
+    {.name = "html", .write = tc_write_html, .needs_pictures = true},
 };
 const size_t tc_format_count = TC_LENGTH(tc_formats);
 

@@ -16,6 +16,7 @@ typedef void tc_writer(FILE *out, const tc_report *report, tc_style style);
 typedef struct {
     const char *name;
     tc_writer *write;
+    bool needs_pictures; /* See tc_collect_pictures. */
 } tc_output_format;
 
 extern const tc_output_format tc_formats[];

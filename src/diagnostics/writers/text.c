@@ -170,18 +170,6 @@ static void write_finding(const page *p, const tc_finding *finding) {
     fputc('\n', p->out);
 }
 
-/* What is new comes before what the baseline knows. */
-static const tc_finding **reading_order(const page *p) {
-    const tc_report *report = p->report;
-    const tc_finding **order = TC_ARENA_NEW(p->arena, const tc_finding *, report->findings.count);
-    size_t next = 0;
-    for (int baselined = 0; baselined < 2; baselined++)
-        for (size_t i = 0; i < report->findings.count; i++)
-            if (report->findings.items[i].baselined == baselined)
-                order[next++] = &report->findings.items[i];
-    return order;
-}
-
 static void write_headlines(const page *p, const tc_finding **findings, size_t count, size_t most) {
     for (size_t i = 0; i < TC_MIN(count, most); i++)
         write_headline(p, findings[i], "  ");
@@ -190,7 +178,7 @@ static void write_headlines(const page *p, const tc_finding **findings, size_t c
 
 static void write_findings(const page *p) {
     const size_t count = p->report->findings.count;
-    const tc_finding **order = reading_order(p);
+    const tc_finding **order = tc_reading_order(p->report, p->arena);
     size_t full = 0;
     /* Beside a real finding, a note is worth one line. */
     for (; full < count && (p->style.verbose ||
@@ -283,7 +271,7 @@ void tc_write_brief(FILE *out, const tc_report *report, tc_style style) {
     const page p = {out, report, style, &arena};
     fprintf(out, "%s: ", safe(&p, report->path));
     write_totals(&p);
-    write_headlines(&p, reading_order(&p), report->findings.count, IN_BRIEF);
+    write_headlines(&p, tc_reading_order(report, &arena), report->findings.count, IN_BRIEF);
     write_verdict(&p);
     tc_arena_free(&arena);
 }
