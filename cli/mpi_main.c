@@ -26,6 +26,28 @@ static void end_with_failure(const tc_error *err) {
     _exit(finish(TC_EXIT_ERROR));
 }
 
+/* After a crash nothing can be trusted to reach the others. The launcher ends them when this worker
+ * exits, and the alarm ends this one if even cleaning up hangs. */
+static void end_on_signal(int number) {
+    static const char message[] =
+        "tracecheck: a worker crashed, most likely on a garbled file: copy "
+        "the archive again, or record again\n";
+    const bool is_crash = number != SIGINT && number != SIGTERM;
+    signal(number, SIG_DFL);
+    alarm(5);
+    tc_temporaries_remove_all();
+    if (is_crash && write(STDERR_FILENO, message, sizeof message - 1)) _exit(TC_EXIT_ERROR);
+    raise(number);
+}
+
+static void handle_signals(void) {
+    static const int endings[] = {SIGINT, SIGTERM, SIGSEGV, SIGBUS, SIGABRT, SIGFPE};
+    for (size_t i = 0; i < TC_LENGTH(endings); i++)
+        sigaction(endings[i], &(struct sigaction){.sa_handler = end_on_signal}, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
 static int run(char **argv) {
     tc_error err;
     /* Under mpirun, standard output may be a pseudo-terminal even when it goes to a file. */
@@ -41,8 +63,7 @@ int main(int argc, char **argv) {
     int provided;
     /* Any thread may fail and tell the others, but never while another one is in MPI. */
     MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    handle_signals();
     tc_mpi_connect(end_with_failure);
     const int status = run(argv);
     tc_reduce_one(0, TC_SUM); /* Worker 0 can still fail while it writes. */

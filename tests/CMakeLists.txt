@@ -35,3 +35,14 @@ foreach(script ${scripts})
   set_tests_properties(${test} PROPERTIES ENVIRONMENT
                                           "TRACECHECK_BUILD=${PROJECT_BINARY_DIR};MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()
+
+if(NOT TARGET tracecheck-mpi)
+  message(WARNING "There is no tracecheck-mpi, so its tests are disabled.")
+  set_tests_properties(cli_mpi PROPERTIES DISABLED ON)
+  return()
+endif()
+add_executable(tracecheck-mpi-small-rounds ../cli/mpi_main.c ../cli/mpi_transport.c)
+target_link_libraries(tracecheck-mpi-small-rounds PRIVATE tracecheck_cli MPI::MPI_C)
+target_compile_definitions(tracecheck-mpi-small-rounds PRIVATE TC_ROUND_BYTES=1024)
+set_target_properties(tracecheck-mpi-small-rounds PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                                             ${CMAKE_CURRENT_BINARY_DIR})

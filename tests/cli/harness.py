@@ -12,6 +12,21 @@ TRACES = ROOT / "tests" / "traces"
 BUILD = Path(os.environ.get("TRACECHECK_BUILD", ROOT / "build" / "dev"))
 TRACECHECK = BUILD / "tracecheck"
 
+# Open MPI must be told to run as root, on too few cores, and over shared memory alone. MPI
+# libraries leak by design, so only the runs without MPI look for leaks.
+MPI_ENVIRONMENT = {
+    **os.environ,
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMP_WAIT_POLICY": "passive",
+    "ASAN_OPTIONS": "detect_leaks=0",
+}
+
 
 def execute(*command, **options):
     """Runs a program to its end, and captures what it writes as text."""
