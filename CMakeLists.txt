@@ -22,6 +22,7 @@ endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_subdirectory(src)
 add_subdirectory(cli)
+include(Packaging)
 
 if(TRACECHECK_TESTS)
   enable_testing()
