@@ -1,0 +1,38 @@
+"""Dependencies between the folders run one way."""
+import re
+import unittest
+
+from harness import ROOT
+
+BELOW = {
+    "base": set(),
+    "reader": {"base"},
+    "match": {"base", "reader"},
+    "timing": {"base", "reader", "match"},
+    "replay": {"base", "reader", "match"},
+    "diagnostics": {"base", "reader", "match", "timing", "replay"},
+    "mend": {"base", "reader", "match", "timing", "replay", "diagnostics"},
+}
+LIBRARY_USERS = {"otf2": {"reader", "mend"}, "jansson": {"diagnostics"}, "mpi": set()}
+
+
+def includes(pattern):
+    """Each folder of src with what its files include, as the pattern captures it."""
+    for folder in (ROOT / "src").iterdir():
+        for source in folder.rglob("*.[ch]"):
+            for name in re.findall(pattern, source.read_text(), re.M):
+                yield folder.name, source.name, name
+
+
+class Layers(unittest.TestCase):
+    def test_every_folder_has_its_place(self):
+        self.assertEqual({path.name for path in (ROOT / "src").iterdir() if path.is_dir()},
+                         set(BELOW))
+
+    def test_a_folder_includes_only_from_below(self):
+        for folder, source, included in includes(r'^#include "([^/"]*)'):
+            self.assertIn(included, BELOW[folder] | {folder}, f"{folder}/{source}")
+
+    def test_each_library_stays_in_its_folders(self):
+        for folder, source, library in includes(r"^#include <(otf2|jansson|mpi)\b"):
+            self.assertIn(folder, LIBRARY_USERS[library], f"{folder}/{source}")
