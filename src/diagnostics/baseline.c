@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "diagnostics/blind_spots.h"
+#include "diagnostics/fingerprint.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,11 +32,13 @@ static tc_status load(const char *path, json_t **root, tc_error *err) {
                    problem.line, problem.column, problem.text);
 }
 
+/* NAN for what is no list such as "0-3,7". */
 static double count_ranks(const char *list) {
     double count = 0;
     for (char *end; *list; list = end + (*end != '\0')) {
         const double first = (double)strtoul(list, &end, 10);
         const double last = *end == '-' ? (double)strtoul(end + 1, &end, 10) : first;
+        if (end == list || last < first || (*end && *end != ',')) return NAN;
         count += last - first + 1;
     }
     return count;
@@ -42,6 +46,21 @@ static double count_ranks(const char *list) {
 
 static double per_rank(double count, double ranks) {
     return count / TC_MAX(ranks, 1);
+}
+
+/* A finding with several tags changes its fingerprint when all but one are fixed. That must not
+ * fail the gate, so it is also known by each tag that its examples show. */
+static void add_keys(tc_baseline *baseline, const char *fingerprint, const json_t *examples) {
+    tc_baseline_key key = {.finding = baseline->findings.count};
+    snprintf(key.fingerprint, sizeof key.fingerprint, "%s", fingerprint);
+    TC_PUSH(baseline->keys, key);
+    for (size_t i = 0; i < json_array_size(examples); i++) {
+        const json_t *tag = json_object_get(json_array_get(examples, i), "tag");
+        if (!json_is_integer(tag)) continue;
+        TC_PUSH(baseline->keys, key);
+        tc_narrow_fingerprint(TC_LAST(baseline->keys).fingerprint,
+                              (uint64_t)json_integer_value(tag));
+    }
 }
 
 static tc_status add_finding(tc_baseline *baseline, json_t *finding, size_t index, tc_error *err) {
@@ -53,6 +72,10 @@ static tc_status add_finding(tc_baseline *baseline, json_t *finding, size_t inde
                        &ranks, "message", &message) != 0)
         return tc_fail(err, TC_BAD_INPUT, "finding %zu is not whole (%s). " MAKE_ONE, index + 1,
                        problem.text);
+    if (isnan(count_ranks(ranks)))
+        return tc_fail(err, TC_BAD_INPUT,
+                       "finding %zu has the ranks `%s`, not a list such as 0-3,7", index + 1,
+                       ranks);
     tc_old_finding old = {
         tc_format(&baseline->arena, "%s", rule), tc_format(&baseline->arena, "%s", fingerprint),
         tc_format(&baseline->arena, "%s", message), TC_OFF, per_rank(count, count_ranks(ranks))};
@@ -60,6 +83,7 @@ static tc_status add_finding(tc_baseline *baseline, json_t *finding, size_t inde
         return tc_fail(err, TC_BAD_INPUT,
                        "finding %zu has the severity `%s`, not error, warning or note", index + 1,
                        severity);
+    add_keys(baseline, fingerprint, json_object_get(finding, "examples"));
     TC_PUSH(baseline->findings, old);
     return TC_OK;
 }
@@ -91,9 +115,8 @@ static tc_status read_report(tc_baseline *baseline, const json_t *root, tc_error
 }
 
 static int by_fingerprint(const void *a, const void *b) {
-    const tc_old_finding *x = a, *y = b;
-    const int order = strcmp(x->fingerprint, y->fingerprint);
-    return order ? order : strcmp(x->message, y->message);
+    const tc_baseline_key *x = a, *y = b;
+    return strcmp(x->fingerprint, y->fingerprint);
 }
 
 tc_status tc_baseline_read(const char *path, tc_baseline *baseline, tc_error *err) {
@@ -103,21 +126,22 @@ tc_status tc_baseline_read(const char *path, tc_baseline *baseline, tc_error *er
     tc_status status = load(path, &root, err);
     if (status == TC_OK) status = read_report(baseline, root, err);
     json_decref(root);
-    TC_SORT(baseline->findings, by_fingerprint);
+    TC_SORT(baseline->keys, by_fingerprint);
     return status == TC_OK ? TC_OK
                            : tc_error_wrap(err, status, "cannot use the baseline `%s`", path);
 }
 
 void tc_baseline_free(tc_baseline *baseline) {
     TC_RELEASE(baseline->findings);
+    TC_RELEASE(baseline->keys);
     tc_arena_free(&baseline->arena);
 }
 
 static size_t first_with(const tc_baseline *baseline, const char *fingerprint) {
-    size_t low = 0, high = baseline->findings.count;
+    size_t low = 0, high = baseline->keys.count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (strcmp(baseline->findings.items[middle].fingerprint, fingerprint) < 0)
+        if (strcmp(baseline->keys.items[middle].fingerprint, fingerprint) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -135,25 +159,30 @@ static bool may_be_hidden(const tc_baseline *baseline, const tc_report *report,
 
 /* One call site on several unnamed communicators gives several findings with one fingerprint, and
  * their number follows the number of ranks. So any old one excuses them all. */
-void tc_apply_baseline(const tc_baseline *baseline, tc_report *report) {
-    const tc_old_finding *old = baseline->findings.items;
-    bool *is_present = TC_NEW(bool, baseline->findings.count);
-    for (size_t i = 0; i < report->findings.count; i++) {
-        tc_finding *finding = &report->findings.items[i];
-        const double rate = per_rank((double)finding->count, (double)finding->rank_count);
-        for (size_t k = first_with(baseline, finding->fingerprint);
-             k < baseline->findings.count &&
-             strcmp(old[k].fingerprint, finding->fingerprint) == 0 &&
-             !(is_present[k] && finding->baselined);
-             k++) {
-            is_present[k] = true;
-            finding->baselined |=
-                finding->severity <= old[k].severity && rate <= 2 * old[k].count_per_rank;
-        }
+static void excuse(const tc_baseline *baseline, tc_finding *finding, bool *is_matched) {
+    const double rate = per_rank((double)finding->count, (double)finding->rank_count);
+    for (size_t k = first_with(baseline, finding->fingerprint); k < baseline->keys.count; k++) {
+        const tc_baseline_key *key = &baseline->keys.items[k];
+        if (strcmp(key->fingerprint, finding->fingerprint) != 0) return;
+        if (finding->baselined && is_matched[k]) return; /* Then so are the rest. */
+        const tc_old_finding *old = &baseline->findings.items[key->finding];
+        is_matched[k] = true;
+        finding->baselined |= finding->severity <= old->severity && rate <= 2 * old->count_per_rank;
     }
+}
+
+void tc_apply_baseline(const tc_baseline *baseline, tc_report *report) {
+    bool *is_matched = TC_NEW(bool, baseline->keys.count);
+    bool *is_present = TC_NEW(bool, baseline->findings.count);
+    for (size_t i = 0; i < report->findings.count; i++)
+        excuse(baseline, &report->findings.items[i], is_matched);
+    for (size_t k = 0; k < baseline->keys.count; k++)
+        is_present[baseline->keys.items[k].finding] |= is_matched[k];
     report->baseline_path = baseline->path;
-    for (size_t k = 0; k < baseline->findings.count; k++)
-        if (!is_present[k] && !may_be_hidden(baseline, report, &old[k]))
-            TC_PUSH(report->gone, old[k]);
+    for (size_t i = 0; i < baseline->findings.count; i++) {
+        const tc_old_finding *old = &baseline->findings.items[i];
+        if (!is_present[i] && !may_be_hidden(baseline, report, old)) TC_PUSH(report->gone, *old);
+    }
+    tc_free(is_matched);
     tc_free(is_present);
 }

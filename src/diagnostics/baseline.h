@@ -5,9 +5,16 @@
 #include "base/error.h"
 #include "diagnostics/report.h"
 
+/* A fingerprint by which an old finding is known. */
+typedef struct {
+    char fingerprint[17];
+    size_t finding;
+} tc_baseline_key;
+
 typedef struct {
     const char *path;
-    TC_ARRAY(tc_old_finding) findings; /* By fingerprint. */
+    TC_ARRAY(tc_old_finding) findings;
+    TC_ARRAY(tc_baseline_key) keys; /* By fingerprint. */
     uint64_t incomplete_rules;
     tc_arena arena;
 } tc_baseline;

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char digits[] = "0123456789";
@@ -50,11 +51,15 @@ void tc_fingerprint(const tc_trace *trace, const uint64_t *path_hashes, const ch
     uint64_t hash =
         tc_hash_text(tc_hash_text(path_hashes[totals->key.path], rule), cause ? cause : "");
     /* A fault of the whole archive touches whichever tags the timing happens to hit. */
-    if (totals->key.comm != TC_NONE && !trace->definitions.guessed) {
-        hash = hash_comm(hash, &trace->definitions.comms.items[totals->key.comm], &arena);
-        if (totals->tag != TC_MIXED)
-            hash = tc_hash_text(hash, tc_format(&arena, "%" PRIu64, totals->tag));
-    }
+    const bool has_comm = totals->key.comm != TC_NONE && !trace->definitions.guessed;
+    if (has_comm) hash = hash_comm(hash, &trace->definitions.comms.items[totals->key.comm], &arena);
     snprintf(fingerprint, 17, "%016" PRIx64, hash);
+    if (has_comm && totals->tag != TC_MIXED) tc_narrow_fingerprint(fingerprint, totals->tag);
     tc_arena_free(&arena);
+}
+
+void tc_narrow_fingerprint(char fingerprint[17], uint64_t tag) {
+    char text[24];
+    snprintf(text, sizeof text, "%" PRIu64, tag);
+    snprintf(fingerprint, 17, "%016" PRIx64, tc_hash_text(strtoull(fingerprint, NULL, 16), text));
 }

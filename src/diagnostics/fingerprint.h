@@ -12,4 +12,7 @@ uint64_t *tc_hash_paths(const tc_trace *trace);
 void tc_fingerprint(const tc_trace *trace, const uint64_t *path_hashes, const char *rule,
                     const char *cause, const tc_totals *totals, char fingerprint[17]);
 
+/* Turns the fingerprint of a finding with several tags into the one it has with `tag` alone. */
+void tc_narrow_fingerprint(char fingerprint[17], uint64_t tag);
+
 #endif
