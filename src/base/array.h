@@ -13,7 +13,7 @@
 
 typedef TC_ARRAY(uint32_t) tc_indices;
 
-void *tc_grow(void *items, size_t used, size_t *capacity, size_t wanted, size_t size)
+TC_OUT_OF_LINE void *tc_grow(void *items, size_t used, size_t *capacity, size_t wanted, size_t size)
     __attribute__((returns_nonnull));
 void *tc_append(void *items, size_t *count, size_t *capacity, const void *more, size_t more_count,
                 size_t size);

@@ -9,6 +9,9 @@
 /* "No index". */
 #define TC_NONE UINT32_MAX
 
+/* For the slow half of a hot function. Inlined, it would make the fast half save registers. */
+#define TC_OUT_OF_LINE __attribute__((noinline))
+
 #define TC_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TC_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define TC_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -24,6 +27,7 @@ static inline uint64_t tc_saturating_add(uint64_t a, uint64_t b) {
 /* a - b. Garbled timestamps lie anywhere in 64 bits, so the result is clamped. */
 static inline int64_t tc_difference(uint64_t a, uint64_t b) {
     const uint64_t limit = TC_DIFFERENCE_LIMIT;
+    if ((a | b) < limit) return (int64_t)(a - b); /* Spares the hot loops a branch on the sign. */
     return a >= b ? (int64_t)TC_MIN(a - b, limit) : -(int64_t)TC_MIN(b - a, limit);
 }
 

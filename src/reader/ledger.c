@@ -22,7 +22,7 @@ static inline tc_thread_state *thread_of(tc_ledger *ledger, const tc_operation *
     return thread;
 }
 
-static void extend(tc_ledger *ledger, tc_record *record, tc_extension extension) {
+TC_OUT_OF_LINE static void extend(tc_ledger *ledger, tc_record *record, tc_extension extension) {
     if (!(record->flags & TC_EXTENDED))
         record->wide = TC_ARENA_NEW(&ledger->arena, tc_extension, 1);
     *record->wide = extension;
@@ -49,7 +49,7 @@ static inline void store(tc_ledger *ledger, tc_record *record, const tc_operatio
         extend(ledger, record, (tc_extension){entered, event->bytes, op->sequence});
 }
 
-static void await_number(tc_thread_state *thread, tc_record *record) {
+TC_OUT_OF_LINE static void await_number(tc_thread_state *thread, tc_record *record) {
     if (thread->numbering_call != thread->call) {
         thread->numbering_call = thread->call;
         thread->unnumbered.count = thread->next_to_number = 0;
@@ -66,7 +66,7 @@ static void give_number(tc_ledger *ledger, const tc_operation *op) {
     record->flags |= TC_NUMBERED;
 }
 
-static void note_span(tc_call_spans *spans, const tc_operation *op) {
+TC_OUT_OF_LINE static void note_span(tc_call_spans *spans, const tc_operation *op) {
     TC_PUSH(*spans, (tc_call_span){op->event.entered, op->left, op->event.location});
 }
 
@@ -180,7 +180,7 @@ static void start_receive(tc_ledger *ledger, const tc_operation *op) {
 }
 
 /* It was posted while recording was off, if it ever was. */
-static tc_record *add_unplaced(tc_ledger *ledger) {
+TC_OUT_OF_LINE static tc_record *add_unplaced(tc_ledger *ledger) {
     /* All at once, since records are pointed to until they get their numbers. */
     TC_RESERVE(ledger->unplaced, ledger->unplaced_room);
     TC_PUSH(ledger->unplaced_at,

@@ -23,6 +23,12 @@ void tc_library_prepare(void) {
 #endif
 }
 
+void tc_library_trim(void) {
+#ifdef M_MMAP_THRESHOLD
+    malloc_trim(0);
+#endif
+}
+
 OTF2_Reader *tc_library_open(const char *anchor_path) {
     first_error = OTF2_SUCCESS;
     OTF2_Reader *reader = OTF2_Reader_Open(anchor_path);

@@ -7,6 +7,9 @@
 /* Silences the library. Call once, before any other thread uses it. */
 void tc_library_prepare(void);
 
+/* Gives the memory of the library's buffers back to the system, once reading is done. */
+void tc_library_trim(void);
+
 /* NULL on failure. A reader belongs to one thread: a shared one crashes, even with locks. */
 OTF2_Reader *tc_library_open(const char *anchor_path);
 

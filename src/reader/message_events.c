@@ -47,7 +47,8 @@ static attribute attribute_at(const tc_scan *scan, const OTF2_AttributeList *lis
     return found;
 }
 
-static void read_number(const tc_scan *scan, const OTF2_AttributeList *list, tc_operation *op) {
+TC_OUT_OF_LINE static void read_number(const tc_scan *scan, const OTF2_AttributeList *list,
+                                       tc_operation *op) {
     for (uint32_t i = OTF2_AttributeList_GetNumberOfElements(list); i-- > 0;) {
         const attribute found = attribute_at(scan, list, i);
         if (found.meaning == TC_SEQUENCE_NUMBER &&
@@ -65,7 +66,7 @@ static void guess_envelope(const tc_scan *scan, tc_operation *op, envelope writt
         op->fate = TC_UNCHECKED_DAMAGE;
 }
 
-static void look_up_envelope(tc_scan *scan, tc_operation *op, envelope written) {
+TC_OUT_OF_LINE static void look_up_envelope(tc_scan *scan, tc_operation *op, envelope written) {
     const tc_group *peers = NULL;
     if (tc_is_null_peer(written.peer)) {
         op->fate = TC_NO_MESSAGE;

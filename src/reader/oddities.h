@@ -37,6 +37,7 @@ typedef struct {
 } tc_oddities;
 
 /* Like ones share kind, location, call path and communicator. Returns the copy if one was kept. */
-tc_event *tc_oddities_add(tc_oddities *oddities, tc_oddity_kind kind, const tc_event *event);
+TC_OUT_OF_LINE tc_event *tc_oddities_add(tc_oddities *oddities, tc_oddity_kind kind,
+                                         const tc_event *event);
 
 #endif

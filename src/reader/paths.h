@@ -30,7 +30,7 @@ void tc_paths_init(tc_paths *paths);
 void tc_paths_free(tc_paths *paths);
 
 /* Safe to call from any thread. */
-uint32_t tc_paths_intern(tc_paths *paths, uint32_t parent, uint32_t region);
+TC_OUT_OF_LINE uint32_t tc_paths_intern(tc_paths *paths, uint32_t parent, uint32_t region);
 
 static inline uint32_t tc_path_child(tc_paths *paths, tc_path_cache *cache, uint32_t parent,
                                      uint32_t region) {

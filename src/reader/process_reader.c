@@ -122,10 +122,14 @@ static bool read_mappings(OTF2_Reader *library, uint64_t location, uint64_t coun
 
 /* Asks for exactly the events that the framing showed to be whole. Returns how many it got. */
 static uint64_t decode(tc_process_reader *reader, OTF2_Reader *library, uint64_t location,
-                       const tc_framing *framing) {
+                       const surveyed_location *surveyed) {
+    const tc_framing *framing = &surveyed->events;
     OTF2_EvtReader *file = OTF2_Reader_GetEvtReader(library, location);
     if (!file) return 0;
     OTF2_Reader_RegisterEvtCallbacks(library, file, reader->callbacks, &reader->scan);
+    /* The library would look for mappings and clock offsets anew at every event. */
+    OTF2_EvtReader_ApplyMappingTables(file, surveyed->local_definitions > 0);
+    OTF2_EvtReader_ApplyClockOffsets(file, surveyed->local_definitions > 0);
     uint64_t total = 0;
     for (bool more = true; more && total < framing->records;) {
         const uint64_t wanted = TC_MIN(framing->records - total, EVENTS_PER_BATCH);
@@ -144,7 +148,7 @@ static uint64_t read_events(tc_process_reader *reader, uint64_t id, surveyed_loc
     if (!surveyed->events.records) return 0;
     OTF2_Reader *library = library_for(reader, id);
     const bool mapped = read_mappings(library, id, surveyed->local_definitions);
-    const uint64_t events = mapped ? decode(reader, library, id, &surveyed->events) : 0;
+    const uint64_t events = mapped ? decode(reader, library, id, surveyed) : 0;
     if (events == surveyed->events.records) return events;
     char path[TC_PATH_SIZE];
     tc_location_path(&reader->scan.trace->archive, id, mapped ? TC_EVENT_FILE : TC_DEFINITION_FILE,

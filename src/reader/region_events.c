@@ -1,8 +1,8 @@
 /* Enters, leaves and calling contexts. Nothing is kept of them but a stack. */
 #include "reader/scan.h"
 
-static void note_region(tc_scan *scan, tc_oddity_kind kind, uint32_t id, uint64_t time,
-                        uint64_t number) {
+TC_OUT_OF_LINE static void note_region(tc_scan *scan, tc_oddity_kind kind, uint32_t id,
+                                       uint64_t time, uint64_t number) {
     if (scan->definitions->guessed) return;
     const tc_event like = {.location = scan->location};
     tc_event *kept = tc_oddities_add(&scan->ledger->oddities, kind, &like);
@@ -11,7 +11,9 @@ static void note_region(tc_scan *scan, tc_oddity_kind kind, uint32_t id, uint64_
     kept->reference = id;
 }
 
-static void note_first_call(tc_scan *scan, uint64_t time, uint64_t number) {
+TC_OUT_OF_LINE static void note_landmark(tc_scan *scan, uint64_t time, uint64_t number) {
+    if (scan->call.traits & TC_CALL_INIT) scan->activity->has_init = true;
+    if (scan->call.traits & TC_CALL_FINALIZE) scan->activity->has_finalize = true;
     tc_event *first = &scan->activity->first_call;
     if (!first->kind || time < first->time)
         *first = tc_scan_event(scan, TC_OTHER_EVENT, time, number);
@@ -37,17 +39,11 @@ static inline void enter_call(tc_scan *scan, uint32_t traits, uint64_t time, uin
     call->first_logged = scan->log.count;
     call->traits = traits;
     call->has_record = false;
-    tc_frame *frame = &TC_LAST(scan->stack);
-    if (frame->path == TC_NONE && scan->stack.count > 1 && frame[-1].path != TC_NONE)
-        frame->path =
-            tc_path_child(&scan->trace->paths, &scan->path_cache, frame[-1].path, frame->region);
-    call->path = frame->path != TC_NONE ? frame->path : tc_scan_resolve_path(scan);
-    if (is_first) note_first_call(scan, time, number);
-    if (traits & TC_CALL_INIT) scan->activity->has_init = true;
-    if (traits & TC_CALL_FINALIZE) scan->activity->has_finalize = true;
+    call->path = TC_LAST(scan->stack).path;
+    if (is_first || traits & (TC_CALL_INIT | TC_CALL_FINALIZE)) note_landmark(scan, time, number);
 }
 
-static void note_silence(tc_scan *scan, const tc_open_call *call, uint64_t time) {
+TC_OUT_OF_LINE static void note_silence(tc_scan *scan, const tc_open_call *call, uint64_t time) {
     tc_operation operation;
     tc_scan_begin(scan, &operation, TC_OP_SILENT_CALL, TC_OTHER_EVENT, time, call->event);
     if (!(call->traits & TC_CALL_OWES_RECORD)) {
@@ -85,15 +81,26 @@ static inline void leave_call(tc_scan *scan, uint64_t time, bool has_returned) {
     call->depth = SIZE_MAX;
 }
 
-static inline void push(tc_scan *scan, tc_frame frame, uint64_t time, uint64_t number) {
+TC_OUT_OF_LINE static void deepen_stack(tc_scan *scan) {
     if (scan->stack.count >= TC_DEPTH_LIMIT)
         tc_abandon("calls nest more than %d deep, which is tracecheck's limit. Filter the "
                    "recursive functions out when recording",
                    TC_DEPTH_LIMIT);
-    TC_PUSH(scan->stack, frame);
-    const uint32_t traits =
-        frame.region == TC_NONE ? 0 : scan->definitions->regions.items[frame.region].traits;
-    if (traits) enter_call(scan, traits, time, number);
+    TC_RESERVE(scan->stack, scan->stack.count + 1);
+    scan->stack.capacity = TC_MIN(scan->stack.capacity, TC_DEPTH_LIMIT);
+}
+
+static inline tc_frame *push(tc_scan *scan, uint32_t id, uint32_t region, uint32_t path) {
+    if (scan->stack.count == scan->stack.capacity) deepen_stack(scan);
+    tc_frame *frame = &scan->stack.items[scan->stack.count++];
+    frame->id = id;
+    frame->region = region;
+    frame->path = path;
+    return frame;
+}
+
+static uint32_t traits_of(const tc_scan *scan, uint32_t region) {
+    return region == TC_NONE ? 0 : scan->definitions->regions.items[region].traits;
 }
 
 static inline void pop(tc_scan *scan, uint64_t time, bool has_returned) {
@@ -114,7 +121,7 @@ static void leave_out_of_turn(tc_scan *scan, uint32_t region, uint64_t time, uin
     }
 }
 
-static inline void leave(tc_scan *scan, uint32_t region, uint64_t time, uint64_t number) {
+TC_OUT_OF_LINE static void leave(tc_scan *scan, uint32_t region, uint64_t time, uint64_t number) {
     if (scan->stack.count && TC_LAST(scan->stack).region == region)
         pop(scan, time, true);
     else
@@ -128,18 +135,42 @@ static inline uint32_t find(tc_scan *scan, const tc_ids *ids, uint32_t id, uint6
     return index;
 }
 
+TC_OUT_OF_LINE static void look_up_region(tc_scan *scan, tc_known_region *known, uint32_t id,
+                                          uint64_t time, uint64_t number) {
+    const uint32_t region = find(scan, &scan->definitions->region_ids, id, time, number);
+    /* An undefined one is never known, so that each use of it is counted. */
+    const uint64_t key = region == TC_NONE ? 0 : id + UINT64_C(1);
+    *known = (tc_known_region){key, region, traits_of(scan, region), TC_NONE, TC_NONE};
+}
+
 static OTF2_CallbackCode on_enter(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
     tc_scan *scan = tc_scan_at(user, time, number);
-    const uint32_t region = find(scan, &scan->definitions->region_ids, id, time, number);
-    /* Without definitions there are no names, and so no call paths. */
-    if (region != TC_NONE || !scan->definitions->guessed)
-        push(scan, (tc_frame){region, TC_NONE}, time, number);
+    tc_known_region *known = &scan->known_regions[id % TC_LENGTH(scan->known_regions)];
+    if (known->key != id + UINT64_C(1)) {
+        /* Without definitions there are no names, and so no call paths. */
+        if (scan->definitions->guessed) return OTF2_CALLBACK_SUCCESS;
+        look_up_region(scan, known, id, time, number);
+    }
+    const uint32_t parent = scan->stack.count ? TC_LAST(scan->stack).path : TC_EMPTY_PATH;
+    tc_frame *frame =
+        push(scan, id, known->region, parent == known->parent ? known->path : TC_NONE);
+    if (!known->traits) return OTF2_CALLBACK_SUCCESS;
+    if (frame->path == TC_NONE) {
+        scan->sampled_context = TC_NONE;
+        known->path = tc_scan_resolve_path(scan);
+        known->parent = scan->stack.count > 1 ? frame[-1].path : TC_EMPTY_PATH;
+    }
+    enter_call(scan, known->traits, time, number);
     return OTF2_CALLBACK_SUCCESS;
 }
 
 static OTF2_CallbackCode on_leave(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
     tc_scan *scan = tc_scan_at(user, time, number);
-    leave(scan, find(scan, &scan->definitions->region_ids, id, time, number), time, number);
+    if (scan->stack.count && TC_LAST(scan->stack).id == id &&
+        TC_LAST(scan->stack).region != TC_NONE)
+        pop(scan, time, true);
+    else if (!scan->definitions->guessed)
+        leave(scan, find(scan, &scan->definitions->region_ids, id, time, number), time, number);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -164,7 +195,9 @@ static OTF2_CallbackCode on_context_enter(TC_EVENT_PARAMETERS, OTF2_CallingConte
     scan->sampled_context = context;
     const uint32_t path = tc_scan_resolve_path(scan);
     scan->sampled_context = TC_NONE;
-    push(scan, (tc_frame){scan->definitions->contexts.items[context].region, path}, time, number);
+    const uint32_t region = scan->definitions->contexts.items[context].region;
+    push(scan, TC_NONE, region, path);
+    if (traits_of(scan, region)) enter_call(scan, traits_of(scan, region), time, number);
     return OTF2_CALLBACK_SUCCESS;
 }
 

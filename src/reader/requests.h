@@ -15,9 +15,9 @@ void tc_requests_reset(tc_requests *requests);
 void tc_requests_free(tc_requests *requests);
 
 /* The rare halves of the two functions below. */
-void tc_requests_displace(tc_requests *requests, tc_map_slot entry);
-uint32_t tc_requests_search(tc_requests *requests, uint64_t id, uint32_t location,
-                            uint32_t first_location, uint32_t location_count);
+TC_OUT_OF_LINE void tc_requests_displace(tc_requests *requests, tc_map_slot entry);
+TC_OUT_OF_LINE uint32_t tc_requests_search(tc_requests *requests, uint64_t id, uint32_t location,
+                                           uint32_t first_location, uint32_t location_count);
 
 /* A request with the same id and location is forgotten. */
 static inline void tc_requests_put(tc_requests *requests, uint64_t id, uint32_t location,

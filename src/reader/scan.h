@@ -17,9 +17,16 @@
 enum { TC_DEPTH_LIMIT = 1000000 };
 
 typedef struct {
-    uint32_t region;
+    uint32_t id, region;
     uint32_t path; /* TC_NONE until a record needs it. */
 } tc_frame;
+
+/* All that an enter needs to know of a region, in one place. `key` is its id plus 1. */
+typedef struct {
+    uint64_t key;
+    uint32_t region, traits;
+    uint32_t parent, path; /* Its path when it was last entered, under this parent. */
+} tc_known_region;
 
 /* An MPI call that has not returned. Outside of any, the traits are 0 and the depth is none. */
 typedef struct {
@@ -34,6 +41,7 @@ typedef struct {
     const tc_definitions *definitions;
     tc_ledger *ledger;
     tc_path_cache path_cache;
+    tc_known_region known_regions[1024];
     uint32_t *context_paths;
     uint64_t *recorded_regions; /* Bits: the MPI calls that held a record at least once. */
     uint64_t earliest, latest;  /* The declared range, with its tick of slack. */
@@ -69,8 +77,8 @@ void tc_set_message_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 void tc_set_collective_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 void tc_set_other_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 
-void tc_scan_odd_time(tc_scan *scan, uint64_t time, uint64_t number);
-uint32_t tc_scan_resolve_path(tc_scan *scan);
+TC_OUT_OF_LINE void tc_scan_odd_time(tc_scan *scan, uint64_t time, uint64_t number);
+TC_OUT_OF_LINE uint32_t tc_scan_resolve_path(tc_scan *scan);
 
 /* Every callback begins here. */
 static inline tc_scan *tc_scan_at(void *user, uint64_t time, uint64_t number) {

@@ -3,6 +3,7 @@
 #include "base/progress.h"
 #include "base/workers.h"
 #include "reader/calls.h"
+#include "reader/library.h"
 #include "reader/process_reader.h"
 
 #include <omp.h>
@@ -120,6 +121,7 @@ static void read_own_processes(tc_trace *trace, const uint64_t *bytes, uint32_t 
         tc_process_reader_finish(reader, recorded_regions);
     }
     tc_free(tasks);
+    tc_library_trim();
 }
 
 static void rename_records(tc_record *records, size_t count, const uint32_t *renamed) {
