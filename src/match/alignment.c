@@ -21,11 +21,16 @@ typedef struct {
     uint8_t *skipped_sends, *skipped_receives; /* The fates of those that are stepped over. */
     const tc_gap *sender_gaps, *receiver_gaps;
     uint32_t sender_gap_count, receiver_gap_count;
+    bool is_interrupted; /* One side has records past a gap. */
+    bool is_guess;       /* The reading is just one of those that the gaps allow. */
     int64_t tolerance;
     int64_t bias; /* A clock offset that the channel shows from its first pair on. */
 
     reading reading;
-    bool is_eager, saw_early;
+    bool is_eager; /* Any early receive marks a loss. */
+    uint32_t first_spared,
+        last_loss; /* Early receives: one taken for jitter, and one for a loss. */
+    bool has_spare_receives;
     uint32_t i, j, sender_gaps_passed, receiver_gaps_passed;
     uint32_t sends_in_pauses, receives_in_pauses; /* By the clocks, in the other side's pauses. */
     uint32_t pairs, mismatches;
@@ -155,8 +160,12 @@ static bool is_early_for_a_loss(walk *w) {
     if (early <= 0 || latency(w, w->i, w->j + (uint32_t)-surplus(w)) < 0) return false;
     if (w->reading != NO_LENGTHS && tc_lengths_differ(w->sends[w->i], w->receives[w->j + 1]))
         return false;
-    w->saw_early = true;
-    return w->is_eager || early > w->tolerance || early >= latency(w, w->i, w->j + 1);
+    if (w->is_eager || early > w->tolerance || early >= latency(w, w->i, w->j + 1)) {
+        w->last_loss = w->j;
+        return true;
+    }
+    w->first_spared = TC_MIN(w->first_spared, w->j);
+    return false;
 }
 
 /* At unequal lengths, steps over the fewest records after which the sides agree again. False if
@@ -218,18 +227,34 @@ static uint32_t walk_once(walk *w) {
             w->pairs++;
         }
     }
-    w->saw_early &= w->j < w->m;
+    w->has_spare_receives = w->j < w->m;
     skip_sends(w, w->n - w->i, TC_PENDING);
     skip_receives(w, w->m - w->j, TC_PENDING);
     return w->n + w->m - 2 * w->pairs + w->mismatches;
 }
 
+static bool has_early_pair(const walk *w) {
+    for (uint32_t j = 0; j < w->m; j++)
+        if (w->skipped_receives[j] == NOT_SKIPPED && latency(w, w->choices[j], j) < 0) return true;
+    return false;
+}
+
+/* The first early receive is the place of a loss, unless the channel shows that its clocks jitter:
+ * by a long run of sound pairs after it, or by an early pair that no loss explains. */
 static uint32_t walk_with(walk *w, reading how) {
+    enum { LONG_RUN = 64 };
     w->reading = how;
-    w->is_eager = w->saw_early = false;
+    w->is_eager = false;
+    w->first_spared = TC_NONE;
+    w->last_loss = 0;
     const uint32_t cost = walk_once(w);
-    if (cost == TC_NONE || !w->saw_early || w->bias) return cost;
-    w->is_eager = true; /* A send is still unaccounted for, so any early receive is the place. */
+    if (cost == TC_NONE || w->first_spared == TC_NONE || w->bias) return cost;
+    const bool is_unplaced = w->has_spare_receives;
+    if (!is_unplaced && w->last_loss > w->first_spared + LONG_RUN) return cost;
+    w->is_eager = true;
+    const uint32_t eager_cost = walk_once(w);
+    if (is_unplaced || (eager_cost <= cost && !has_early_pair(w))) return eager_cost;
+    w->is_eager = false;
     return walk_once(w);
 }
 
@@ -260,24 +285,27 @@ static uint64_t length_bit(const tc_record *record) {
     return UINT64_C(1) << tc_mix(tc_bytes_of(record)) % 64;
 }
 
-static bool ends_for_good(const tc_gap *gaps, uint32_t count) {
-    return count && gaps[count - 1].end == TC_FOREVER;
+static const tc_gap *endless_gap(const tc_gap *gaps, uint32_t count) {
+    return count && gaps[count - 1].end == TC_FOREVER ? &gaps[count - 1] : NULL;
 }
 
 /* An unpaired record may really belong to any message of its length, which puts those pairs in
  * doubt. Deadlocks and cycles must not be built on them. */
 static void loosen(const walk *w) {
-    uint64_t of_sends = 0, of_receives = 0, unplaced_receives = 0;
+    const tc_indices *vague = &w->matcher->vague_receives;
+    const bool follows_vague = w->m && vague->count &&
+                               vague->items[0] <= tc_position_of(w->matcher, w->receives[w->m - 1]);
+    uint64_t of_sends = w->is_guess ? UINT64_MAX : 0, of_receives = of_sends, unplaced_receives = 0;
     for (uint32_t i = 0; i < w->n; i++)
         if (w->skipped_sends[i] != NOT_SKIPPED &&
-            (w->skipped_sends[i] != TC_PENDING ||
-             !ends_for_good(w->receiver_gaps, w->receiver_gap_count)))
+            (w->skipped_sends[i] != TC_PENDING || follows_vague ||
+             !endless_gap(w->receiver_gaps, w->receiver_gap_count)))
             of_sends |= length_bit(w->sends[i]);
     for (uint32_t j = 0; j < w->m; j++) {
         if (w->skipped_receives[j] == NOT_SKIPPED) continue;
         if (w->skipped_receives[j] != TC_PENDING)
             of_receives |= length_bit(w->receives[j]);
-        else if (!ends_for_good(w->sender_gaps, w->sender_gap_count))
+        else if (!endless_gap(w->sender_gaps, w->sender_gap_count))
             unplaced_receives |= length_bit(w->receives[j]);
     }
     for (uint32_t j = 0; (of_sends | of_receives | unplaced_receives) && j < w->m; j++) {
@@ -313,16 +341,37 @@ static void commit(const walk *w, tc_fate basis) {
         after.receive->marks |= marks;
         before = after;
     }
-    if (w->pairs && w->n + w->m > 2 * w->pairs) loosen(w);
+    if (w->is_guess || (w->pairs && w->n + w->m > 2 * w->pairs)) loosen(w);
+}
+
+static bool lengths_agree(const walk *w) {
+    for (uint32_t k = 0; k < w->n; k++)
+        if (tc_lengths_differ(w->sends[k], w->receives[k])) return false;
+    return true;
 }
 
 static bool is_plain(const walk *w) {
-    if (w->n != w->m || (w->sender_gap_count && w->sender_gaps->end != TC_FOREVER) ||
-        (w->receiver_gap_count && w->receiver_gaps->end != TC_FOREVER))
-        return false;
-    for (uint32_t k = 0; w->n > 1 && k < w->n; k++)
-        if (tc_lengths_differ(w->sends[k], w->receives[k])) return false;
-    return true;
+    return w->n == w->m && !w->is_interrupted && (w->n == 1 || lengths_agree(w));
+}
+
+static bool is_posted_in(const tc_matcher *matcher, const tc_record *receive,
+                         const tc_gap *endless) {
+    return receive->after == TC_NONE ? receive->time > endless->begin
+                                     : tc_position_of(matcher, receive) >= endless->receives_before;
+}
+
+/* Where one thread's recording ends, the others' later records have unknown places among its own.
+ * They are set aside, unless the channel shows that it lacks nothing. */
+static void set_aside_unplaced(walk *w) {
+    tc_matcher *matcher = w->matcher;
+    const tc_gap *of_sender = endless_gap(w->sender_gaps, w->sender_gap_count);
+    const tc_gap *of_receiver = endless_gap(w->receiver_gaps, w->receiver_gap_count);
+    if (w->n == w->m && w->sender_gap_count + w->receiver_gap_count == 1 && lengths_agree(w))
+        return;
+    for (; of_sender && w->n && w->sends[w->n - 1]->time > of_sender->begin; w->n--)
+        tc_leave_send(matcher, w->sends[w->n - 1], (tc_place){0}, of_sender->excuse);
+    for (; of_receiver && w->m && is_posted_in(matcher, w->receives[w->m - 1], of_receiver); w->m--)
+        tc_leave_receive(matcher, w->receives[w->m - 1], (tc_place){0}, of_receiver->excuse);
 }
 
 void tc_align(tc_matcher *matcher, tc_channel channel, tc_fate basis) {
@@ -336,17 +385,22 @@ void tc_align(tc_matcher *matcher, tc_channel channel, tc_fate basis) {
               .receiver_gaps = tc_gaps_of(trace, matcher->receiver),
               .sender_gap_count = trace->processes.items[matcher->sender].gap_count,
               .receiver_gap_count = trace->processes.items[matcher->receiver].gap_count,
+              .is_interrupted = tc_records_past_gap(trace, matcher->sender) ||
+                                tc_records_past_gap(trace, matcher->receiver),
               .tolerance = tc_difference(matcher->tolerance, 0)};
     if (is_plain(&w)) {
         for (uint32_t k = 0; k < w.n; k++)
             tc_make_pair(matcher, w.sends[k], w.receives[k], basis);
         return;
     }
+    if (w.is_interrupted) set_aside_unplaced(&w);
     w.choices = TC_SCRATCH(matcher->choices, w.m);
     w.skipped_sends = TC_SCRATCH(matcher->skipped_sends, w.n);
     w.skipped_receives = TC_SCRATCH(matcher->skipped_receives, w.m);
     /* If stepping over every spare receive would leave the first pair early, the clocks differ. */
     if (w.n && w.m > w.n && latency(&w, 0, w.m - w.n) < 0) w.bias = latency(&w, 0, 0);
     choose_reading(&w);
+    w.is_guess =
+        w.is_interrupted && tc_blame_gaps(matcher, (tc_channel){w.sends, w.receives, w.n, w.m});
     commit(&w, basis);
 }

@@ -48,8 +48,8 @@ static const tc_gap *gap_for_send(const tc_matcher *matcher, const tc_record *se
                                                                                         : NULL;
 }
 
-static const tc_gap *gap_for_receive(const tc_matcher *matcher, const tc_record *receive,
-                                     tc_place place) {
+const tc_gap *tc_gap_for_receive(const tc_matcher *matcher, const tc_record *receive,
+                                 tc_place place, uint64_t tolerance) {
     const tc_trace *trace = matcher->trace;
     const uint32_t index =
         place.before ? tc_gaps_ended_by(trace, matcher->sender, place.before->time) : 0;
@@ -58,7 +58,7 @@ static const tc_gap *gap_for_receive(const tc_matcher *matcher, const tc_record 
     if (place.after && gap->begin > place.after->time) return NULL;
     /* Clocks may be off by any amount, and damage must never fail the gate. */
     const tc_gap *last = &gaps[trace->processes.items[matcher->sender].gap_count - 1];
-    if (tc_saturating_add(receive->time, matcher->tolerance) >= gap->begin) return gap;
+    if (tc_saturating_add(receive->time, tolerance) >= gap->begin) return gap;
     return last->excuse == TC_UNCHECKED_DAMAGE && (gap == last || !place.after) ? last : NULL;
 }
 
@@ -86,7 +86,7 @@ void tc_leave_send(tc_matcher *matcher, tc_record *send, tc_place place, tc_fate
 
 static tc_fate excuse_receive(tc_matcher *matcher, const tc_record *receive, tc_place place,
                               tc_fate fate) {
-    const tc_gap *gap = gap_for_receive(matcher, receive, place);
+    const tc_gap *gap = tc_gap_for_receive(matcher, receive, place, matcher->tolerance);
     if (!gap && matcher->may_lack_numbers)
         gap = own_gap_after(matcher->trace, matcher->receiver, receive);
     if (gap) return gap->excuse;
@@ -121,8 +121,9 @@ void tc_fill_holes(tc_matcher *matcher, tc_activity *activity, uint64_t excused_
     for (size_t c = 0; c < matcher->claims.count; c++) {
         const tc_claim *claim = &matcher->claims.items[c];
         if (!tc_is_pending(claim->send->fate)) continue;
-        /* A request that ended in a pause took one of the sends that the pause has excused. */
-        for (; next < activity->hole_count && excused_by_pauses &&
+        /* A request that ended in a pause took one of the sends that the pause has excused, unless
+         * lengths show that it took this one. */
+        for (; next < activity->hole_count && excused_by_pauses && claim->deadline == TC_NONE &&
                activity->holes[next].excuse == TC_UNCHECKED_PAUSED;
              next++)
             excused_by_pauses--;

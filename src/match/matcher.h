@@ -40,6 +40,7 @@ typedef struct {
     tc_inbox *inbox;
     uint32_t receiver;
     bool receiver_has_holes;
+    tc_indices vague_receives; /* The positions of those that may stand for any message. */
     TC_ARRAY(tc_claim) claims;
     TC_ARRAY(tc_chain) chains;
     TC_ARRAY(tc_pair) in_order;
@@ -83,6 +84,15 @@ void tc_match_sender(tc_matcher *matcher, tc_channel all);
 /* Pairs in order, around the records that lengths, times or gaps show to be missing. */
 void tc_align(tc_matcher *matcher, tc_channel channel, tc_fate basis);
 
+/* Replaces the reading in `choices` and the two `skipped` arrays, if that has a fault and another
+ * has none. Returns whether the pairs are then a guess. Call tc_list_vague_receives first, once for
+ * each receiver. */
+bool tc_blame_gaps(tc_matcher *matcher, tc_channel channel);
+void tc_list_vague_receives(tc_matcher *matcher, const tc_activity *activity);
+
+/* The gap in which the receive may really have been posted, or NULL if its place is sure. */
+const tc_gap *tc_gap_of_posting(const tc_matcher *matcher, const tc_record *receive);
+
 /* Pairs the numbered records, and returns those that are left to other means. */
 tc_channel tc_match_by_number(tc_matcher *matcher, tc_channel channel, bool order_holds);
 
@@ -101,8 +111,21 @@ typedef struct {
 void tc_leave_send(tc_matcher *matcher, tc_record *send, tc_place place, tc_fate fate);
 void tc_leave_receive(tc_matcher *matcher, tc_record *receive, tc_place place, tc_fate fate);
 
+/* The sender's gap in which the receive's send may lie, or NULL. */
+const tc_gap *tc_gap_for_receive(const tc_matcher *matcher, const tc_record *receive,
+                                 tc_place place, uint64_t tolerance);
+
 /* Lets the receiver's receives with no envelope excuse one pending send each. */
 void tc_fill_holes(tc_matcher *matcher, tc_activity *activity, uint64_t excused_by_pauses);
+
+/* Recording resumed, or other threads went on after one's file ended. */
+static inline bool tc_records_past_gap(const tc_trace *trace, uint32_t process) {
+    const tc_process_facts *facts = &trace->processes.items[process];
+    if (!facts->gap_count || trace->definitions.guessed) return false;
+    const tc_gap *first = tc_gaps_of(trace, process);
+    return first->end != TC_FOREVER ||
+           (first->excuse != TC_UNCHECKED_STOPPED && first->begin < facts->last_time);
+}
 
 /* How many of the process's gaps lie before this receive position, or end by this time. */
 uint32_t tc_gaps_before_position(const tc_trace *trace, uint32_t process, uint32_t position);

@@ -54,7 +54,8 @@ tc_channel tc_match_by_number(tc_matcher *matcher, tc_channel channel, bool orde
         }
         is_paired[i] = true;
         tc_make_pair(matcher, channel.sends[i], receive, TC_BY_SEQUENCE);
-        if (receive->after == TC_NONE) continue; /* Its place in posting order is a guess. */
+        /* Its place in posting order may be a guess. */
+        if (receive->after == TC_NONE || tc_gap_of_posting(matcher, receive)) continue;
         if (i < latest_sent && order_holds) {
             receive->marks |= TC_OVERTAKEN;
             matcher->totals.overtaken++;

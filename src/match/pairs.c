@@ -22,14 +22,10 @@ typedef struct {
     tc_record_list sends, receives;
 } receiver_state;
 
-static bool has_pauses(const tc_trace *trace, uint32_t process) {
-    return trace->processes.items[process].gap_count &&
-           tc_gaps_of(trace, process)->end != TC_FOREVER;
-}
-
 static stream *add_stream(receiver_state *state, const tc_run *run) {
     const tc_trace *trace = state->matcher.trace;
-    const bool is_hard = !run->count || has_pauses(trace, run->from) || has_pauses(trace, run->to);
+    const bool is_hard =
+        !run->count || tc_records_past_gap(trace, run->from) || tc_records_past_gap(trace, run->to);
     TC_PUSH(state->streams, (stream){.next = run->records,
                                      .end = run->count ? run->records + run->count : NULL,
                                      .sender = run->from,
@@ -139,6 +135,7 @@ static void match_receiver(receiver_state *state, tc_activity *activity) {
         matcher->receiver_has_holes =
             activity->hole_count ||
             matcher->trace->processes.items[matcher->receiver].unrecorded_receives;
+        tc_list_vague_receives(matcher, activity);
         match_hard_streams(state, hard_receives);
         tc_fill_holes(matcher, activity,
                       matcher->totals.unpaired_sends[TC_UNCHECKED_PAUSED] - paused);
@@ -173,6 +170,7 @@ static void finish_thread(receiver_state *state, tc_pairs *pairs, uint64_t *tota
                             state->sends.items,
                             state->receives.items,
                             matcher->claims.items,
+                            matcher->vague_receives.items,
                             matcher->chains.items,
                             matcher->in_order.items,
                             matcher->choices.items,

@@ -78,9 +78,29 @@ static inline void open_request(tc_ledger *ledger, const tc_operation *op, uint3
     ledger->open_requests++;
 }
 
-static inline uint32_t take_request(tc_ledger *ledger, const tc_operation *op) {
+static inline uint32_t take_by_id(tc_ledger *ledger, const tc_operation *op) {
     return tc_requests_take(&ledger->requests, op->id, op->event.location, ledger->first_location,
                             (uint32_t)ledger->thread_count);
+}
+
+static tc_record *record_of(const tc_ledger *ledger, uint32_t request) {
+    tc_record *const arrays[] = {ledger->sends.items, ledger->receives, ledger->collectives.items};
+    return &arrays[request >> REQUEST_SHIFT][request & ((1U << REQUEST_SHIFT) - 1)];
+}
+
+/* A request that ended in a gap is still listed, and must not hide another thread's newer one. */
+static uint32_t prefer_newer(tc_ledger *ledger, const tc_operation *op, uint32_t request) {
+    while (request != TC_NONE && record_of(ledger, request)->time < TC_LAST(ledger->gaps).end) {
+        const uint32_t other = take_by_id(ledger, op);
+        if (other == TC_NONE) break;
+        if (record_of(ledger, other)->time > record_of(ledger, request)->time) request = other;
+    }
+    return request;
+}
+
+static inline uint32_t take_request(tc_ledger *ledger, const tc_operation *op) {
+    const uint32_t request = take_by_id(ledger, op);
+    return ledger->is_threaded && ledger->gaps.count ? prefer_newer(ledger, op, request) : request;
 }
 
 /* The index of the request that `op` ends, or TC_NONE if no request of this kind has its id. */
@@ -230,8 +250,7 @@ static void end_collective(tc_ledger *ledger, const tc_operation *op) {
 static void cancel(tc_ledger *ledger, const tc_operation *op) {
     const uint32_t request = take_request(ledger, op);
     if (request == TC_NONE) return;
-    tc_record *const arrays[] = {ledger->sends.items, ledger->receives, ledger->collectives.items};
-    tc_record *record = &arrays[request >> REQUEST_SHIFT][request & ((1U << REQUEST_SHIFT) - 1)];
+    tc_record *record = record_of(ledger, request);
     tc_thread_state *thread = thread_of(ledger, op);
     ledger->open_requests--;
     record->fate = TC_NO_MESSAGE;
@@ -247,14 +266,17 @@ static void pause_or_resume(tc_ledger *ledger, const tc_operation *op) {
         /* Switched on with no "off" before it: the recorder started in mid-run. */
         if (!pauses && !ledger->gaps.count && !ledger->receive_count && !ledger->sends.count &&
             !ledger->collectives.count)
-            TC_PUSH(ledger->gaps, (tc_gap){0, op->event.time, 0, TC_UNCHECKED_PAUSED, op->event});
+            TC_PUSH(ledger->gaps,
+                    (tc_gap){0, op->event.time, 0, TC_UNCHECKED_PAUSED, op->event, 0});
         return;
     }
     thread->is_paused = pauses;
     if (pauses && ledger->paused_threads++ == 0)
         TC_PUSH(ledger->gaps, (tc_gap){op->event.time, TC_FOREVER, ledger->receive_count,
-                                       TC_UNCHECKED_PAUSED, op->event});
-    if (!pauses && --ledger->paused_threads == 0) TC_LAST(ledger->gaps).end = op->event.time;
+                                       TC_UNCHECKED_PAUSED, op->event, 0});
+    if (pauses || --ledger->paused_threads) return;
+    TC_LAST(ledger->gaps).end = op->event.time;
+    TC_LAST(ledger->gaps).receives_by_end = ledger->receive_count;
 }
 
 static void note_silent_call(tc_ledger *ledger, const tc_operation *op) {

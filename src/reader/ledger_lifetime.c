@@ -50,7 +50,7 @@ void tc_ledger_end_at(tc_ledger *ledger, const tc_event *last, tc_fate excuse) {
     while (ledger->is_threaded && position &&
            ledger->receive_spans.items[position - 1].entered > last->time)
         position--;
-    tc_gap gap = {last->time, TC_FOREVER, position, excuse, *last};
+    tc_gap gap = {last->time, TC_FOREVER, position, excuse, *last, 0};
     while (ledger->gaps.count &&
            (TC_LAST(ledger->gaps).end == TC_FOREVER || TC_LAST(ledger->gaps).end > gap.begin)) {
         const tc_gap swallowed = ledger->gaps.items[--ledger->gaps.count];
@@ -101,6 +101,9 @@ static void place_unplaced(tc_ledger *ledger) {
     }
     for (size_t g = 0; g < ledger->gaps.count; g++) {
         uint32_t *position = &ledger->gaps.items[g].receives_before;
+        uint32_t *by_end = &ledger->gaps.items[g].receives_by_end;
+        *by_end +=
+            (uint32_t)tc_count_at_most(ledger->unplaced_at.items, ledger->unplaced.count, *by_end);
         const bool is_last = ledger->gaps.items[g].end == TC_FOREVER;
         if (*position || is_last)
             *position += (uint32_t)tc_count_at_most(ledger->unplaced_at.items,

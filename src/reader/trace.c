@@ -198,7 +198,7 @@ static void list_gaps(tc_trace *trace) {
         if (init_is_recorded && own->has_finalize && !own->has_init &&
             (!own->gap_count || own->gaps[0].begin > own->first_call.time))
             TC_PUSH(trace->gaps,
-                    (tc_gap){0, own->first_call.time, 0, TC_UNCHECKED_PAUSED, own->first_call});
+                    (tc_gap){0, own->first_call.time, 0, TC_UNCHECKED_PAUSED, own->first_call, 0});
         TC_APPEND(trace->gaps, own->gaps, own->gap_count);
         facts->gap_count = (uint32_t)(trace->gaps.count - first);
         if (facts->gap_count)
