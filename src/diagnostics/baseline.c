@@ -70,8 +70,11 @@ static tc_status add_finding(tc_baseline *baseline, json_t *finding, size_t inde
     if (json_unpack_ex(finding, &problem, 0, "{s:s, s:s, s:s, s:F, s:s, s?s}", "rule", &rule,
                        "fingerprint", &fingerprint, "severity", &severity, "count", &count, "ranks",
                        &ranks, "message", &message) != 0)
-        return tc_fail(err, TC_BAD_INPUT, "finding %zu is not whole (%s). " MAKE_ONE, index + 1,
-                       problem.text);
+        return tc_fail(
+            err, TC_BAD_INPUT,
+            "finding %zu needs `rule`, `fingerprint`, `severity`, `ranks` and `message` as "
+            "text, and `count` as a number (%s). " MAKE_ONE,
+            index + 1, problem.text);
     if (isnan(count_ranks(ranks)))
         return tc_fail(err, TC_BAD_INPUT,
                        "finding %zu has the ranks `%s`, not a list such as 0-3,7", index + 1,
@@ -102,7 +105,8 @@ static tc_status read_report(tc_baseline *baseline, const json_t *root, tc_error
         return tc_fail(err, TC_BAD_INPUT,
                        "it is the report of a run that checked nothing. Use one that has findings");
     if (!json_is_number(version) || !json_is_array(findings))
-        return tc_fail(err, TC_BAD_INPUT, "it lacks `schema_version` or `findings`. " MAKE_ONE);
+        return tc_fail(err, TC_BAD_INPUT,
+                       "it lacks the number `schema_version` or the list `findings`. " MAKE_ONE);
     const json_t *incomplete = json_object_get(root, "incomplete_rules");
     for (size_t i = 0; i < json_array_size(incomplete); i++) {
         const char *id = json_string_value(json_array_get(incomplete, i));
@@ -171,11 +175,23 @@ static void excuse(const tc_baseline *baseline, tc_finding *finding, bool *is_ma
     }
 }
 
+/* An old finding that another tag has joined is part of a new one, and is not gone. */
+static void match_parts(const tc_baseline *baseline, const tc_finding *finding, bool *is_matched) {
+    for (size_t i = 0; i < finding->example_count; i++) {
+        tc_finding part = *finding;
+        if (finding->first[i].tag == TC_ABSENT) continue;
+        tc_narrow_fingerprint(part.fingerprint, (uint64_t)finding->first[i].tag);
+        excuse(baseline, &part, is_matched);
+    }
+}
+
 void tc_apply_baseline(const tc_baseline *baseline, tc_report *report) {
     bool *is_matched = TC_NEW(bool, baseline->keys.count);
     bool *is_present = TC_NEW(bool, baseline->findings.count);
-    for (size_t i = 0; i < report->findings.count; i++)
+    for (size_t i = 0; i < report->findings.count; i++) {
         excuse(baseline, &report->findings.items[i], is_matched);
+        match_parts(baseline, &report->findings.items[i], is_matched);
+    }
     for (size_t k = 0; k < baseline->keys.count; k++)
         is_present[baseline->keys.items[k].finding] |= is_matched[k];
     report->baseline_path = baseline->path;

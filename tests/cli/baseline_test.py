@@ -58,8 +58,8 @@ class Baseline(FaultCase):
 
     def test_a_new_tag_at_an_old_call_site_fails(self):
         self.store(self.archive("unreceived"))
-        self.assertEqual(self.rerun(self.archive("unreceived", "unreceived_too"))[:2],
-                         (1, ["pending-send"]))
+        self.assertEqual(self.rerun(self.archive("unreceived", "unreceived_too")),
+                         (1, ["pending-send"], []))
 
     def test_fixing_one_of_two_tags_at_a_call_site_does_not_fail(self):
         old = self.store(self.archive("unreceived", "unreceived_too"))

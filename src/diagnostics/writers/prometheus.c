@@ -113,7 +113,7 @@ static void write_findings(sheet *s) {
                                report->summary.notes};
     begin_metric(s, "findings", "Findings of each level, with those that the baseline excuses.");
     for (size_t i = 0; i < TC_LENGTH(counts); i++)
-        write_sample(s, (tc_label){"severity", tc_severity_name(TC_ERROR - i)},
+        write_sample(s, (tc_label){"severity", tc_severity_name((tc_severity)(TC_ERROR - i))},
                      measured(s, (double)counts[i]));
     uint64_t failing = 0, baselined = 0;
     for (size_t i = 0; i < report->findings.count; i++) {
