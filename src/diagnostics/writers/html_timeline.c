@@ -29,7 +29,7 @@ static json_t *json_of_event(const scene *s, const tc_event *event) {
     if (!event->kind) return json_null();
     const bool has_call = event->kind != TC_OTHER_EVENT && event->entered;
     return json_pack(
-        "{s:s, s:i, s:o, s:o, s:f, s:f}", "kind", kinds[event->kind], "rank",
+        "{s:s, s:s?, s:i, s:o, s:o, s:f, s:f}", "kind", kinds[event->kind], "call", call_of(s, event), "rank",
         (int)tc_process_of(s->trace, event->location), "location",
         json_sprintf("%" PRIu64, s->trace->definitions.locations.items[event->location].id),
         "event", tc_json_count(event->number), "entered",
@@ -54,9 +54,8 @@ static json_t *json_of_step(const scene *s, const tc_example *step) {
 
 static json_t *json_of_stroke(const scene *s, const tc_stroke *stroke) {
     const tc_event *event = stroke->from.kind ? &stroke->from : &stroke->to;
-    return json_pack("{s:o, s:o, s:s?, s:I, s:I, s:o, s:i}", "from",
-                     json_of_event(s, &stroke->from), "to", json_of_event(s, &stroke->to), "call",
-                     call_of(s, event), "peer", (json_int_t)event->peer, "tag",
+    return json_pack("{s:o, s:o, s:I, s:I, s:o, s:i}", "from",
+                     json_of_event(s, &stroke->from), "to", json_of_event(s, &stroke->to),  "peer", (json_int_t)event->peer, "tag",
                      (json_int_t)event->tag, "bytes", tc_json_count(event->bytes), "faults",
                      (int)stroke->faults);
 }

@@ -33,6 +33,7 @@ interface TraceEvent {
     kind: "send" | "receive" | "collective" | "other";
     rank: number;
     location: string;
+    call: string | null;
     event: number; // 0 where there is none.
     entered: number;
     time: number;
@@ -49,7 +50,6 @@ interface Step extends TraceEvent {
 interface Stroke {
     from: TraceEvent | null;
     to: TraceEvent | null;
-    call: string | null;
     peer: number;
     tag: number;
     bytes: number;

@@ -4,10 +4,10 @@
 const OPEN_AT_FIRST = 5;
 const SIGNS = {error: "✕", warning: "!", note: "i"};
 
-/** Names in backquotes are set as code.
+/** Names are set as code. Their backquotes stay, since a name may hold one too.
  * @param {string} text */
 function prose(text) {
-    return text.split(/(`[^`]*`)/).map((part, i) => i % 2 ? html("code", {}, part.slice(1, -1)) : part);
+    return text.split(/(`[^`]*`)/).map((part, i) => i % 2 ? html("code", {}, part) : part);
 }
 
 /** @param {Finding} finding */
@@ -34,7 +34,7 @@ function factList({place, communicator, note, help, ranks, rule, blame, cause, f
     /** @type {[string, Child[] | false | null | ""][]} */
     const facts = [
         ["Why", note && prose(capitalized(note))],
-        ["What to do", prose(help)],
+        ["What to do", prose(capitalized(help))],
         ["Where", place && place.call_path.length > 0 && [html("code", {}, place.call_path.join(" › ")),
             place.file && ` in ${place.file}${place.line ? `:${place.line}` : ""}`]],
         ["Ranks", ranks && [ranks, communicator && " on ",

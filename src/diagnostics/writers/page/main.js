@@ -37,11 +37,11 @@ function totals() {
             `${grouped(summary.early)} early, ${grouped(summary.length_mismatches)} of unequal length`),
         total(summary.pending_sends + summary.pending_receives, "pending message", "pending messages",
             `${counted(summary.pending_sends, "send")}, ${counted(summary.pending_receives, "receive")}`),
-        total(summary.range_violations, "range violation", "range violations", "of times, ranks, tags and references"),
+        total(summary.range_violations, "range violation", "range violations", "times, ranks, tags, references"),
         html("div", {class: "card total"}, html("strong", {}, grouped(summary.matched)),
             html("span", {}, summary.matched === 1 ? "message matched" : "messages matched"),
             html("small", {}, `${grouped(summary.undetermined)} undetermined, `,
-                `${counted(summary.unchecked, "record")} unchecked`)));
+                `${grouped(summary.unchecked)} unchecked`)));
 }
 
 /** The page begins as the system prefers. */
@@ -71,9 +71,10 @@ function masthead() {
 function chartsSection() {
     /** @param {string} id @param {string} title @param {Element} figure */
     const panel = (id, title, figure) => html("section", {class: "card", id}, html("h2", {}, title), figure);
+    const clocks = clockFigure();
     return html("div", {id: "charts"}, panel("matrix", "Who sends to whom", matrixFigure()),
-        html("div", {}, panel("time", "Where the time goes", timeFigure()),
-            panel("clocks", "Clock offsets", clockFigure())));
+        html("div", {}, panel("time", "Where the time goes", timeFigure(clocks.querySelector(".chart") ? 230 : 360)),
+            panel("clocks", "Clock offsets", clocks)));
 }
 
 function showReport() {

@@ -9,7 +9,7 @@ const FAULTS = [
     {layer: 1, name: "received before sent", shape: "triangle", style: "grave"},
     {layer: 4, name: "order in doubt", shape: "diamond", style: "doubtful"},
     {layer: 5, name: "unchecked", shape: "circle", style: "unknown"},
-    {layer: 6, name: "on a deadlock cycle above", shape: "circle", style: "doubtful"},
+    {layer: 6, name: "on a cycle that could deadlock", shape: "circle", style: "doubtful"},
 ];
 
 const MATRIX = {size: 448, left: 70, top: 42, shades: 5};

@@ -38,12 +38,13 @@ function partsOf(bin) {
     ];
 }
 
-function timeFigure() {
+/** @param {number} height */
+function timeFigure(height) {
     const {bins, ranks_per_bin: perBin} = data.charts, {time} = data.head;
     const high = Math.max(...bins.flatMap(bin =>
         [bin.longest_wait[1], partsOf(bin).reduce((sum, part) => sum + part.seconds, 0)]));
     if (!(high > 0)) return html("p", {class: "empty"}, "The trace has no times to show.");
-    const chart = barChart(250, 0, high * 1.04, `Time of each ${RANK}`, (bin, x, width, y) => {
+    const chart = barChart(height, 0, high * 1.04, `Time of each ${RANK}`, (bin, x, width, y) => {
         let below = 0;
         const bars = partsOf(bin).map(({style, seconds}) => {
             below += seconds;
@@ -62,7 +63,7 @@ function timeFigure() {
     if (perBin > 1) keys.push([line("extreme", 2, 8, 22, 8), `longest wait of one ${RANK}`]);
     const waiting = time.late_sender_seconds + time.collective_wait_seconds;
     return html("figure", {class: "time"},
-        html("p", {}, `${percent(time.mpi_seconds, time.total_seconds)} of all time is in MPI, and `,
+        html("p", {}, `${capitalized(percent(time.mpi_seconds, time.total_seconds))} of all time is in MPI, and `,
             `${percent(waiting, time.total_seconds)} is waiting for others.`,
             perBin > 1 && ` Each bar is the mean of ${grouped(perBin)} ${RANKS}.`),
         chart, legend(keys));

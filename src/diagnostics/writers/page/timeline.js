@@ -1,7 +1,7 @@
 // A finding's timeline: a lane for each rank, calls as bars, and messages as arrows.
 "use strict";
 
-const TIMELINE = {width: 1040, right: 16, top: 10, lane: 44, axis: 42};
+const TIMELINE = {width: 1040, right: 16, top: 10, lane: 46, least: 150, axis: 42, letter: 7.5};
 
 /** @param {TraceEvent | null} a @param {TraceEvent | null} b */
 function isSame(a, b) {
@@ -11,6 +11,11 @@ function isSame(a, b) {
 /** @param {Stroke} stroke */
 function endsOf(stroke) {
     return /** @type {TraceEvent[]} */ ([stroke.from, stroke.to].filter(Boolean));
+}
+
+/** @param {Stroke} stroke @param {Step[]} steps */
+function touches(stroke, steps) {
+    return steps.some(step => isSame(step, stroke.from) || isSame(step, stroke.to));
 }
 
 /** A rank has one lane, unless the steps lie on several of its threads.
@@ -32,12 +37,13 @@ function windowOf(story, others) {
     const times = story.map(event => event.time);
     const low = Math.min(...times), high = Math.max(...times), span = high - low;
     const around = [...story, ...others].flatMap(event => [event.entered, event.time]);
-    const distances = around.map(time => Math.max(low - time, time - high))
+    const distances = [...new Set(around)].map(time => Math.max(low - time, time - high))
         .filter(distance => distance > 0).sort((a, b) => a - b);
-    const reach = span ? 1.5 * span : distances[Math.min(distances.length - 1, 11)] || 0;
+    const reach = Math.max(0.5 * span, Math.min(distances[Math.min(distances.length - 1, 7)] || 0,
+        4 * span || Infinity));
     const near = around.filter(time => time >= low - reach && time <= high + reach);
     const begin = Math.min(...near), end = Math.max(...near);
-    const margin = (end - begin) * 0.08 || 1e-6;
+    const margin = (end - begin) * 0.05 || 1e-6;
     return [begin - margin, end + margin];
 }
 
@@ -63,15 +69,16 @@ class Timeline {
     constructor(finding) {
         this.finding = finding;
         this.lanes = lanesOf(finding);
+        this.pitch = Math.max(TIMELINE.lane, Math.min(TIMELINE.least / this.lanes.length, 75));
         this.steps = finding.steps.filter(step => step.event);
         this.strokes = finding.strokes.filter(stroke => endsOf(stroke).every(end => this.y(end)));
-        const own = this.strokes.filter(stroke => this.isOwn(stroke));
+        const own = this.strokes.filter(stroke => touches(stroke, this.steps));
         const [begin, end] = windowOf([...this.steps, ...own.flatMap(endsOf)], this.strokes.flatMap(endsOf));
         this.begin = begin;
         this.end = end;
-        this.left = 20 + 7 * Math.max(...this.lanes.map(lane => lane.name.length));
+        this.left = 20 + TIMELINE.letter * Math.max(...this.lanes.map(lane => lane.name.length));
         this.right = TIMELINE.width - TIMELINE.right;
-        this.bottom = TIMELINE.top + TIMELINE.lane * this.lanes.length;
+        this.bottom = TIMELINE.top + this.pitch * this.lanes.length;
         this.chart = new Chart(TIMELINE.width, this.bottom + TIMELINE.axis,
             `Timeline of ${this.lanes.map(lane => lane.name).join(", ")}`);
         /** What the legend has to explain.
@@ -90,7 +97,7 @@ class Timeline {
     y({rank, location}) {
         const index = this.lanes.findIndex(lane =>
             lane.rank === rank && (!lane.location || !location || lane.location === location));
-        return index < 0 ? 0 : TIMELINE.top + TIMELINE.lane * (index + 0.5);
+        return index < 0 ? 0 : TIMELINE.top + this.pitch * (index + 0.5);
     }
 
     /** @param {TraceEvent} event */
@@ -100,7 +107,28 @@ class Timeline {
 
     /** @param {Stroke} stroke */
     isOwn(stroke) {
-        return this.steps.some(step => isSame(step, stroke.from) || isSame(step, stroke.to));
+        return touches(stroke, [...this.steps, ...this.finding.examples]);
+    }
+
+    /** One label for each lane, on the side that the step's message leaves free. */
+    remarks() {
+        return this.lanes.flatMap(lane => {
+            const own = this.steps.filter(step => this.y(step) === this.y(lane) && step.label);
+            const step = own.find(each => each.culprit) || own[0];
+            if (!step) return [];
+            const stroke = this.strokes.find(each => touches(each, [step]));
+            const other = stroke && endsOf(stroke).find(end => !isSame(end, step));
+            const text = String(step.label);
+            return [{step, text, isLeft: other ? other.time > step.time : step.kind === "send",
+                share: Math.min((TIMELINE.letter * text.length + 20) / (this.right - this.left), 0.4)}];
+        });
+    }
+
+    makeRoomForRemarks() {
+        for (const {step, isLeft, share} of this.remarks()) {
+            if (isLeft) this.begin = Math.min(this.begin, (step.time - share * this.end) / (1 - share));
+            else this.end = Math.max(this.end, (step.time - share * this.begin) / (1 - share));
+        }
     }
 
     drawLanes() {
@@ -121,12 +149,13 @@ class Timeline {
         }
     }
 
-    /** @param {TraceEvent} event @param {string} name */
-    drawCall(event, name) {
+    /** @param {TraceEvent} event */
+    drawCall(event) {
+        const name = event.call || event.kind;
         if (event.entered > this.end || event.time < this.begin || event.kind === "other") return;
         const from = this.x(event.entered), width = Math.max(this.x(event.time) - from, 3);
         const style = event.kind === "collective" ? "call together" : "call", y = this.y(event);
-        const fits = event.kind === "collective" && width > 7 * name.length + 30;
+        const fits = width > TIMELINE.letter * name.length + 40;
         this.chart.explain(
             svg("g", {}, box(style, from, y - 7, width, 14),
                 fits && caption("middle call-name", from + width / 2, y, name)),
@@ -174,28 +203,34 @@ class Timeline {
             const y = this.y(step), own = this.x(step.time), x = Math.max(own, (taken.get(y) || 0) + 24);
             taken.set(y, x);
             const number = String(this.finding.steps.indexOf(step) + 1);
-            if (x > own) this.chart.draw(svg("path", {class: "pin", d: `M${own} ${y}v-17H${x}v17`}));
+            if (x > own) this.chart.draw(svg("path", {class: "pin", d: `M${own} ${y}v17H${x}v-17`}));
             this.chart.explain(stepMark(step.culprit, x, y, number),
                 [`${who(step)}: ${step.action}`, step.label, `at ${step.seconds.toFixed(9)} s`]);
             this.keys.set(step.culprit ? "the culprit" : "related event", stepMark(step.culprit, 12, 8, "", 6));
         }
-        for (const [y, x] of taken) {
-            const own = this.steps.filter(step => this.y(step) === y && step.label);
-            const step = own.find(each => each.culprit) || own[0];
-            if (!step) continue;
-            const isLate = x > this.right - 7 * String(step.label).length - 20;
-            this.chart.draw(caption(`remark ${step.culprit ? "culprit" : ""} ${isLate ? "end" : ""}`,
-                isLate ? this.x(step.time) - 14 : x + 14, y - 17, String(step.label)));
-        }
+        for (const {step, text, isLeft} of this.remarks())
+            this.chart.draw(caption(`remark ${step.culprit ? "culprit" : ""} ${isLeft ? "end" : ""}`,
+                this.x(step.time) + (isLeft ? -10 : 10), this.y(step) - 19, text));
+    }
+
+    /** Two steps on two lanes that no message joins, such as two calls of one collective. */
+    drawLink() {
+        const [a, b] = this.steps;
+        if (this.steps.length !== 2 || this.y(a) === this.y(b) || a.kind === "other" || b.kind === "other" ||
+            this.strokes.some(stroke => touches(stroke, [a]) && touches(stroke, [b]))) return;
+        this.chart.draw(line("link", this.x(a.time), this.y(a), this.x(b.time), this.y(b)));
+        this.keys.set("belong together", line("link", 0, 8, 24, 8));
     }
 
     draw() {
+        this.makeRoomForRemarks();
         this.drawLanes();
-        for (const stroke of this.strokes)
-            for (const end of endsOf(stroke))
-                this.drawCall(end, end === endsOf(stroke)[0] && stroke.call || end.kind);
+        // One call may complete several messages.
+        const calls = new Map(this.strokes.flatMap(endsOf).map(end => [`${end.location} ${end.entered}`, end]));
+        for (const call of calls.values()) this.drawCall(call);
         const ownLast = [...this.strokes].sort((a, b) => Number(this.isOwn(a)) - Number(this.isOwn(b)));
         for (const stroke of ownLast) this.drawMessage(stroke);
+        this.drawLink();
         this.drawSteps();
         return html("figure", {class: "timeline"}, html("div", {class: "scroll"}, this.chart.root),
             legend([...this.keys].reverse().map(([text, drawing]) => [drawing, text])));

@@ -33,7 +33,8 @@ function duration(seconds) {
 
 /** @param {number} part @param {number} whole */
 function percent(part, whole) {
-    return `${whole ? Math.round(100 * part / whole) : 0}%`;
+    const share = whole ? 100 * part / whole : 0;
+    return share > 0 && share < 1 ? "under 1%" : share > 99 && share < 100 ? "over 99%" : `${Math.round(share)}%`;
 }
 
 /** "rank 3", or "ranks 8–15".
@@ -48,7 +49,8 @@ function who(event) {
     return data.head.ranks_known ? `rank ${event.rank}` : `location ${event.location}`;
 }
 
-/** @param {string} text */
+/** A name at the start, such as `shmem_put`, stays as it is.
+ * @param {string} text */
 function capitalized(text) {
-    return text.charAt(0).toUpperCase() + text.slice(1);
+    return text.replace(/^[a-z](?=[a-z]*( |$))/, letter => letter.toUpperCase());
 }
