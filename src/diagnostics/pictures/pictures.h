@@ -33,9 +33,13 @@ typedef struct {
 enum { TC_MOST_LANES = 8, TC_MOST_STEPS_DRAWN = 16, TC_MOST_TIMELINES = 300 };
 
 typedef struct {
+    uint32_t items[TC_MOST_LANES]; /* Processes. */
+    uint32_t count;
+} tc_lanes;
+
+typedef struct {
     const tc_finding *finding;
-    uint32_t lanes[TC_MOST_LANES]; /* Processes. */
-    uint32_t lane_count;
+    tc_lanes lanes;    /* None where no step has an event. */
     size_t step_count; /* The finding's first steps, as many as the lanes hold. */
     const tc_stroke *strokes;
     size_t stroke_count;

@@ -8,29 +8,28 @@ enum {
     WITH_SURROUNDINGS = 40, /* Later findings show only their own messages. */
     NEIGHBOURS = 4,         /* On each side of a moment. */
     NEIGHBOUR_REACH = 256,  /* How many records are tried on each side, to find those. */
-    PARTNER_REACH = 4096,   /* Likewise, to find the pair that a step belongs to. */
 };
 
 typedef struct {
-    uint32_t timeline, lane_count, step_count;
-    uint32_t lanes[TC_MOST_LANES];
+    uint32_t timeline, step_count;
+    tc_lanes lanes;
     tc_event steps[TC_MOST_STEPS_DRAWN];
     uint64_t moments[2]; /* The first and the last of the steps. */
 } request;
 
 typedef TC_ARRAY(tc_stroke) strokes;
 
-static bool has_lane(const uint32_t *lanes, uint32_t count, uint32_t process) {
-    for (uint32_t i = 0; i < count; i++)
-        if (lanes[i] == process) return true;
+static bool has_lane(const tc_lanes *lanes, uint32_t process) {
+    for (uint32_t i = 0; i < lanes->count; i++)
+        if (lanes->items[i] == process) return true;
     return false;
 }
 
 /* False when there is no room for it. */
-static bool add_lane(tc_timeline *timeline, uint32_t process) {
-    if (has_lane(timeline->lanes, timeline->lane_count, process)) return true;
-    if (timeline->lane_count == TC_MOST_LANES) return false;
-    timeline->lanes[timeline->lane_count++] = process;
+static bool add_lane(tc_lanes *lanes, uint32_t process) {
+    if (has_lane(lanes, process)) return true;
+    if (lanes->count == TC_MOST_LANES) return false;
+    lanes->items[lanes->count++] = process;
     return true;
 }
 
@@ -50,7 +49,7 @@ static request plan(const tc_trace *trace, tc_timeline *timeline, uint32_t index
     for (; timeline->step_count < TC_MIN(finding->step_count, TC_MOST_STEPS_DRAWN);
          timeline->step_count++) {
         const tc_event *step = &finding->steps[timeline->step_count].source;
-        if (!add_lane(timeline, tc_process_of(trace, step->location))) break;
+        if (!add_lane(&wanted.lanes, tc_process_of(trace, step->location))) break;
         if (!step->number) continue;
         wanted.steps[wanted.step_count++] = *step;
         wanted.moments[0] = TC_MIN(wanted.moments[0], step->time);
@@ -58,9 +57,7 @@ static request plan(const tc_trace *trace, tc_timeline *timeline, uint32_t index
     }
     for (uint32_t i = 0; i < wanted.step_count; i++)
         if (tc_step_has_peer(trace, finding, &wanted.steps[i]))
-            add_lane(timeline, wanted.steps[i].peer);
-    for (; wanted.lane_count < timeline->lane_count; wanted.lane_count++)
-        wanted.lanes[wanted.lane_count] = timeline->lanes[wanted.lane_count];
+            add_lane(&wanted.lanes, wanted.steps[i].peer);
     return wanted;
 }
 
@@ -76,6 +73,53 @@ static int64_t place_of(const tc_record *records, uint32_t count, uint64_t time)
     return low;
 }
 
+static uint64_t distance(uint64_t a, uint64_t b) {
+    return a < b ? b - a : a - b;
+}
+
+static bool is_own(const tc_trace *trace, uint32_t process) {
+    return process >= trace->own_first && process < trace->own_first + trace->own_count;
+}
+
+/* The last record before the time, or else the first. */
+static const tc_record *last_before(const tc_record *records, uint32_t count, uint64_t time) {
+    const int64_t place = place_of(records, count, time);
+    return &records[place ? place - 1 : 0];
+}
+
+/* Whom the process last heard from and wrote to, each plus 1. Either stays 0 where there is none.
+ */
+static void find_companions(const tc_trace *trace, uint32_t process, uint64_t time,
+                            uint64_t *companions) {
+    const tc_activity *activity = &trace->activities[process - trace->own_first];
+    if (activity->receive_count) {
+        const tc_record *receive = last_before(activity->receives, activity->receive_count, time);
+        if (tc_has_sender(trace, receive)) companions[0] = receive->peer + 1;
+    }
+    uint64_t nearest = TC_FOREVER;
+    for (uint32_t r = 0; r < activity->send_run_count; r++) {
+        const tc_run *run = &activity->send_runs[r];
+        const uint64_t away = distance(last_before(run->records, run->count, time)->time, time);
+        if (away < nearest) companions[1] = run->to + 1;
+        nearest = TC_MIN(nearest, away);
+    }
+}
+
+/* A lane alone would show no message, so it gets the ranks that it was talking to. */
+static void add_companions(const tc_trace *trace, request *requests, size_t count) {
+    uint64_t *companions = TC_NEW(uint64_t, 2 * count);
+    for (size_t r = 0; r < count; r++) {
+        const tc_lanes *lanes = &requests[r].lanes;
+        if (requests[r].timeline < WITH_SURROUNDINGS && lanes->count == 1 &&
+            is_own(trace, lanes->items[0]))
+            find_companions(trace, lanes->items[0], requests[r].moments[0], &companions[2 * r]);
+    }
+    tc_reduce(companions, 2 * count, TC_GREATEST);
+    for (size_t i = 0; i < 2 * count; i++)
+        if (companions[i]) add_lane(&requests[i / 2].lanes, (uint32_t)companions[i] - 1);
+    tc_free(companions);
+}
+
 static void add_receive(strokes *found, const request *wanted, const tc_inbox *inbox, int64_t i) {
     const tc_record *receive = &inbox->receives[i], *send = inbox->sends[i];
     TC_PUSH(*found, (tc_stroke){wanted->timeline, tc_faults_of(receive, send),
@@ -83,20 +127,57 @@ static void add_receive(strokes *found, const request *wanted, const tc_inbox *i
                                 tc_event_of(receive, TC_RECEIVE_EVENT)});
 }
 
-static bool is_event(const tc_record *record, const tc_event *event) {
-    return record && record->event == event->number && record->location == event->location;
+static void add_alone(strokes *found, const request *wanted, const tc_record *record,
+                      tc_event_kind kind) {
+    const uint32_t faults = kind == TC_SEND_EVENT ? tc_faults_of(record, NULL) : 0;
+    TC_PUSH(*found, (tc_stroke){wanted->timeline, faults, .from = tc_event_of(record, kind)});
 }
 
-static void add_pair_of_step(strokes *found, const request *wanted, const tc_inbox *inbox,
-                             const tc_event *step) {
-    const int64_t place = place_of(inbox->receives, inbox->receive_count, step->time);
-    for (int64_t tried = 0; tried < 2 * PARTNER_REACH; tried++) {
-        const int64_t i = tried % 2 ? place - 1 - tried / 2 : place + tried / 2;
-        if (i < 0 || i >= inbox->receive_count || !inbox->sends[i]) continue;
-        if (!is_event(step->kind == TC_SEND_EVENT ? inbox->sends[i] : &inbox->receives[i], step))
-            continue;
+/* Goes through all indices below `count`, outward from `place` and around the ends. */
+static uint32_t outward(int64_t place, uint32_t tried, uint32_t count) {
+    const int64_t index = tried % 2 ? place - 1 - tried / 2 : place + tried / 2;
+    return (uint32_t)(index < 0 ? index + count : index >= count ? index - count : index);
+}
+
+/* NULL when it is not among them. */
+static const tc_record *record_of(const tc_event *event, const tc_record *records, uint32_t count) {
+    const int64_t place = place_of(records, count, event->time);
+    for (uint32_t tried = 0; tried < count; tried++) {
+        const tc_record *record = &records[outward(place, tried, count)];
+        if (record->event == event->number && record->location == event->location) return record;
+    }
+    return NULL;
+}
+
+static void add_send(strokes *found, const request *wanted, const tc_inbox *inbox,
+                     const tc_record *send) {
+    if (!tc_is_paired(send->fate)) {
+        add_alone(found, wanted, send, TC_SEND_EVENT);
+        return;
+    }
+    const int64_t place = place_of(inbox->receives, inbox->receive_count, send->time);
+    for (uint32_t tried = 0; tried < inbox->receive_count; tried++) {
+        const uint32_t i = outward(place, tried, inbox->receive_count);
+        if (inbox->sends[i] != send) continue;
         add_receive(found, wanted, inbox, i);
         return;
+    }
+}
+
+/* Adds the step's message, if it is one to this process. */
+static void add_step(strokes *found, const tc_trace *trace, const request *wanted,
+                     const tc_inbox *inbox, uint32_t process, const tc_event *step) {
+    const uint32_t own = tc_process_of(trace, step->location);
+    if (step->kind == TC_RECEIVE_EVENT && own == process && has_lane(&wanted->lanes, step->peer)) {
+        const tc_record *receive = record_of(step, inbox->receives, inbox->receive_count);
+        if (receive && tc_has_sender(trace, receive))
+            add_receive(found, wanted, inbox, receive - inbox->receives);
+    }
+    for (uint32_t r = 0;
+         step->kind == TC_SEND_EVENT && step->peer == process && r < inbox->run_count; r++) {
+        const tc_run *run = &inbox->runs[r];
+        const tc_record *send = run->from == own ? record_of(step, run->records, run->count) : NULL;
+        if (send) add_send(found, wanted, inbox, send);
     }
 }
 
@@ -109,7 +190,7 @@ static void add_receives_near(strokes *found, const tc_trace *trace, const reque
              i >= 0 && i < inbox->receive_count && tried < NEIGHBOUR_REACH && found->count < enough;
              i += direction, tried++)
             if (tc_has_sender(trace, &inbox->receives[i]) &&
-                has_lane(wanted->lanes, wanted->lane_count, inbox->receives[i].peer))
+                has_lane(&wanted->lanes, inbox->receives[i].peer))
                 add_receive(found, wanted, inbox, i);
     }
 }
@@ -118,18 +199,9 @@ static void add_receives_near(strokes *found, const tc_trace *trace, const reque
 static void add_run_near(strokes *found, const request *wanted, const tc_run *run,
                          tc_event_kind kind, uint64_t time) {
     const int64_t place = place_of(run->records, run->count, time);
-    for (int64_t i = TC_MAX(place - NEIGHBOURS, 0); i < TC_MIN(place + NEIGHBOURS, run->count);
-         i++) {
-        const uint32_t faults = kind == TC_SEND_EVENT ? tc_faults_of(&run->records[i], NULL) : 0;
-        if (kind == TC_COLLECTIVE_EVENT || faults)
-            TC_PUSH(*found, (tc_stroke){wanted->timeline, faults,
-                                        .from = tc_event_of(&run->records[i], kind)});
-    }
-}
-
-static uint64_t distance(const tc_stroke *stroke, uint64_t time) {
-    const uint64_t own = stroke->from.time;
-    return own < time ? time - own : own - time;
+    for (int64_t i = TC_MAX(place - NEIGHBOURS, 0); i < TC_MIN(place + NEIGHBOURS, run->count); i++)
+        if (kind == TC_COLLECTIVE_EVENT || !tc_is_paired(run->records[i].fate))
+            add_alone(found, wanted, &run->records[i], kind);
 }
 
 /* A process may use thousands of communicators, so only the nearest calls of all are kept. */
@@ -141,7 +213,8 @@ static void add_collectives_near(strokes *found, const request *wanted, const tc
         while (found->count > first + 2 * NEIGHBOURS) {
             size_t farthest = first;
             for (size_t i = first; i < found->count; i++)
-                if (distance(&found->items[i], time) > distance(&found->items[farthest], time))
+                if (distance(found->items[i].from.time, time) >
+                    distance(found->items[farthest].from.time, time))
                     farthest = i;
             found->items[farthest] = found->items[--found->count];
         }
@@ -153,15 +226,13 @@ static void look_at_lane(strokes *found, const tc_facts *facts, const request *w
     const tc_trace *trace = &facts->trace;
     const tc_inbox *inbox = &facts->pairs.inboxes[process - trace->own_first];
     for (const tc_event *step = wanted->steps; step < wanted->steps + wanted->step_count; step++)
-        if ((step->kind == TC_SEND_EVENT && step->peer == process) ||
-            (step->kind == TC_RECEIVE_EVENT && tc_process_of(trace, step->location) == process))
-            add_pair_of_step(found, wanted, inbox, step);
+        add_step(found, trace, wanted, inbox, process, step);
     for (size_t m = 0; wanted->timeline < WITH_SURROUNDINGS && m < TC_LENGTH(wanted->moments);
          m++) {
         const uint64_t time = wanted->moments[m];
         add_receives_near(found, trace, wanted, inbox, time);
         for (uint32_t r = 0; inbox->is_irregular && r < inbox->run_count; r++)
-            if (has_lane(wanted->lanes, wanted->lane_count, inbox->runs[r].from))
+            if (has_lane(&wanted->lanes, inbox->runs[r].from))
                 add_run_near(found, wanted, &inbox->runs[r], TC_SEND_EVENT, time);
         add_collectives_near(found, wanted, &trace->activities[process - trace->own_first], time);
     }
@@ -199,13 +270,15 @@ void tc_collect_timelines(tc_report *report, tc_pictures *pictures) {
         if (wanted.step_count) TC_PUSH(requests, wanted);
     }
     TC_SHARE(requests);
+    add_companions(trace, requests.items, requests.count);
     strokes found = {0};
-    for (size_t r = 0; r < requests.count; r++)
-        for (uint32_t lane = 0; lane < requests.items[r].lane_count; lane++) {
-            const uint32_t process = requests.items[r].lanes[lane];
-            if (process >= trace->own_first && process < trace->own_first + trace->own_count)
-                look_at_lane(&found, pictures->facts, &requests.items[r], process);
-        }
+    for (size_t r = 0; r < requests.count; r++) {
+        const request *wanted = &requests.items[r];
+        if (count) pictures->timelines[wanted->timeline].lanes = wanted->lanes;
+        for (uint32_t lane = 0; lane < wanted->lanes.count; lane++)
+            if (is_own(trace, wanted->lanes.items[lane]))
+                look_at_lane(&found, pictures->facts, wanted, wanted->lanes.items[lane]);
+    }
     TC_GATHER(found);
     hand_out(&found, pictures, &report->arena);
     TC_RELEASE(found);

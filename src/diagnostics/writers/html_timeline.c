@@ -29,33 +29,41 @@ static json_t *json_of_event(const scene *s, const tc_event *event) {
     if (!event->kind) return json_null();
     const bool has_call = event->kind != TC_OTHER_EVENT && event->entered;
     return json_pack(
-        "{s:s, s:s?, s:i, s:o, s:o, s:f, s:f}", "kind", kinds[event->kind], "call", call_of(s, event), "rank",
-        (int)tc_process_of(s->trace, event->location), "location",
+        "{s:s, s:s?, s:i, s:o, s:o, s:f, s:f}", "kind", kinds[event->kind], "call",
+        call_of(s, event), "rank", (int)tc_process_of(s->trace, event->location), "location",
         json_sprintf("%" PRIu64, s->trace->definitions.locations.items[event->location].id),
         "event", tc_json_count(event->number), "entered",
         seconds_at(s, has_call ? event->entered : event->time), "time", seconds_at(s, event->time));
 }
 
+static bool is_same(const tc_example *a, const tc_example *b) {
+    return a->source.location == b->source.location && a->source.number == b->source.number;
+}
+
+/* The first example is. In a cycle, or where the steps do not hold that example, they all are. */
+static bool is_culprit(const tc_finding *finding, const tc_example *step) {
+    if (!finding->first || json_object_get(finding->details, "cycle_length")) return true;
+    for (size_t i = 0; i < finding->step_count; i++)
+        if (is_same(&finding->steps[i], finding->first)) return is_same(step, finding->first);
+    return true;
+}
+
 static json_t *json_of_step(const scene *s, const tc_example *step) {
     const tc_finding *finding = s->timeline->finding;
-    const tc_event *event = &step->source,
-                   *first = finding->first ? &finding->first->source : event;
-    /* Every step of a cycle is as much at fault as the first. */
-    const bool is_culprit = json_object_get(finding->details, "cycle_length") ||
-                            (event->location == first->location && event->number == first->number);
+    const tc_event *event = &step->source;
     json_t *object = json_of_event(s, event);
     json_object_update_new(
         object,
         json_pack("{s:f, s:s, s:s?, s:b, s:o?}", "seconds", step->seconds, "action", step->action,
-                  "label", step->label, "culprit", is_culprit, "peer",
+                  "label", step->label, "culprit", is_culprit(finding, step), "peer",
                   tc_step_has_peer(s->trace, finding, event) ? json_integer(event->peer) : NULL));
     return object;
 }
 
 static json_t *json_of_stroke(const scene *s, const tc_stroke *stroke) {
     const tc_event *event = stroke->from.kind ? &stroke->from : &stroke->to;
-    return json_pack("{s:o, s:o, s:I, s:I, s:o, s:i}", "from",
-                     json_of_event(s, &stroke->from), "to", json_of_event(s, &stroke->to),  "peer", (json_int_t)event->peer, "tag",
+    return json_pack("{s:o, s:o, s:I, s:I, s:o, s:i}", "from", json_of_event(s, &stroke->from),
+                     "to", json_of_event(s, &stroke->to), "peer", (json_int_t)event->peer, "tag",
                      (json_int_t)event->tag, "bytes", tc_json_count(event->bytes), "faults",
                      (int)stroke->faults);
 }
@@ -68,9 +76,13 @@ static json_t *json_of_lane(const scene *s, uint32_t process) {
     while (first + MOST_GAPS < count && all[first + MOST_GAPS / 2].end < s->origin)
         first++;
     json_t *gaps = json_array();
+    /* Without definitions a gap excuses the whole run, though its events are there. */
+    const uint64_t earliest =
+        s->trace->definitions.guessed ? s->trace->processes.items[process].last_time : 0;
     for (uint32_t g = first; g < TC_MIN(count, first + MOST_GAPS); g++)
-        json_array_append_new(
-            gaps, json_pack("[f,f]", seconds_at(s, all[g].begin), seconds_at(s, all[g].end)));
+        json_array_append_new(gaps,
+                              json_pack("[f,f]", seconds_at(s, TC_MAX(all[g].begin, earliest)),
+                                        seconds_at(s, all[g].end)));
     return json_pack("{s:i, s:o}", "rank", (int)process, "gaps", gaps);
 }
 
@@ -101,8 +113,8 @@ json_t *tc_json_of_timeline(const tc_trace *trace, const tc_timeline *timeline) 
         if (finding->steps[i].source.number) s.origin = finding->steps[i].source.time;
     json_t *lanes = json_array(), *steps = json_array(), *strokes = json_array();
     json_t *examples = json_array();
-    for (uint32_t i = 0; i < timeline->lane_count; i++)
-        json_array_append_new(lanes, json_of_lane(&s, timeline->lanes[i]));
+    for (uint32_t i = 0; i < timeline->lanes.count; i++)
+        json_array_append_new(lanes, json_of_lane(&s, timeline->lanes.items[i]));
     for (size_t i = 0; i < timeline->step_count; i++)
         json_array_append_new(steps, json_of_step(&s, &finding->steps[i]));
     for (size_t i = 0; i < timeline->stroke_count; i++)

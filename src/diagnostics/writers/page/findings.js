@@ -2,7 +2,7 @@
 "use strict";
 
 const OPEN_AT_FIRST = 5;
-const SIGNS = {error: "✕", warning: "!", note: "i"};
+const SIGNS = {error: "✕", warning: "!", note: "•"};
 
 /** Names are set as code. Their backquotes stay, since a name may hold one too.
  * @param {string} text */

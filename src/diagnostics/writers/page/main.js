@@ -26,10 +26,10 @@ function banner() {
 }
 
 function totals() {
-    const {summary, complete} = data.head;
+    const {summary, complete, verdict} = data.head, some = verdict === "fail" ? "some" : "";
     /** @param {number} count @param {string} one @param {string} several @param {string} detail */
     const total = (count, one, several, detail) =>
-        html("div", {class: `card total ${count ? "some" : complete ? "none" : "unsure"}`},
+        html("div", {class: `card total ${count ? some : complete ? "none" : "unsure"}`},
             html("strong", {}, grouped(count)), html("span", {}, count === 1 ? one : several),
             html("small", {}, count || complete ? detail : "in the part that could be checked"));
     return html("section", {id: "totals", "aria-label": "Totals"},
@@ -71,9 +71,9 @@ function masthead() {
 function chartsSection() {
     /** @param {string} id @param {string} title @param {Element} figure */
     const panel = (id, title, figure) => html("section", {class: "card", id}, html("h2", {}, title), figure);
-    const clocks = clockFigure();
+    const clocks = clockFigure(), time = timeFigure(clocks.querySelector(".chart") ? 230 : 360);
     return html("div", {id: "charts"}, panel("matrix", "Who sends to whom", matrixFigure()),
-        html("div", {}, panel("time", "Where the time goes", timeFigure(clocks.querySelector(".chart") ? 230 : 360)),
+        html("div", {}, panel("time", "Where the time goes", time),
             panel("clocks", "Clock offsets", clocks)));
 }
 

@@ -31,16 +31,17 @@ function cellsOf({side, ranks_per_bin: width, layers}) {
     return cells.filter(cell => cell.counts.some(Boolean));
 }
 
-/** The greatest count of each shade. They rise by equal factors.
+/** The shades in use, each with its least and greatest count. They rise by equal factors, over at
+ * least a factor of 8, so that an even load looks even.
  * @param {number[]} counts */
-function shadeLimits(counts) {
-    const least = Math.min(...counts), most = Math.max(...counts);
-    const limits = Array.from({length: MATRIX.shades}, (_, i) =>
-        Math.round(least * (most / least) ** ((i + 1) / MATRIX.shades)));
-    return [...new Set(limits)].map((high, i, all) => ({
-        low: i ? all[i - 1] + 1 : least, high,
-        style: `shade-${all.length === 1 ? 2 : Math.round(i * (MATRIX.shades - 1) / (all.length - 1))}`,
-    }));
+function shadesFor(counts) {
+    const most = Math.max(...counts), range = Math.max(most / Math.min(...counts), 8), last = MATRIX.shades - 1;
+    /** @param {number} count */
+    const shadeOf = count => last - Math.round(last * Math.log(most / count) / Math.log(range));
+    return Array.from({length: MATRIX.shades}, (_, shade) => {
+        const own = counts.filter(count => shadeOf(count) === shade);
+        return {low: Math.min(...own), high: Math.max(...own), style: `shade-${shade}`};
+    }).filter(({low, high}) => low <= high);
 }
 
 /** @param {Chart} chart @param {Scale} place From a rank to its distance from the corner. */
@@ -60,30 +61,30 @@ function matrixFigure() {
     const cells = cellsOf(matrix), pitch = size / matrix.side, gap = pitch > 12 ? 1 : 0;
     if (!cells.length)
         return html("p", {class: "empty"}, "The trace has no point-to-point message to show.");
-    const sends = cells.map(cell => cell.counts[0]).filter(Boolean);
-    const shades = sends.length ? shadeLimits(sends) : [];
+    const shades = shadesFor(cells.map(cell => cell.counts[0]).filter(Boolean));
     const faults = FAULTS.filter(fault => cells.some(cell => cell.counts[fault.layer]));
     // Healthy clocks are off by microseconds, and that must not look like an error.
     const {worst, tolerance} = data.charts.clocks;
     /** @param {typeof FAULTS[0]} fault */
     const styleOf = fault => `fault ${fault.layer === 1 && worst <= tolerance ? "unknown" : fault.style}`;
 
-    const chart = new Chart(left + size + 24, top + size + 8, "Messages by sender and receiver");
+    const chart = new Chart(left + size + 24, top + size + 12, "Messages by sender and receiver");
     drawMatrixFrame(chart, rank => rank / width * pitch);
+    // A few marks may outgrow their cells, so that one fault among thousands of ranks is seen.
+    const areFew = cells.filter(cell => cell.counts.slice(1).some(Boolean)).length <= 16;
+    const marks = svg("g", {class: "marks"}), radius = areFew ? 9 : Math.min(pitch * 0.3 + 2, 9);
     for (const {sender, receiver, counts} of cells) {
         const x = left + receiver * pitch, y = top + sender * pitch;
         const shade = shades.find(each => counts[0] && counts[0] <= each.high);
         const own = faults.filter(fault => counts[fault.layer]);
-        const marks = own.slice(0, Math.max(1, Math.floor(pitch / 20)));
-        chart.explain(
-            svg("g", {class: "cell"},
-                box(shade ? shade.style : "ground", x + gap, y + gap, pitch - 2 * gap, pitch - 2 * gap),
-                ...marks.map((fault, i) => shape(styleOf(fault), fault.shape,
-                    x + pitch * (i + 1) / (marks.length + 1), y + pitch / 2, Math.min(pitch * 0.3 + 2, 9)))),
+        own.slice(0, Math.max(1, Math.floor(pitch / 20))).forEach((fault, i, shown) => marks.append(
+            shape(styleOf(fault), fault.shape, x + pitch * (i + 1) / (shown.length + 1), y + pitch / 2, radius)));
+        chart.explain(box(shade ? shade.style : "ground", x + gap, y + gap, pitch - 2 * gap, pitch - 2 * gap),
             [`${binName(sender, width)} → ${binName(receiver, width)}`, counted(counts[0], "send"),
                 ...own.map(fault => `${fault.name}: ${grouped(counts[fault.layer])}`)],
             receiver);
     }
+    chart.draw(marks);
     return html("figure", {class: "matrix"},
         html("p", {}, faults.length ? "Marks show where the faults lie." : "No message shown has a fault.",
             width > 1 && ` Each cell sums ${grouped(width)} by ${grouped(width)} ${RANKS}.`),

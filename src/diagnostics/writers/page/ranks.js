@@ -43,7 +43,8 @@ function timeFigure(height) {
     const {bins, ranks_per_bin: perBin} = data.charts, {time} = data.head;
     const high = Math.max(...bins.flatMap(bin =>
         [bin.longest_wait[1], partsOf(bin).reduce((sum, part) => sum + part.seconds, 0)]));
-    if (!(high > 0)) return html("p", {class: "empty"}, "The trace has no times to show.");
+    if (!time.mpi_seconds)
+        return html("p", {class: "empty"}, "The trace shows no time in MPI calls, so there is none to divide.");
     const chart = barChart(height, 0, high * 1.04, `Time of each ${RANK}`, (bin, x, width, y) => {
         let below = 0;
         const bars = partsOf(bin).map(({style, seconds}) => {

@@ -78,7 +78,7 @@ class Timeline {
         this.end = end;
         this.left = 20 + TIMELINE.letter * Math.max(...this.lanes.map(lane => lane.name.length));
         this.right = TIMELINE.width - TIMELINE.right;
-        this.bottom = TIMELINE.top + this.pitch * this.lanes.length;
+        this.bottom = TIMELINE.top + this.pitch * this.lanes.length + 6;
         this.chart = new Chart(TIMELINE.width, this.bottom + TIMELINE.axis,
             `Timeline of ${this.lanes.map(lane => lane.name).join(", ")}`);
         /** What the legend has to explain.
@@ -100,6 +100,12 @@ class Timeline {
         return index < 0 ? 0 : TIMELINE.top + this.pitch * (index + 0.5);
     }
 
+    /** Where its label goes: -1 above the first lane, and 1 below the others.
+     * @param {Step} step */
+    outward(step) {
+        return this.y(step) === this.y(this.lanes[0]) ? -1 : 1;
+    }
+
     /** @param {TraceEvent} event */
     shows(event) {
         return event.time >= this.begin && event.time <= this.end;
@@ -107,7 +113,8 @@ class Timeline {
 
     /** @param {Stroke} stroke */
     isOwn(stroke) {
-        return touches(stroke, [...this.steps, ...this.finding.examples]);
+        // A later cycle's example is only its first step, which would confuse this one.
+        return touches(stroke, this.finding.is_cycle ? this.steps : [...this.steps, ...this.finding.examples]);
     }
 
     /** One label for each lane, on the side that the step's message leaves free. */
@@ -168,6 +175,7 @@ class Timeline {
     /** A message whose other end is missing leans toward its peer, and stops at a cross.
      * @param {TraceEvent} event @param {number} peer @param {string} style @param {Child[]} lines */
     drawLoose(event, peer, style, lines) {
+        if (this.hasLink() && this.steps.some(step => isSame(step, event))) return;
         const x = this.x(event.time), y = this.y(event), target = this.y({rank: peer});
         const endX = x + (event.kind === "send" ? 26 : -26);
         const endY = !target || target === y ? y - 20 : target - 9 * Math.sign(target - y);
@@ -185,7 +193,8 @@ class Timeline {
         const lines = [
             `${from ? who(from) : peer} → ${to ? who(to) : peer}`,
             `tag ${stroke.tag}, ${counted(stroke.bytes, "byte")}`,
-            from && to && `received ${duration(to.time - from.time)} ${to.time < from.time ? "before" : "after"} it is sent`,
+            from && to &&
+                `received ${duration(to.time - from.time)} ${to.time < from.time ? "before" : "after"} it is sent`,
             ...FAULTS.filter(fault => stroke.faults >> fault.layer & 1).map(fault => fault.name),
         ];
         if (!from || !to) return this.drawLoose(known, stroke.peer, style, lines);
@@ -203,21 +212,26 @@ class Timeline {
             const y = this.y(step), own = this.x(step.time), x = Math.max(own, (taken.get(y) || 0) + 24);
             taken.set(y, x);
             const number = String(this.finding.steps.indexOf(step) + 1);
-            if (x > own) this.chart.draw(svg("path", {class: "pin", d: `M${own} ${y}v17H${x}v-17`}));
+            if (x > own)
+                this.chart.draw(svg("path", {class: "pin", d: `M${own} ${y}v${-17 * this.outward(step)}H${x}V${y}`}));
             this.chart.explain(stepMark(step.culprit, x, y, number),
                 [`${who(step)}: ${step.action}`, step.label, `at ${step.seconds.toFixed(9)} s`]);
             this.keys.set(step.culprit ? "the culprit" : "related event", stepMark(step.culprit, 12, 8, "", 6));
         }
         for (const {step, text, isLeft} of this.remarks())
             this.chart.draw(caption(`remark ${step.culprit ? "culprit" : ""} ${isLeft ? "end" : ""}`,
-                this.x(step.time) + (isLeft ? -10 : 10), this.y(step) - 19, text));
+                this.x(step.time) + (isLeft ? -10 : 10), this.y(step) + 19 * this.outward(step), text));
     }
 
-    /** Two steps on two lanes that no message joins, such as two calls of one collective. */
+    /** Whether it has two steps on two lanes that no message joins, such as two calls of one collective. */
+    hasLink() {
+        const [a, b] = this.steps;
+        return this.steps.length === 2 && !this.finding.is_cycle && this.finding.rule !== "damaged-archive" &&
+            this.y(a) !== this.y(b) && !this.strokes.some(stroke => touches(stroke, [a]) && touches(stroke, [b]));
+    }
+
     drawLink() {
         const [a, b] = this.steps;
-        if (this.steps.length !== 2 || this.y(a) === this.y(b) || a.kind === "other" || b.kind === "other" ||
-            this.strokes.some(stroke => touches(stroke, [a]) && touches(stroke, [b]))) return;
         this.chart.draw(line("link", this.x(a.time), this.y(a), this.x(b.time), this.y(b)));
         this.keys.set("belong together", line("link", 0, 8, 24, 8));
     }
@@ -230,7 +244,7 @@ class Timeline {
         for (const call of calls.values()) this.drawCall(call);
         const ownLast = [...this.strokes].sort((a, b) => Number(this.isOwn(a)) - Number(this.isOwn(b)));
         for (const stroke of ownLast) this.drawMessage(stroke);
-        this.drawLink();
+        if (this.hasLink()) this.drawLink();
         this.drawSteps();
         return html("figure", {class: "timeline"}, html("div", {class: "scroll"}, this.chart.root),
             legend([...this.keys].reverse().map(([text, drawing]) => [drawing, text])));

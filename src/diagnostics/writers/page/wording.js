@@ -52,5 +52,5 @@ function who(event) {
 /** A name at the start, such as `shmem_put`, stays as it is.
  * @param {string} text */
 function capitalized(text) {
-    return text.replace(/^[a-z](?=[a-z]*( |$))/, letter => letter.toUpperCase());
+    return text.replace(/^[a-z](?=[a-z]*([ ,:]|$))/, letter => letter.toUpperCase());
 }
