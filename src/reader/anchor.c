@@ -63,6 +63,7 @@ tc_damage_cause tc_parse_anchor(const uint8_t *bytes, size_t size, tc_anchor *an
         }
         at += 8; /* The trace's id. */
     }
+    anchor->snapshots_at = layout >= 3 ? at : 0;
     if (layout >= 3) at += 8; /* The numbers of snapshots and thumbnails. */
     if (at >= size) return TC_TRUNCATED;
     if (layout <= NEWEST_ANCHOR_VERSION && bytes[at] != END_OF_FILE) return TC_CORRUPT;

@@ -149,6 +149,7 @@ tc_status tc_definitions_read(tc_archive *archive, tc_definitions *definitions, 
 }
 
 void tc_definitions_free(tc_definitions *definitions) {
+    tc_map_free(&definitions->former_damage);
     tc_ids *ids[] = {&definitions->string_ids,        &definitions->region_ids,
                      &definitions->context_ids,       &definitions->comm_ids,
                      &definitions->window_ids,        &definitions->attribute_meanings,

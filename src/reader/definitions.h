@@ -95,6 +95,7 @@ typedef struct {
     TC_ARRAY(const char *) strings; /* As written, so not yet valid UTF-8. */
     tc_ids string_ids, region_ids, context_ids, comm_ids, window_ids;
     tc_ids attribute_meanings, parameter_meanings;
+    tc_map former_damage; /* By location id, in a mended archive. */
     bool has_number_attribute, has_number_parameter;
 
     uint64_t flaws[TC_FLAW_COUNT];

@@ -66,6 +66,10 @@ static inline size_t record_size(chunk_view chunk, size_t at) {
     return wide > TC_LARGEST_CHUNK ? 0 : 10 + (size_t)wide;
 }
 
+size_t tc_record_size(const uint8_t *chunk, size_t size, size_t at, tc_file_kind kind) {
+    return record_size((chunk_view){chunk, size, kind}, at);
+}
+
 /* Counts whole records by kind, most leaves as enters, and returns where they end. */
 static inline size_t count_records(chunk_view chunk, uint64_t *of_kind) {
     size_t at = TC_CHUNK_HEADER_SIZE, enters_and_leaves = 0;

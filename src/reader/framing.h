@@ -43,6 +43,10 @@ typedef TC_ARRAY(uint8_t) tc_bytes;
 bool tc_walk_chunk(const uint8_t *chunk, size_t size, uint64_t offset, tc_file_kind kind,
                    tc_framing *framing);
 
+/* The size of the record `at` bytes into a chunk. It is 0 where none begins, and may reach past the
+ * chunk. */
+size_t tc_record_size(const uint8_t *chunk, size_t size, size_t at, tc_file_kind kind);
+
 /* `buffer` is scratch space. Returns 0, or the errno for a file that exists and cannot be read. */
 int tc_walk_file(const char *path, tc_file_kind kind, size_t chunk_size, tc_bytes *buffer,
                  tc_framing *framing);

@@ -1,6 +1,7 @@
 #include "reader/process_reader.h"
 
 #include "base/progress.h"
+#include "reader/former_damage.h"
 #include "reader/library.h"
 #include "reader/scan.h"
 
@@ -70,7 +71,8 @@ static void walk(tc_process_reader *reader, uint64_t id, tc_file_kind kind, tc_f
 }
 
 static tc_damage damage_of(tc_damaged_file file, const tc_framing *framing) {
-    return (tc_damage){file, framing->damage, framing->whole_bytes, framing->file_bytes, {0}, {0}};
+    return (tc_damage){file, framing->damage, framing->whole_bytes,
+                       .file_bytes = framing->file_bytes};
 }
 
 static void survey(tc_process_reader *reader, const tc_location *location, surveyed_location *out) {
@@ -80,6 +82,7 @@ static void survey(tc_process_reader *reader, const tc_location *location, surve
     /* A recorder need not write a file for a location with no events. */
     if (events->damage == TC_MISSING && !location->declared_events) events->damage = TC_SOUND;
     out->damage = damage_of(TC_IN_EVENTS, events);
+    tc_recall_damage(&trace->definitions, location->id, &out->damage, events);
     out->local_definitions = 0;
     if (tc_archive_is_unfinished(&trace->archive)) out->damage.cause = TC_UNFINISHED;
     if (!events->records || !reader->needs_mappings) return;

@@ -33,6 +33,7 @@ typedef struct {
     uint64_t whole_bytes, file_bytes;
     tc_event last;               /* The last whole event. Its number is 0 when there is none. */
     tc_event last_communication; /* TC_NO_EVENT when there is none. */
+    bool was_mended;             /* The file is whole now, and what it lost stays lost. */
 } tc_damage;
 
 /* What every worker knows of every process. */

@@ -1,6 +1,7 @@
 #include "reader/written_definitions.h"
 
 #include "base/text.h"
+#include "reader/former_damage.h"
 #include "reader/library.h"
 
 #include <string.h>
@@ -63,6 +64,13 @@ static OTF2_CallbackCode on_location(void *user, OTF2_LocationRef id, OTF2_Strin
                                      OTF2_LocationGroupRef group) {
     if (id == OTF2_UNDEFINED_LOCATION) return OTF2_CALLBACK_SUCCESS;
     return add(user, TC_WRITTEN_LOCATION, (tc_written){id, name, .location = {group, events}});
+}
+
+static OTF2_CallbackCode on_location_property(void *user, OTF2_LocationRef id, OTF2_StringRef name,
+                                              OTF2_Type type, OTF2_AttributeValue value) {
+    if (type == OTF2_TYPE_STRING)
+        tc_note_former_damage(((tc_written_definitions *)user)->out, id, name, value.stringRef);
+    return OTF2_CALLBACK_SUCCESS;
 }
 
 static OTF2_CallbackCode on_region(void *user, OTF2_RegionRef id, OTF2_StringRef name,
@@ -129,6 +137,7 @@ static OTF2_GlobalDefReaderCallbacks *new_callbacks(void) {
     OTF2_GlobalDefReaderCallbacks_SetSystemTreeNodeCallback(callbacks, on_node);
     OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback(callbacks, on_location_group);
     OTF2_GlobalDefReaderCallbacks_SetLocationCallback(callbacks, on_location);
+    OTF2_GlobalDefReaderCallbacks_SetLocationPropertyCallback(callbacks, on_location_property);
     OTF2_GlobalDefReaderCallbacks_SetRegionCallback(callbacks, on_region);
     OTF2_GlobalDefReaderCallbacks_SetGroupCallback(callbacks, on_group);
     OTF2_GlobalDefReaderCallbacks_SetCommCallback(callbacks, on_comm);
