@@ -78,6 +78,13 @@ static tc_status read_pairs(tc_options *options, const char *value, tc_error *er
     return status;
 }
 
+static tc_status read_mend(tc_options *options, const char *value, tc_error *err) {
+    if (!*value) return tc_fail(err, TC_BAD_USAGE, "the folder name is empty");
+    if (options->mend_folder) return tc_fail(err, TC_BAD_USAGE, "there can be only one copy");
+    options->mend_folder = value;
+    return TC_OK;
+}
+
 static tc_status read_label(tc_options *options, const char *value, tc_error *err) {
     tc_label label;
     const tc_status status = tc_parse_assignment(tc_valid_utf8(&options->arena, value), "test=halo",
@@ -198,6 +205,7 @@ static const option known_options[] = {
     {"format", .read = read_format},
     {"output", .read = read_output},
     {"pairs", .read = read_pairs},
+    {"mend", .read = read_mend},
     {"label", .read = read_label},
     {"source-root", .read = read_source_root},
     {"per-rank", .flag_at = offsetof(tc_options, per_rank)},
@@ -293,6 +301,9 @@ tc_status tc_parse_options(char **argv, bool on_terminal, tc_options *options, t
         else
             status = read_option(options, &next, err);
     }
+    if (status == TC_OK && options->mend_folder && options->command == TC_LIST_COMMUNICATORS)
+        return tc_fail(err, TC_BAD_USAGE,
+                       "--mend needs the check, which --list-communicators skips");
     if (status == TC_OK && !options->archive && options->command <= TC_LIST_COMMUNICATORS)
         return tc_fail(err, TC_BAD_USAGE,
                        "give an archive, as in: tracecheck traces.otf2. See tracecheck --help");

@@ -35,7 +35,7 @@ typedef struct {
 
     const tc_output_format *format; /* Of standard output. */
     TC_ARRAY(tc_output_request) outputs;
-    const char *pairs_path, *source_root, *baseline_path;
+    const char *pairs_path, *source_root, *baseline_path, *mend_folder;
     TC_ARRAY(tc_label) labels;
     uint32_t examples;
     bool per_rank, quiet, verbose;

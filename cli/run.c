@@ -9,7 +9,10 @@
 #include "diagnostics/writers/pairs_csv.h"
 #include "diagnostics/writers/terminal.h"
 #include "help.h"
+#include "mend/mend.h"
 #include "output_file.h"
+
+#include <string.h>
 
 static void *allocate_json(size_t size) {
     return tc_alloc(size, 1);
@@ -73,6 +76,16 @@ static bool needs_pictures(const tc_options *options) {
     return options->format->needs_pictures;
 }
 
+static void write_remarks(tc_mending *mending) {
+    fprintf(stderr, "\nwrote `%s`\n", tc_printable(&mending->arena, mending->anchor_path));
+    for (size_t i = 0; i < mending->remarks.count; i++) {
+        const tc_remark *remark = &mending->remarks.items[i];
+        const size_t column = strlen(remark->label) + strlen("  : ");
+        fprintf(stderr, "  %s: ", remark->label);
+        tc_write_wrapped(stderr, remark->text, column, column);
+    }
+}
+
 static int check(const tc_options *options, tc_facts *facts, const tc_baseline *baseline,
                  tc_run_state *state) {
     tc_analyze(facts, options->clock_tolerance);
@@ -82,7 +95,14 @@ static int check(const tc_options *options, tc_facts *facts, const tc_baseline *
     tc_progress_begin(TC_STAGE_WRITING, 0);
     if (needs_pictures(options)) tc_collect_pictures(facts, &report);
     if (options->pairs_path) write_pairs(options, facts, state);
+    tc_mending mending = {0};
+    tc_error err;
+    /* Before the reports, since standard output stays empty if this fails. */
+    if (options->mend_folder)
+        require(tc_mend(facts, &report, options->mend_folder, &mending, &err), &err, state);
     if (tc_worker_index() == 0) write_reports(options, &report, state);
+    if (mending.anchor_path && !options->quiet) write_remarks(&mending);
+    tc_mending_free(&mending);
     const int status = report.exit_status;
     tc_report_free(&report);
     return status;
@@ -110,6 +130,8 @@ int tc_run_check(const tc_options *options, tc_run_state *state) {
     tc_facts facts = {0};
     require(tc_trace_open(options->archive, &facts.trace, &err), &err, state);
     require(tc_declare_assertions(options, &facts.trace, &err), &err, state);
+    if (options->mend_folder && tc_worker_index() == 0)
+        require(tc_mend_prepare(&facts.trace, options->mend_folder, &err), &err, state);
     tc_trace_read(&facts.trace, options->examples, options->threads);
     const int status = options->command == TC_LIST_COMMUNICATORS
                            ? list_communicators(&facts.trace, state)

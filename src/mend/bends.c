@@ -1,0 +1,189 @@
+/* Each moment gets an offset of its own. A limit on the slope between a clock's neighbouring
+ * moments is a difference constraint like the orderings, and a search finds the gentlest limit that
+ * has a solution. Offsets that only grow, or only shrink, cannot saw up and down. */
+#include "mend/solvers.h"
+
+#include "timing/longest_paths.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef enum { STRETCH, SHRINK } manner;
+
+/* A slope is at most 2 to the power of (steepness - FULL_SLOPE). */
+enum { FULL_SLOPE = 32, ANY_SLOPE = 92, MOST_GIVEN_UP = 1000 };
+
+typedef struct {
+    const tc_facts *facts;
+    tc_orderings *orderings;
+    TC_ARRAY(tc_moment) moments; /* The variables. */
+    uint32_t own_moments;        /* Those of processes, which come first. */
+    tc_constraint *demands;      /* By ordering. */
+} problem;
+
+static uint32_t variable_of(const problem *p, const tc_moment *moment) {
+    const tc_moment *found =
+        bsearch(moment, p->moments.items, p->moments.count, sizeof *moment, tc_compare_moments);
+    return (uint32_t)(found - p->moments.items);
+}
+
+static void lay_out(problem *p) {
+    const tc_ordering *orderings = p->orderings->items;
+    for (size_t i = 0; i < p->orderings->count; i++) {
+        TC_PUSH(p->moments, orderings[i].before);
+        TC_PUSH(p->moments, orderings[i].after);
+    }
+    TC_SORT(p->moments, tc_compare_moments);
+    tc_moment *moments = p->moments.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < p->moments.count; i++) {
+        if (kept && !tc_compare_moments(&moments[kept - 1], &moments[i])) continue;
+        p->own_moments += moments[i].clock < p->facts->trace.processes.count;
+        moments[kept++] = moments[i];
+    }
+    p->moments.count = kept;
+    p->demands = TC_NEW(tc_constraint, p->orderings->count);
+    for (size_t i = 0; i < p->orderings->count; i++)
+        p->demands[i] = (tc_constraint){
+            variable_of(p, &orderings[i].before), variable_of(p, &orderings[i].after),
+            tc_difference(orderings[i].before.time, orderings[i].after.time)};
+}
+
+static bool follows_on(const problem *p, uint32_t v) {
+    return v && v < p->own_moments && p->moments.items[v].clock == p->moments.items[v - 1].clock;
+}
+
+static void limit_slopes(const problem *p, manner how, int steepness, tc_constraints *system) {
+    const double slope = ldexp(1, steepness - FULL_SLOPE);
+    for (uint32_t v = 0; v < p->own_moments; v++) {
+        if (!follows_on(p, v)) continue;
+        const int64_t gap = tc_difference(p->moments.items[v].time, p->moments.items[v - 1].time);
+        const int64_t most = (int64_t)TC_MIN(slope * (double)gap, (double)TC_DIFFERENCE_LIMIT);
+        /* A coarse timer can show one tick for a reply on one rank, and none on the other. */
+        const int64_t least = how == STRETCH ? -(gap == 1) : -most;
+        TC_PUSH(system->list, (tc_constraint){v - 1, v, least});
+        TC_PUSH(system->list, (tc_constraint){v, v - 1, how == STRETCH ? -most : 0});
+    }
+}
+
+/* The offsets nearest to the constants of the check, or NULL. To be freed. */
+static int64_t *solve(const problem *p, manner how, int steepness, tc_indices *cycle) {
+    tc_constraints system = {.variables = (uint32_t)p->moments.count};
+    TC_RESERVE(system.list, p->orderings->count + 2 * (size_t)p->own_moments);
+    for (size_t i = 0; i < p->orderings->count; i++)
+        if (!p->orderings->items[i].is_given_up) TC_PUSH(system.list, p->demands[i]);
+    limit_slopes(p, how, steepness, &system);
+    tc_path_graph graph = tc_path_graph_new(&system, 0, how == SHRINK);
+    TC_RELEASE(system.list);
+    const int64_t sign = how == SHRINK ? -1 : 1;
+    int64_t *offsets = TC_NEW(int64_t, p->moments.count);
+    for (uint32_t v = 0; v < p->moments.count; v++)
+        offsets[v] = v < p->own_moments ? sign * p->facts->timing.offsets[p->moments.items[v].clock]
+                                        : TC_UNBOUNDED;
+    const bool is_solved = tc_raise_values(&graph, offsets, cycle);
+    tc_path_graph_free(&graph);
+    for (uint32_t v = 0; v < p->own_moments; v++)
+        offsets[v] *= sign;
+    if (is_solved) return offsets;
+    tc_free(offsets);
+    return NULL;
+}
+
+/* More orderings never allow a gentler slope, so the search goes on from the last one. Shrinking
+ * stops at a half, since events that fall on one tick lose their order across threads. */
+static int64_t *solve_gently(const problem *p, manner how, int *steepness) {
+    int high = how == STRETCH ? ANY_SLOPE : FULL_SLOPE - 1;
+    int64_t *best = NULL;
+    for (int next = *steepness; *steepness <= high; next = (*steepness + high) / 2) {
+        int64_t *offsets = solve(p, how, next, NULL);
+        if (!offsets) {
+            *steepness = next + 1;
+            continue;
+        }
+        tc_free(best);
+        best = offsets;
+        high = next - 1;
+    }
+    return best;
+}
+
+static double change_of_durations(const problem *p, const int64_t *offsets) {
+    if (!offsets) return INFINITY;
+    double sum = 0;
+    for (uint32_t v = 0; v < p->own_moments; v++)
+        if (follows_on(p, v)) sum += fabs((double)(offsets[v] - offsets[v - 1]));
+    return sum;
+}
+
+static int64_t *solve_one_way(const problem *p, tc_bender *bender) {
+    int64_t *stretched = solve_gently(p, STRETCH, &bender->steepness[STRETCH]);
+    int64_t *shrunk = solve_gently(p, SHRINK, &bender->steepness[SHRINK]);
+    const bool shrinks = change_of_durations(p, shrunk) < change_of_durations(p, stretched);
+    tc_free(shrinks ? stretched : shrunk);
+    return shrinks ? shrunk : stretched;
+}
+
+/* Gives up the ordering that is earliest among those between the cycle's moments. */
+static bool break_cycle(const problem *p, const tc_indices *cycle) {
+    bool *is_on_cycle = TC_NEW(bool, p->moments.count);
+    for (size_t i = 0; i < cycle->count; i++)
+        is_on_cycle[cycle->items[i]] = true;
+    const tc_constraint *worst = NULL;
+    for (const tc_constraint *d = p->demands; d < p->demands + p->orderings->count; d++)
+        if (is_on_cycle[d->from] && is_on_cycle[d->to] && (!worst || d->weight > worst->weight) &&
+            !p->orderings->items[d - p->demands].is_given_up)
+            worst = d;
+    tc_free(is_on_cycle);
+    if (worst) p->orderings->items[worst - p->demands].is_given_up = true;
+    return worst;
+}
+
+/* Stretching satisfies any orderings that have no cycle. */
+static bool break_cycles(const problem *p, tc_bender *bender) {
+    int64_t *offsets = NULL;
+    tc_indices cycle = {0};
+    for (; bender->given_up <= MOST_GIVEN_UP; bender->given_up++) {
+        cycle.count = 0;
+        offsets = solve(p, STRETCH, ANY_SLOPE, &cycle);
+        if (offsets || !break_cycle(p, &cycle)) break;
+    }
+    TC_RELEASE(cycle);
+    const bool is_solved = offsets;
+    tc_free(offsets);
+    *bender = (tc_bender){.given_up = bender->given_up};
+    return is_solved;
+}
+
+/* A curve is level before its first moment and after its last. */
+static void draw_curves(const problem *p, const int64_t *offsets, tc_correction *correction) {
+    const tc_moment *moments = p->moments.items;
+    correction->knots.count = correction->ends.count = 0;
+    for (uint32_t process = 0, v = 0; process < p->facts->trace.processes.count; process++) {
+        const tc_span span = tc_span_of(&p->facts->trace, process);
+        if (v == p->own_moments || moments[v].clock != process) {
+            tc_add_line(correction, span, p->facts->timing.offsets[process], 0);
+            continue;
+        }
+        if (span.first < moments[v].time)
+            TC_PUSH(correction->knots, (tc_knot){span.first, offsets[v]});
+        for (; v < p->own_moments && moments[v].clock == process; v++)
+            TC_PUSH(correction->knots, (tc_knot){moments[v].time, offsets[v]});
+        if (span.last > moments[v - 1].time)
+            TC_PUSH(correction->knots, (tc_knot){span.last, offsets[v - 1]});
+        TC_PUSH(correction->ends, correction->knots.count);
+    }
+}
+
+bool tc_fit_bends(const tc_facts *facts, tc_orderings *orderings, tc_bender *bender,
+                  tc_correction *correction) {
+    problem p = {.facts = facts, .orderings = orderings};
+    lay_out(&p);
+    int64_t *offsets = solve_one_way(&p, bender);
+    if (!offsets && break_cycles(&p, bender)) offsets = solve_one_way(&p, bender);
+    const bool is_solved = offsets;
+    if (is_solved) draw_curves(&p, offsets, correction);
+    tc_free(offsets);
+    tc_free(p.demands);
+    TC_RELEASE(p.moments);
+    return is_solved;
+}

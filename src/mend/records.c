@@ -1,0 +1,134 @@
+#include "mend/records.h"
+
+#include "mend/files.h"
+
+#include <string.h>
+
+enum { PADDING = 0, END_OF_BUFFER = 1, END_OF_FILE = 2, WIDE = 0xff };
+
+tc_record_file tc_load_records(const char *path, size_t chunk_size) {
+    tc_record_file file = {.chunk_size = chunk_size, .order = TC_LITTLE_ENDIAN};
+    const bool exists = tc_load_file(path, &file.bytes);
+    tc_framing framing = {.file_bytes = file.bytes.count, .damage = TC_MISSING};
+    for (size_t at = 0; exists; at += chunk_size)
+        if (!tc_walk_chunk(file.bytes.items + at, TC_MIN(chunk_size, file.bytes.count - at), at,
+                           TC_DEFINITION_FILE, &framing))
+            break;
+    file.left = framing.records;
+    file.damage = framing.damage;
+    if (file.left) file.order = file.bytes.items[1];
+    return file;
+}
+
+bool tc_next_record(tc_record_file *file, tc_fields *record) {
+    if (!file->left) return false;
+    file->left--;
+    size_t start = file->at - file->at % file->chunk_size;
+    if (file->at == start) file->at += TC_CHUNK_HEADER_SIZE;
+    while (file->bytes.items[file->at] == PADDING) {
+        start += file->chunk_size;
+        file->at = start + TC_CHUNK_HEADER_SIZE;
+    }
+    const uint8_t *bytes = file->bytes.items + file->at;
+    const size_t size = tc_record_size(file->bytes.items + start,
+                                       TC_MIN(file->chunk_size, file->bytes.count - start),
+                                       file->at - start, TC_DEFINITION_FILE);
+    *record = (tc_fields){bytes + (bytes[1] == WIDE ? 10 : 2), bytes + size, bytes[0], file->order};
+    file->at += size;
+    return true;
+}
+
+uint8_t tc_take_byte(tc_fields *fields) {
+    return fields->next < fields->end ? *fields->next++ : 0;
+}
+
+static uint64_t take(tc_fields *fields, size_t size) {
+    uint8_t bytes[8] = {0};
+    for (size_t i = 0; i < size; i++)
+        bytes[fields->order == TC_BIG_ENDIAN ? 8 - size + i : i] = tc_take_byte(fields);
+    return tc_load_u64(bytes, fields->order);
+}
+
+uint64_t tc_take_number(tc_fields *fields) {
+    const uint8_t size = tc_take_byte(fields);
+    return size > 8 ? UINT64_MAX : take(fields, size);
+}
+
+uint64_t tc_take_fixed(tc_fields *fields) {
+    return take(fields, 8);
+}
+
+const char *tc_take_text(tc_fields *fields) {
+    const uint8_t *text = fields->next, *end = memchr(text, 0, (size_t)(fields->end - text));
+    fields->next = end ? end + 1 : fields->end;
+    return end ? (const char *)text : "";
+}
+
+void tc_store(uint8_t *bytes, uint64_t value, size_t size, uint8_t order) {
+    for (size_t i = 0; i < size; i++)
+        bytes[order == TC_BIG_ENDIAN ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
+}
+
+static void append(tc_bytes *out, uint64_t value, size_t size, uint8_t order) {
+    uint8_t bytes[8];
+    tc_store(bytes, value, size, order);
+    TC_APPEND(*out, bytes, size);
+}
+
+void tc_put_byte(tc_record_writer *writer, uint8_t value) {
+    TC_PUSH(writer->fields, value);
+}
+
+void tc_put_number(tc_record_writer *writer, uint64_t value) {
+    const uint8_t size = (uint8_t)(value ? 8 - __builtin_clzll(value) / 8 : 0);
+    tc_put_byte(writer, value == UINT64_MAX ? WIDE : size);
+    if (value != UINT64_MAX) append(&writer->fields, value, size, writer->order);
+}
+
+void tc_put_fixed(tc_record_writer *writer, uint64_t value) {
+    append(&writer->fields, value, 8, writer->order);
+}
+
+void tc_put_text(tc_record_writer *writer, const char *text) {
+    TC_APPEND(writer->fields, text, strlen(text) + 1);
+}
+
+/* Begins a chunk unless `size` bytes fit, with one to spare for the padding's mark. */
+static void make_room(tc_bytes *out, size_t size, size_t used, size_t chunk_size, uint8_t order,
+                      uint64_t events) {
+    if (used && used + size < chunk_size) return;
+    for (; used && used < chunk_size; used++)
+        TC_PUSH(*out, PADDING);
+    TC_PUSH(*out, TC_CHUNK_HEADER);
+    TC_PUSH(*out, order);
+    append(out, events + 1, 8, order);
+    append(out, events, 8, order);
+}
+
+void tc_end_chunks(tc_bytes *out, size_t used, size_t chunk_size, uint8_t order, uint64_t events) {
+    make_room(out, 1, used, chunk_size, order, events);
+    TC_PUSH(*out, END_OF_FILE);
+    TC_PUSH(*out, END_OF_BUFFER);
+}
+
+void tc_end_record(tc_record_writer *writer, tc_fields rest) {
+    if (rest.next != rest.end) TC_APPEND(writer->fields, rest.next, (size_t)(rest.end - rest.next));
+    const size_t length = writer->fields.count;
+    make_room(&writer->bytes, length + (length < WIDE ? 2 : 10),
+              writer->bytes.count % writer->chunk_size, writer->chunk_size, writer->order, 0);
+    TC_PUSH(writer->bytes, rest.kind);
+    TC_PUSH(writer->bytes, (uint8_t)TC_MIN(length, WIDE));
+    if (length >= WIDE) append(&writer->bytes, length, 8, writer->order);
+    TC_APPEND(writer->bytes, writer->fields.items, length);
+    writer->fields.count = 0;
+    writer->records++;
+}
+
+int tc_save_records(tc_record_writer *writer, const char *path) {
+    tc_end_chunks(&writer->bytes, writer->bytes.count % writer->chunk_size, writer->chunk_size,
+                  writer->order, 0);
+    const int failure = tc_save_file(path, &writer->bytes);
+    TC_RELEASE(writer->bytes);
+    TC_RELEASE(writer->fields);
+    return failure;
+}
