@@ -10,7 +10,7 @@ from typing import Sequence
 Command = Sequence[str | Path]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Cost:
     seconds: float
     cpu_seconds: float
@@ -33,4 +33,4 @@ def once(command: Command) -> Cost:
 def compare(commands: Sequence[Command], runs: int) -> list[Cost]:
     """Each command's fastest run. They take turns, so that a busy moment hits all alike."""
     rounds = [[once(command) for command in commands] for _ in range(runs)]
-    return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds)]
+    return [min(costs) for costs in zip(*rounds)]

@@ -91,7 +91,7 @@ typedef struct {
     int exit_status;
     bool complete;
     uint64_t incomplete_rules; /* The set of rules that make it incomplete. */
-    uint64_t disabled_rules;   /* Those that --rule turned off for every blame. */
+    uint64_t disabled_rules;   /* Those that --rule turned off, or any of whose findings. */
     tc_severity fail_on;       /* TC_OFF for never. */
 
     const char *path, *creator, *otf2_version; /* The version is NULL without an anchor. */

@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-enum { SHORT_BUDGET = 24, LONG_BUDGET = 256 };
+enum { SHORT_BUDGET = 24, LONG_BUDGET = 256, MOST_IN_VAIN = 16 };
 
 /* Each node hangs from the predecessor that gave it its depth. A token that circles a ring of any
  * size runs down this tree, where ancestry is one comparison. */
@@ -93,7 +93,7 @@ typedef struct {
  * settles, even on a rank that talks to all others. Returns how many remain open. */
 static size_t sweep(searcher *s, uint32_t location, const questionnaire *all) {
     const tc_graph *graph = s->graph;
-    uint32_t last_instance = TC_NO_WAIT;
+    uint32_t last_instance = TC_NO_WAIT, in_vain = 0;
     size_t open = 0;
     for (uint32_t node = graph->starts.items[location]; node < graph->starts.items[location + 1];
          node++) {
@@ -108,8 +108,14 @@ static size_t sweep(searcher *s, uint32_t location, const questionnaire *all) {
             const bool proven = (heard.stamp == location + 1 && heard.node >= question.earlier) ||
                                 (graph->depths[last_instance] > graph->depths[question.earlier] &&
                                  instance_holds(s, last_instance, question.earlier));
-            all->answers[q - 1] = proven ? TC_YES : search(s, question, SHORT_BUDGET);
-            open += all->answers[q - 1] == TC_GAVE_UP;
+            /* Where short searches keep failing, the next ones are left to the second pass. */
+            const bool tries = !proven && in_vain < MOST_IN_VAIN;
+            const uint8_t answer = proven  ? TC_YES
+                                   : tries ? search(s, question, SHORT_BUDGET)
+                                           : TC_GAVE_UP;
+            if (tries) in_vain = answer == TC_GAVE_UP ? in_vain + 1 : 0;
+            all->answers[q - 1] = answer;
+            open += answer == TC_GAVE_UP;
         }
     }
     return open;

@@ -136,13 +136,20 @@ static void link_all(const tc_replay *replay, tc_view view, edges *for_worker_0)
     tc_free(block_starts);
 }
 
+/* Clearing the last view's array is cheaper than faulting in a new one, and all threads can help.
+ */
+static uint32_t *cleared(uint32_t *array, size_t count) {
+    if (!array) array = TC_NEW(uint32_t, count);
+#pragma omp parallel for schedule(static)
+    for (size_t node = 0; node < count; node++)
+        array[node] = 0;
+    return array;
+}
+
 void tc_replay_view(tc_replay *replay, tc_view view, tc_cycles *cycles) {
     tc_graph *graph = &replay->graph;
     const bool has_graph = tc_worker_index() == 0;
-    tc_free(graph->targets);
-    tc_free(graph->depths);
-    graph->targets = has_graph ? TC_NEW(uint32_t, graph->node_count) : NULL;
-    graph->depths = NULL;
+    if (has_graph) graph->targets = cleared(graph->targets, graph->node_count);
     edges remote = {0};
     link_all(replay, view, &remote);
     TC_GATHER(remote);
@@ -150,7 +157,7 @@ void tc_replay_view(tc_replay *replay, tc_view view, tc_cycles *cycles) {
         graph->targets[remote.items[i].node] = remote.items[i].target;
     TC_RELEASE(remote);
     if (!has_graph) return;
-    graph->depths = TC_NEW(uint32_t, graph->node_count);
+    graph->depths = cleared(graph->depths, graph->node_count);
     tc_run_graph(graph, cycles);
 }
 

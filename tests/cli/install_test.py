@@ -30,8 +30,8 @@ class Installed(unittest.TestCase):
         for step in (["init"], ["add", "."], ["commit", "--message", "All"]):
             must("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *step,
                  cwd=origin)
-        commands = re.search(r"```sh\n(git clone.*?)```", (ROOT / "docs" / "install.md").read_text(),
-                             re.S)[1]
+        page = (ROOT / "docs" / "install.md").read_text()
+        commands = re.search(r"```sh\n(git clone.*?)```", page, re.S)[1]
         must("bash", "-ec", commands, cwd=cls.folder,
              env={**os.environ, "URL": origin.as_uri(), "HOME": str(cls.folder)})
         build = cls.folder / "tracecheck" / "build"
