@@ -56,7 +56,9 @@ static OTF2_CallbackCode submit_collective(tc_scan *scan, tc_operation *op, coll
     if (tc_collective_has_root(written.operation)) resolve_root(scan, op, written.root, peers);
     /* MPI_Win_fence is recorded as a barrier, but need not act as one. */
     const bool is_fence = comm->is_window && !comm->is_shmem;
-    op->flags = TC_MAY_WAIT | (is_fence ? 0 : role_of(scan, op, written));
+    /* A test, or a wait for any of several, waits for no more than MPI guarantees. */
+    const bool may_wait = op->kind == TC_OP_COLLECTIVE || op->traits & TC_CALL_WAITS_FOR_ALL;
+    op->flags = (may_wait ? TC_MAY_WAIT : 0) | (is_fence ? 0 : role_of(scan, op, written));
     if (comm->group->is_self || op->traits & TC_CALL_PART_OF_GROUP) op->fate = TC_NO_MESSAGE;
     return tc_scan_submit(scan, op);
 }
@@ -100,6 +102,7 @@ static OTF2_CallbackCode on_request(TC_EVENT_PARAMETERS, uint64_t request) {
     op.id = request;
     op.fate = TC_OPEN;
     op.event.tag = TC_NONBLOCKING | neighbourhood_bit(&op);
+    scan->ledger->facts->other_records++;
     return tc_scan_submit(scan, &op);
 }
 

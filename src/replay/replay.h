@@ -25,8 +25,13 @@ void tc_replay_run(const tc_trace *trace, tc_pairs *pairs, const tc_collectives 
                    tc_replay *replay);
 void tc_replay_free(tc_replay *replay);
 
+typedef struct {
+    tc_event event;
+    bool is_guaranteed; /* It waits under every MPI library. */
+} tc_wait;
+
 /* Gives worker 0 the record that waits at each of its nodes, in their order. To be freed. */
-tc_event *tc_describe_nodes(const tc_replay *replay, const uint32_t *nodes, size_t count);
+tc_wait *tc_describe_nodes(const tc_replay *replay, const uint32_t *nodes, size_t count);
 
 /* Only on worker 0. */
 static inline uint32_t tc_process_of_node(const tc_replay *replay, uint32_t node) {

@@ -93,30 +93,38 @@ void tc_take_cycles_out(const tc_replay *replay, const tc_cycles *cycles) {
 
 typedef struct {
     uint32_t place;
-    tc_event event;
+    tc_wait wait;
 } described;
 
-tc_event *tc_describe_nodes(const tc_replay *replay, const uint32_t *nodes, size_t count) {
+/* Of a collective, only a barrier or an all-to-all operation is sure to wait for any one member. */
+static tc_wait wait_of(const waiter *found) {
+    const tc_pattern pattern = tc_collective_pattern(found->record->tag);
+    const bool waits_for_any =
+        found->kind != TC_COLLECTIVE_EVENT || pattern == TC_ALL_WAIT || pattern == TC_ALL_TO_ALL;
+    return (tc_wait){tc_event_of(found->record, found->kind),
+                     found->record->flags & TC_MUST_WAIT && waits_for_any};
+}
+
+tc_wait *tc_describe_nodes(const tc_replay *replay, const uint32_t *nodes, size_t count) {
     const node_set set = share_nodes(replay, nodes, count);
     waiters found = find_waiters(replay, &set);
     TC_ARRAY(described) list = {0};
     described *own = TC_SCRATCH(list, found.count);
 #pragma omp parallel for schedule(static)
     for (size_t i = 0; i < found.count; i++)
-        own[i] = (described){place_in(&set, found.items[i].node),
-                             tc_event_of(found.items[i].record, found.items[i].kind)};
+        own[i] = (described){place_in(&set, found.items[i].node), wait_of(&found.items[i])};
     TC_RELEASE(found);
     TC_GATHER(list);
     uint32_t *index_at = TC_NEW(uint32_t, set.count);
     for (size_t i = 0; i < list.count; i++)
         index_at[list.items[i].place] = (uint32_t)i;
-    tc_event *events = TC_NEW(tc_event, count);
+    tc_wait *waits = TC_NEW(tc_wait, count);
 #pragma omp parallel for schedule(static)
     for (size_t i = 0; i < count; i++)
-        events[i] = list.items[index_at[place_in(&set, nodes[i])]].event;
+        waits[i] = list.items[index_at[place_in(&set, nodes[i])]].wait;
     TC_RELEASE(list);
     tc_free(index_at);
     tc_free(set.bits);
     tc_free(set.before);
-    return events;
+    return waits;
 }

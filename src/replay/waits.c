@@ -68,31 +68,46 @@ static void link_inbox(linker *l, const tc_inbox *inbox, uint32_t base, tc_view 
         if (inbox->chains[c].purpose & in_doubt) link_chain(l, &inbox->chains[c], base);
 }
 
-/* `start` is the first node of the strand that waits for the side's givers. */
-static void link_side(linker *l, const tc_block *block, uint32_t k, tc_side side, uint32_t start) {
-    const bool all_give = l->waits == TC_MAY_WAIT;
-    const bool is_prefix = !all_give && tc_is_prefix(block, k);
-    uint32_t node = start, givers = 0, latest = TC_NO_WAIT;
-    for (uint32_t m = side.giver_begin; m < side.giver_end; m++) {
-        const tc_run *member = tc_member_of(block, m, is_prefix);
-        if (all_give || member->records[k].flags & TC_GIVES) {
-            latest = l->first_node[member->from] + member->records[k].after;
-            givers++;
-        }
-        set_wait(l, ++node, latest); /* Repeating a giver keeps the row in order, for searches. */
-    }
-    for (uint32_t m = side.begin; m < side.end; m++) {
-        const tc_run *member = tc_member_of(block, m, is_prefix);
-        if (member->records[k].flags & l->waits)
-            set_wait(l, l->first_node[member->from] + member->records[k].done,
-                     is_prefix    ? start + m
-                     : givers > 1 ? node
-                                  : latest);
-    }
+/* A first node, one for each giver, and on an intercommunicator one for the side's own group. */
+static uint32_t strand_size(const tc_block *block, uint32_t s) {
+    const tc_side side = tc_side_of(block, s);
+    return 1 + side.giver_end - side.giver_begin + block->is_inter;
 }
 
 static uint64_t nodes_per_instance(const tc_block *block) {
-    return block->member_count + tc_side_count(block);
+    return strand_size(block, 0) + (block->is_inter ? strand_size(block, 1) : 0);
+}
+
+/* `start` is the first node of the strand that waits for the side's givers. */
+static void link_side(linker *l, const tc_block *block, uint32_t k, uint32_t s, uint32_t start) {
+    const tc_side side = tc_side_of(block, s);
+    const bool all_give = l->waits == TC_MAY_WAIT, is_prefix = tc_is_prefix(block, k);
+    uint32_t node = start, givers = 0, latest_giver = TC_NO_WAIT;
+    for (uint32_t m = side.giver_begin; m < side.giver_end; m++) {
+        const tc_run *member = tc_member_of(block, m, is_prefix);
+        const uint32_t entry = l->first_node[member->from] + member->records[k].after;
+        if (member->records[k].flags & TC_GIVES) {
+            latest_giver = entry;
+            givers++;
+        }
+        /* Repeating a giver keeps the row in order, for searches. */
+        set_wait(l, ++node, all_give ? entry : latest_giver);
+    }
+    const uint32_t all_givers = givers > 1 ? node : latest_giver;
+    if (all_give && block->is_inter) {
+        /* MPI may make a member wait for its own group too, as the other side's strand does. */
+        const uint32_t other_end = s ? start : start + (uint32_t)nodes_per_instance(block);
+        set_wait(l, ++node, other_end - 2);
+    }
+    for (uint32_t m = side.begin; m < side.end; m++) {
+        const tc_run *member = tc_member_of(block, m, is_prefix);
+        const tc_record *call = &member->records[k];
+        const uint32_t done = l->first_node[member->from] + call->done;
+        if (all_give && call->flags & TC_MAY_WAIT)
+            set_wait(l, done, node);
+        else if (call->flags & TC_MUST_WAIT)
+            set_wait(l, done, is_prefix ? start + m : all_givers);
+    }
 }
 
 static uint32_t instances_of(const tc_block *block) {
@@ -102,9 +117,8 @@ static uint32_t instances_of(const tc_block *block) {
 static void link_block(linker *l, const tc_block *block, uint32_t start) {
     for (uint32_t k = 0; k < instances_of(block); k++)
         for (uint32_t s = 0; s < tc_side_count(block); s++) {
-            const tc_side side = tc_side_of(block, s);
-            link_side(l, block, k, side, start);
-            start += side.giver_end - side.giver_begin + 1;
+            link_side(l, block, k, s, start);
+            start += strand_size(block, s);
         }
 }
 
@@ -172,8 +186,7 @@ static void list_strands(tc_replay *replay) {
         const tc_block *block = &replay->collectives->blocks.items[b];
         strand_pattern pattern = {.count = instances_of(block)};
         for (uint32_t s = 0; s < tc_side_count(block); s++)
-            pattern.sizes[s] =
-                tc_side_of(block, s).giver_end - tc_side_of(block, s).giver_begin + 1;
+            pattern.sizes[s] = strand_size(block, s);
         TC_PUSH(patterns, pattern);
     }
     TC_GATHER(patterns);

@@ -4,6 +4,14 @@
 
 enum { MOST_STEPS = 64 };
 
+/* What MPI did for the run and need not do. A cycle is put down to the first that it depends on. */
+typedef enum { BUFFERED_A_SEND, LEFT_A_COLLECTIVE, MATCHED_OUT_OF_ORDER } leniency;
+
+static leniency leniency_of(const tc_wait *wait) {
+    if (wait->is_guaranteed) return MATCHED_OUT_OF_ORDER;
+    return wait->event.kind == TC_COLLECTIVE_EVENT ? LEFT_A_COLLECTIVE : BUFFERED_A_SEND;
+}
+
 static size_t begin_of(const tc_cycles *cycles, size_t cycle) {
     return cycle ? cycles->ends.items[cycle - 1] : 0;
 }
@@ -13,9 +21,9 @@ static void tally_cycles(tc_tallies *tallies, const tc_cycles *cycles) {
     uint32_t *heads = TC_NEW(uint32_t, cycles->ends.count);
     for (size_t c = 0; c < cycles->ends.count; c++)
         heads[c] = cycles->nodes.items[begin_of(cycles, c)];
-    tc_event *events = tc_describe_nodes(replay, heads, cycles->ends.count);
+    tc_wait *waits = tc_describe_nodes(replay, heads, cycles->ends.count);
     for (size_t c = 0; c < cycles->ends.count; c++) {
-        const tc_event *head = &events[c];
+        const tc_event *head = &waits[c].event;
         tc_tally *tally = tc_tally_for(tallies, (tc_key){0, head->comm, head->path});
         tc_tally_count(tally, 1, head->kind == TC_COLLECTIVE_EVENT ? TC_MIXED : head->tag,
                        TC_MIXED);
@@ -24,12 +32,12 @@ static void tally_cycles(tc_tallies *tallies, const tc_cycles *cycles) {
         if (tc_tally_wants(tallies, tally, head->location, head->number))
             tc_tally_keep(tallies, tally, &(tc_sighting){.at = *head, .index = c});
     }
-    tc_free(events);
+    tc_free(waits);
     tc_free(heads);
 }
 
-static size_t shown_length(const tc_cycles *cycles, size_t cycle) {
-    return TC_MIN(cycles->ends.items[cycle] - begin_of(cycles, cycle), MOST_STEPS);
+static size_t length_of(const tc_cycles *cycles, size_t cycle) {
+    return cycles->ends.items[cycle] - begin_of(cycles, cycle);
 }
 
 /* Only now is it known which cycle each finding shows, so only those are fetched in full. */
@@ -40,17 +48,21 @@ static void check_cycles(tc_tallies *tallies, const tc_cycles *cycles) {
     tc_indices nodes = {0};
     for (size_t t = 0; t < tallies->list.count; t++) {
         const size_t cycle = tallies->list.items[t].sightings.items->index;
-        TC_APPEND(nodes, &cycles->nodes.items[begin_of(cycles, cycle)],
-                  shown_length(cycles, cycle));
+        TC_APPEND(nodes, &cycles->nodes.items[begin_of(cycles, cycle)], length_of(cycles, cycle));
     }
-    tc_event *events = tc_describe_nodes(&tallies->facts->replay, nodes.items, nodes.count);
+    tc_wait *waits = tc_describe_nodes(&tallies->facts->replay, nodes.items, nodes.count);
     for (size_t t = 0, next = 0; t < tallies->list.count; t++) {
         tc_tally *tally = &tallies->list.items[t];
-        const size_t length = shown_length(cycles, tally->sightings.items->index);
-        TC_APPEND(tally->story, events + next, length);
+        const size_t length = length_of(cycles, tally->sightings.items->index);
+        leniency first = MATCHED_OUT_OF_ORDER;
+        for (size_t i = 0; i < length; i++) {
+            if (i < MOST_STEPS) TC_PUSH(tally->story, waits[next + i].event);
+            first = TC_MIN(first, leniency_of(&waits[next + i]));
+        }
+        tc_tally_share(tally, first, 1);
         next += length;
     }
-    tc_free(events);
+    tc_free(waits);
     TC_RELEASE(nodes);
 }
 
@@ -62,7 +74,7 @@ static const char *waits_for(const tc_draft *draft, const tc_event *event, const
 
 static void show_cycle(tc_draft *draft, const tc_cycles *cycles) {
     const size_t cycle = draft->first->index, begin = begin_of(cycles, cycle);
-    const size_t length = cycles->ends.items[cycle] - begin;
+    const size_t length = length_of(cycles, cycle);
     for (size_t i = 0; i < draft->tally->story.count; i++) {
         const uint32_t next = tc_process_of_node(&draft->facts->replay,
                                                  cycles->nodes.items[begin + (i + 1) % length]);
@@ -120,23 +132,32 @@ static void check_buffering(tc_tallies *tallies) {
 }
 
 static void describe_buffering(tc_draft *draft) {
+    static const struct {
+        const char *name, *condition, *note, *help;
+    } words[] = {
+        [BUFFERED_A_SEND] =
+            {"buffering", "did not buffer the sends",
+             "the run ended only because the messages were small. MPI need not buffer a send, and "
+             "stops doing so above a size that depends on the library and the network",
+             "post the receive first with MPI_Irecv, or use MPI_Sendrecv"},
+        [LEFT_A_COLLECTIVE] =
+            {"early-exit", "made every collective wait for all",
+             "the run ended only because a collective let some ranks leave early, which MPI need "
+             "not do",
+             "make these calls in the same order on all ranks, or use the nonblocking collectives"},
+        [MATCHED_OUT_OF_ORDER] =
+            {"overtaking", "matched the messages in order",
+             "the run ended only because a message overtook another, which MPI never has to allow",
+             "complete the receives in the order in which they were posted, or give the messages "
+             "different tags"},
+    };
+    const uint32_t reason = draft->tally->shares.items->part;
     show_cycle(draft, &draft->facts->replay.buffering);
-    bool has_send = false;
-    for (size_t i = 0; i < draft->tally->story.count; i++)
-        has_send |= draft->tally->story.items[i].kind == TC_SEND_EVENT;
-    draft->finding->message =
-        TC_SAY(draft, "%s would deadlock if MPI %s%s", tc_on_ranks(draft),
-               has_send ? "did not buffer the sends" : "made every collective wait for all",
-               how_often(draft));
-    draft->finding->note =
-        has_send
-            ? "the run ended only because the messages were small. MPI need not buffer a send, and "
-              "stops doing so above a size that depends on the library and the network"
-            : "the run ended only because a collective let some ranks leave early, which MPI need "
-              "not do";
-    draft->finding->help = has_send ? "post the receive first with MPI_Irecv, or use MPI_Sendrecv"
-                                    : "make these calls in the same order on all ranks, or use the "
-                                      "nonblocking collectives";
+    draft->finding->message = TC_SAY(draft, "%s would deadlock if MPI %s%s", tc_on_ranks(draft),
+                                     words[reason].condition, how_often(draft));
+    draft->finding->note = words[reason].note;
+    draft->finding->help = words[reason].help;
+    tc_set_detail(draft, "relies_on", json_string(words[reason].name));
 }
 
 const tc_rule tc_rule_buffering_hazard = {
@@ -152,6 +173,8 @@ const tc_rule tc_rule_buffering_hazard = {
         "machine. `details.cycle` shows who would wait for whom. Post one of the receives earlier "
         "with "
         "`MPI_Irecv`, or use `MPI_Sendrecv`.\n"
+        "`details.relies_on` says why the run ended: `buffering`, an `early-exit` from a "
+        "collective, or `overtaking` where matching in order would hang.\n"
         "It is only a warning, since a receive from `MPI_ANY_SOURCE` might have matched otherwise, "
         "and "
         "a trace does not show wildcards.",
