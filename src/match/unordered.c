@@ -3,11 +3,14 @@
 
 #include <string.h>
 
-/* What one call completes keeps its posting order. */
+/* What one call completes keeps its posting order. Calls can share their time of entry only if
+ * the earlier took no time, so the records made at that very time go by their place. */
 static int by_completion(const void *a, const void *b) {
     const tc_record *x = *(tc_record *const *)a, *y = *(tc_record *const *)b;
     const uint64_t entered_x = tc_entered(x), entered_y = tc_entered(y);
-    return entered_x != entered_y ? TC_COMPARE(entered_x, entered_y) : TC_COMPARE(x, y);
+    if (entered_x != entered_y) return TC_COMPARE(entered_x, entered_y);
+    return x->time == entered_x || y->time == entered_y ? TC_COMPARE(x->done, y->done)
+                                                        : TC_COMPARE(x, y);
 }
 
 static int by_time(const void *a, const void *b) {
@@ -40,8 +43,13 @@ void tc_add_chain(tc_matcher *matcher, tc_channel channel, uint8_t purpose) {
     for (uint32_t j = 0; j < channel.receive_count; j++) {
         if (tc_is_paired(completed.receives[j]->fate))
             links[pairs++].receive = completed.receives[j];
-        if (tc_is_paired(channel.receives[j]->fate)) links[posted++].posted = channel.receives[j];
+        /* With no record of its posting, a receive may have been the first. */
+        if (tc_is_paired(channel.receives[j]->fate) && channel.receives[j]->after == TC_NONE)
+            links[posted++].posted = channel.receives[j];
     }
+    for (uint32_t j = 0; j < channel.receive_count; j++)
+        if (tc_is_paired(channel.receives[j]->fate) && channel.receives[j]->after != TC_NONE)
+            links[posted++].posted = channel.receives[j];
     /* A send that nobody received could have been received in another's place. */
     for (uint32_t i = 0; i < channel.send_count && count <= pairs; i++)
         if (tc_is_paired(channel.sends[i]->fate) || channel.sends[i]->fate == TC_PENDING)

@@ -3,31 +3,33 @@
 #include "base/workers.h"
 #include "replay/waits.h"
 
-static size_t questions_in(const tc_chain *chain) {
-    return chain->purpose & TC_SETTLED_AS_RACE ? 0 : chain->count - 1;
+static size_t questions_in(const tc_chain *chain, uint8_t purposes) {
+    return chain->purpose & purposes ? chain->count - 1 : 0;
 }
 
-static void ask(const tc_replay *replay, uint32_t inbox_index, tc_question *questions) {
+static void ask(const tc_replay *replay, uint32_t inbox_index, uint8_t purposes,
+                tc_question *questions) {
     const tc_inbox *inbox = &replay->pairs->inboxes[inbox_index];
     const uint32_t base = replay->first_node[replay->trace->own_first + inbox_index];
     for (uint32_t c = 0; c < inbox->chain_count; c++) {
         const tc_link *links = inbox->chains[c].links;
         const uint32_t sender_base = replay->first_node[links->receive->peer];
-        for (size_t k = 1; k <= questions_in(&inbox->chains[c]); k++)
+        for (size_t k = 1; k <= questions_in(&inbox->chains[c], purposes); k++)
             *questions++ = (tc_question){base + links[k - 1].receive->done,
                                          sender_base + links[k].send->after};
     }
 }
 
 /* Worker 0 answers for all. */
-static uint8_t *get_answers(const tc_replay *replay, const size_t *first_question) {
+static uint8_t *get_answers(const tc_replay *replay, uint8_t purposes,
+                            const size_t *first_question) {
     const uint32_t inboxes = replay->pairs->inbox_count;
     size_t *counts = TC_NEW(size_t, tc_worker_count()), total = 0;
     counts[0] = first_question[inboxes];
     tc_question *questions = TC_NEW(tc_question, counts[0]);
 #pragma omp parallel for schedule(dynamic)
     for (uint32_t p = 0; p < inboxes; p++)
-        ask(replay, p, questions + first_question[p]);
+        ask(replay, p, purposes, questions + first_question[p]);
     questions = tc_exchange(questions, sizeof *questions, counts);
     for (uint32_t w = 0; w < tc_worker_count(); w++)
         total += counts[w];
@@ -68,53 +70,110 @@ static void decide_links(const tc_chain *chain, const uint8_t *answers) {
         link->crosses =
             threads_race ||
             (answer != TC_YES && !(all_synchronous && synchrony_closes(link, last_synchronous)));
-        if (link->crosses && answer == TC_GAVE_UP && chain->purpose & TC_SETTLES_PAIRS)
-            link[-1].receive->marks |= TC_NOT_PROVEN;
+        if (chain->purpose & TC_SETTLES_PAIRS) {
+            link[-1].receive->marks &= (uint8_t)~TC_NOT_PROVEN;
+            if (link->crosses && answer == TC_GAVE_UP) link[-1].receive->marks |= TC_NOT_PROVEN;
+        }
         if (link->crosses) continue;
         all_synchronous = true;
         last_synchronous = NULL;
     }
 }
 
-static void mark_pairs(const tc_chain *chain, uint64_t *undetermined, uint64_t *could_overtake) {
-    for (uint32_t k = 0; k < chain->count && chain->links[k].receive; k++) {
-        tc_record *receive = chain->links[k].receive;
-        if (!chain->links[k].crosses && !(k + 1 < chain->count && chain->links[k + 1].crosses)) {
-            if (chain->purpose & TC_SETTLES_CHANNEL && receive->fate == TC_BY_LENGTH)
-                receive->fate = TC_BY_ORDER;
-            continue;
-        }
-        *could_overtake += !(receive->marks & TC_COULD_OVERTAKE);
-        receive->marks |= TC_COULD_OVERTAKE;
-        if (!(chain->purpose & TC_SETTLES_PAIRS)) continue;
-        receive->fate = TC_UNDETERMINED;
-        ++*undetermined;
-    }
-}
-
-void tc_settle_chains(tc_replay *replay) {
+static void decide_chains(tc_replay *replay, tc_view view, uint8_t purposes) {
     const tc_pairs *pairs = replay->pairs;
     size_t *first_question = TC_NEW(size_t, pairs->inbox_count + 1);
     for (uint32_t p = 0; p < pairs->inbox_count; p++) {
         first_question[p + 1] = first_question[p];
         for (uint32_t c = 0; c < pairs->inboxes[p].chain_count; c++)
-            first_question[p + 1] += questions_in(&pairs->inboxes[p].chains[c]);
+            first_question[p + 1] += questions_in(&pairs->inboxes[p].chains[c], purposes);
     }
-    uint8_t *answers = replay->was_skipped ? NULL : get_answers(replay, first_question);
-    uint64_t undetermined = 0, could_overtake = 0;
-#pragma omp parallel for schedule(dynamic) reduction(+ : undetermined, could_overtake)
+    uint8_t *answers = NULL;
+    if (!replay->was_skipped) {
+        tc_cycles known = {0};
+        tc_replay_view(replay, view, &known);
+        tc_cycles_free(&known);
+        answers = get_answers(replay, purposes, first_question);
+    }
+#pragma omp parallel for schedule(dynamic)
     for (uint32_t p = 0; p < pairs->inbox_count; p++) {
         size_t next = first_question[p];
         for (uint32_t c = 0; c < pairs->inboxes[p].chain_count; c++) {
             const tc_chain *chain = &pairs->inboxes[p].chains[c];
-            if (!questions_in(chain)) continue;
+            if (!questions_in(chain, purposes)) continue;
             decide_links(chain, answers ? answers + next : NULL);
-            mark_pairs(chain, &undetermined, &could_overtake);
-            next += questions_in(chain);
+            next += questions_in(chain, purposes);
         }
     }
-    replay->undetermined = tc_reduce_one(undetermined, TC_SUM);
-    replay->could_overtake = tc_reduce_one(could_overtake, TC_SUM);
     tc_free(answers);
     tc_free(first_question);
+}
+
+static bool is_crossed(const tc_chain *chain, uint32_t k) {
+    return chain->links[k].crosses || (k + 1 < chain->count && chain->links[k + 1].crosses);
+}
+
+/* Each of these handles one pair of a chain, and says whether it counts. */
+typedef bool pair_visitor(const tc_inbox *inbox, const tc_chain *chain, uint32_t k);
+
+static bool mark_overtaking(const tc_inbox *inbox, const tc_chain *chain, uint32_t k) {
+    (void)inbox;
+    tc_record *receive = chain->links[k].receive;
+    if (!is_crossed(chain, k)) {
+        if (chain->purpose & TC_SETTLES_CHANNEL && receive->fate == TC_BY_LENGTH)
+            receive->fate = TC_BY_ORDER;
+        return false;
+    }
+    const bool is_new = !(receive->marks & TC_COULD_OVERTAKE);
+    receive->marks |= TC_COULD_OVERTAKE;
+    return is_new;
+}
+
+static bool is_in_doubt(const tc_inbox *inbox, const tc_chain *chain, uint32_t k) {
+    (void)inbox;
+    return is_crossed(chain, k);
+}
+
+static bool mark_undetermined(const tc_inbox *inbox, const tc_chain *chain, uint32_t k) {
+    if (!is_in_doubt(inbox, chain, k)) return false;
+    chain->links[k].receive->fate = TC_UNDETERMINED;
+    return true;
+}
+
+/* Whether the pair, as lengths, numbers or a promise made it, orders more than any pairing does. */
+static bool tells_more(const tc_inbox *inbox, const tc_chain *chain, uint32_t k) {
+    const tc_link *link = &chain->links[k];
+    return !(chain->purpose & TC_SETTLES_PAIRS) &&
+           (link->send->flags & TC_MUST_WAIT ||
+            link->send != inbox->sends[link->receive - inbox->receives]);
+}
+
+static uint64_t count_in_inbox(const tc_inbox *inbox, uint8_t purposes, pair_visitor *visit) {
+    uint64_t count = 0;
+    for (uint32_t c = 0; c < inbox->chain_count; c++) {
+        const tc_chain *chain = &inbox->chains[c];
+        if (!(chain->purpose & purposes)) continue;
+        for (uint32_t k = 0; k < chain->count && chain->links[k].receive; k++)
+            count += visit(inbox, chain, k);
+    }
+    return count;
+}
+
+static uint64_t count_pairs(const tc_pairs *pairs, uint8_t purposes, pair_visitor *visit) {
+    uint64_t count = 0;
+#pragma omp parallel for schedule(dynamic) reduction(+ : count)
+    for (uint32_t p = 0; p < pairs->inbox_count; p++)
+        count += count_in_inbox(&pairs->inboxes[p], purposes, visit);
+    return tc_reduce_one(count, TC_SUM);
+}
+
+void tc_settle_chains(tc_replay *replay) {
+    enum { BOTH = TC_SETTLES_PAIRS | TC_SETTLES_CHANNEL };
+    const tc_pairs *pairs = replay->pairs;
+    decide_chains(replay, TC_ANY_PAIRING, BOTH);
+    replay->could_overtake = count_pairs(pairs, BOTH, mark_overtaking);
+    if (!replay->could_overtake || !count_pairs(pairs, TC_SETTLES_PAIRS, is_in_doubt)) return;
+    if (count_pairs(pairs, TC_SETTLES_CHANNEL, tells_more))
+        decide_chains(replay, TC_AS_PAIRED, TC_SETTLES_PAIRS);
+    replay->undetermined = count_pairs(pairs, TC_SETTLES_PAIRS, mark_undetermined);
 }

@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-enum { SHORT_BUDGET = 24, LONG_BUDGET = 256, MOST_IN_VAIN = 16 };
+enum { SHORT_BUDGET = 24, FORWARD_BUDGET = 48, LONG_BUDGET = 256, MOST_IN_VAIN = 16 };
 
 /* Each node hangs from the predecessor that gave it its depth. A token that circles a ring of any
  * size runs down this tree, where ancestry is one comparison. */
@@ -21,9 +21,18 @@ typedef struct {
     uint32_t node, floor;
 } stretch;
 
+/* Lets the long search step over nodes that wait for nothing, and follow waits the other way. */
+typedef struct {
+    uint32_t *previous_wait; /* By node: the last one before it that waits, or 0. */
+    uint32_t *first_waiter;  /* By node, into `waiters`, with one more entry for the end. */
+    uint32_t *waiters;
+} wait_index;
+
 typedef struct {
     const tc_graph *graph;
     const uint32_t *strand_of;
+    const wait_index *index; /* Only for the long search. */
+    mark *ahead;             /* By strand: its first node known to follow the earlier one. */
     mark *heard; /* By strand: its latest node that the asking location has waited for directly. */
     mark *reached; /* By strand: its latest node that the current search has reached. */
     uint32_t search;
@@ -43,7 +52,6 @@ static uint8_t search(searcher *s, tc_question question, uint32_t budget) {
     const uint32_t *depths = s->graph->depths, *starts = s->graph->starts.items;
     const uint32_t goal = s->strand_of[question.earlier], least = depths[question.earlier];
     uint32_t head = 0, tail = 0;
-    s->search++;
     for (uint32_t found = question.later;; found = s->graph->targets[s->queue[head++].node]) {
         /* What lies less deep than the earlier node cannot come after it. */
         if (depths[found] >= least) {
@@ -54,6 +62,8 @@ static uint8_t search(searcher *s, tc_question question, uint32_t budget) {
                                : found > floor && strand >= s->graph->location_count &&
                                      instance_holds(s, found, question.earlier))
                 return TC_YES;
+            if (s->index && s->ahead[strand].stamp == s->search && s->ahead[strand].node <= found)
+                return TC_YES;
             if (strand != goal && found > floor) {
                 *reached = (mark){s->search, found};
                 s->queue[tail++] = (stretch){found, floor};
@@ -62,13 +72,48 @@ static uint8_t search(searcher *s, tc_question question, uint32_t budget) {
         if (head == tail) return TC_NO;
         if (head == budget) return TC_GAVE_UP;
         const stretch next = s->queue[head];
-        if (next.node - 1 > next.floor && depths[next.node - 1] >= least)
-            s->queue[tail++] = (stretch){next.node - 1, next.floor};
+        const uint32_t below = s->index ? s->index->previous_wait[next.node] : next.node - 1;
+        if (below > next.floor && depths[below] >= least)
+            s->queue[tail++] = (stretch){below, next.floor};
     }
 }
 
-static searcher *new_searcher(const tc_graph *graph, const uint32_t *strand_of) {
+/* Marks some of what follows the earlier node, for the search to meet. Going back alone, it would
+ * spend its budget at a rank that hears from many. Instances are marked and not passed, since their
+ * numbers depend on the workers and so must not decide how the budget is spent. */
+static void look_ahead(searcher *s, tc_question question) {
+    const tc_graph *graph = s->graph;
+    const uint32_t *first_waiter = s->index->first_waiter, most = graph->depths[question.later];
+    struct {
+        uint32_t next, end; /* In `waiters`. */
+    } queue[2 * FORWARD_BUDGET + 1];
+    uint32_t head = 0, tail = 0;
+    for (uint32_t found = question.earlier;; found = s->index->waiters[queue[head].next++]) {
+        const uint32_t strand = s->strand_of[found];
+        const bool is_location = strand < graph->location_count;
+        mark *ahead = &s->ahead[strand];
+        const uint32_t end =
+            ahead->stamp == s->search ? ahead->node : graph->starts.items[strand + 1];
+        if (head < tail && (is_location || queue[head].next == queue[head].end)) {
+            if (queue[head].next < queue[head].end) queue[tail++] = queue[head];
+            head++;
+        }
+        if (found < end && graph->depths[found] <= most) {
+            *ahead = (mark){s->search, found};
+            if (is_location && first_waiter[found] < first_waiter[end]) {
+                queue[tail].next = first_waiter[found];
+                queue[tail++].end = first_waiter[end];
+            }
+        }
+        if (head == tail || head == FORWARD_BUDGET) return;
+    }
+}
+
+static searcher *new_searcher(const tc_graph *graph, const uint32_t *strand_of,
+                              const wait_index *index) {
     searcher *s = TC_NEW(searcher, 1);
+    s->index = index;
+    s->ahead = index ? TC_NEW(mark, tc_strand_count(graph)) : NULL;
     s->graph = graph;
     s->strand_of = strand_of;
     s->heard = TC_NEW(mark, graph->location_count);
@@ -77,6 +122,7 @@ static searcher *new_searcher(const tc_graph *graph, const uint32_t *strand_of) 
 }
 
 static void free_searcher(searcher *s) {
+    tc_free(s->ahead);
     tc_free(s->heard);
     tc_free(s->reached);
     tc_free(s);
@@ -108,6 +154,7 @@ static size_t sweep(searcher *s, uint32_t location, const questionnaire *all) {
             const bool proven = (heard.stamp == location + 1 && heard.node >= question.earlier) ||
                                 (graph->depths[last_instance] > graph->depths[question.earlier] &&
                                  instance_holds(s, last_instance, question.earlier));
+            s->search++;
             /* Where short searches keep failing, the next ones are left to the second pass. */
             const bool tries = !proven && in_vain < MOST_IN_VAIN;
             const uint8_t answer = proven  ? TC_YES
@@ -152,24 +199,71 @@ static spanning_tree span(const tc_graph *graph) {
     return tree;
 }
 
-static void answer_the_rest(const tc_graph *graph, const uint32_t *strand_of,
-                            const questionnaire *all, size_t count) {
+/* Returns how many questions remain open. */
+static size_t answer_by_ancestry(const tc_graph *graph, const questionnaire *all, size_t count) {
     const spanning_tree tree = span(graph);
-#pragma omp parallel
-    {
-        searcher *s = new_searcher(graph, strand_of);
-#pragma omp for schedule(dynamic, 4096) nowait
-        for (size_t q = 0; q < count; q++) {
-            if (all->answers[q] != TC_GAVE_UP) continue;
-            const tc_question question = all->questions[q];
-            const bool descends = tree.first[question.later] - tree.first[question.earlier] <
-                                  tree.size[question.earlier];
-            all->answers[q] = descends ? TC_YES : search(s, question, LONG_BUDGET);
-        }
-        free_searcher(s);
+    size_t open = 0;
+#pragma omp parallel for schedule(static) reduction(+ : open)
+    for (size_t q = 0; q < count; q++) {
+        if (all->answers[q] != TC_GAVE_UP) continue;
+        const tc_question question = all->questions[q];
+        if (tree.first[question.later] - tree.first[question.earlier] < tree.size[question.earlier])
+            all->answers[q] = TC_YES;
+        else
+            open++;
     }
     tc_free(tree.first);
     tc_free(tree.size);
+    return open;
+}
+
+/* A node that repeats the wait before it adds nothing. */
+static bool adds_wait(const tc_graph *graph, uint32_t node) {
+    return graph->targets[node] != TC_NO_WAIT && graph->targets[node] != graph->targets[node - 1];
+}
+
+static wait_index index_waits(const tc_graph *graph) {
+    const uint32_t count = graph->node_count;
+    const wait_index index = {TC_NEW(uint32_t, count), TC_NEW(uint32_t, (size_t)count + 2),
+                              TC_NEW(uint32_t, count)};
+    for (uint32_t node = 1, previous = 0; node < count; node++) {
+        index.previous_wait[node] = previous;
+        if (!adds_wait(graph, node)) continue;
+        previous = node;
+        index.first_waiter[graph->targets[node] + 2]++;
+    }
+    for (uint32_t node = 0; node < count; node++)
+        index.first_waiter[node + 2] += index.first_waiter[node + 1];
+    for (uint32_t node = 1; node < count; node++)
+        if (adds_wait(graph, node))
+            index.waiters[index.first_waiter[graph->targets[node] + 1]++] = node;
+    return index;
+}
+
+static void answer_by_long_search(const tc_graph *graph, const uint32_t *strand_of,
+                                  const questionnaire *all, size_t count) {
+    const wait_index index = index_waits(graph);
+#pragma omp parallel
+    {
+        searcher *plain = new_searcher(graph, strand_of, NULL);
+        searcher *s = new_searcher(graph, strand_of, &index);
+#pragma omp for schedule(dynamic, 4096) nowait
+        for (size_t q = 0; q < count; q++) {
+            if (all->answers[q] != TC_GAVE_UP) continue;
+            /* Which short searches the sweep skips depends on the threads. The answer must not. */
+            plain->search++;
+            all->answers[q] = search(plain, all->questions[q], SHORT_BUDGET);
+            if (all->answers[q] != TC_GAVE_UP) continue;
+            s->search++;
+            look_ahead(s, all->questions[q]);
+            all->answers[q] = search(s, all->questions[q], LONG_BUDGET);
+        }
+        free_searcher(plain);
+        free_searcher(s);
+    }
+    tc_free(index.previous_wait);
+    tc_free(index.first_waiter);
+    tc_free(index.waiters);
 }
 
 void tc_answer_questions(const tc_graph *graph, const tc_question *questions, size_t count,
@@ -189,7 +283,7 @@ void tc_answer_questions(const tc_graph *graph, const tc_question *questions, si
         for (size_t q = 0; q < count; q++)
             all.next[q] = atomic_exchange_explicit(&all.first_at[questions[q].later],
                                                    (uint32_t)q + 1, memory_order_relaxed);
-        searcher *s = new_searcher(graph, strand_of);
+        searcher *s = new_searcher(graph, strand_of, NULL);
 #pragma omp for schedule(dynamic) nowait
         for (uint32_t location = 0; location < graph->location_count; location++)
             open += sweep(s, location, &all);
@@ -197,6 +291,7 @@ void tc_answer_questions(const tc_graph *graph, const tc_question *questions, si
     }
     tc_free((void *)all.first_at);
     tc_free(all.next);
-    if (open) answer_the_rest(graph, strand_of, &all, count);
+    if (open && answer_by_ancestry(graph, &all, count))
+        answer_by_long_search(graph, strand_of, &all, count);
     tc_free(strand_of);
 }

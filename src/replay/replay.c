@@ -9,8 +9,7 @@ static bool has_any(const tc_cycles *cycles) {
 
 static void find_cycles(tc_replay *replay) {
     tc_replay_view(replay, TC_UNBUFFERED, &replay->buffering);
-    /* What MPI guarantees is part of what it allows, so a run that ends here has no causal cycle.
-     */
+    /* MPI allows all that it guarantees, so a run that ends here has no causal cycle. */
     if (!has_any(&replay->buffering) && !replay->pairs->totals.reordered_pairs) return;
     tc_replay_view(replay, TC_AS_PAIRED, &replay->causal);
     if (!has_any(&replay->causal)) return;
@@ -28,11 +27,6 @@ void tc_replay_run(const tc_trace *trace, tc_pairs *pairs, const tc_collectives 
     const bool has_waits =
         pairs->totals.matched || tc_reduce_one(collectives->blocks.count, TC_SUM);
     if (!replay->was_skipped && has_waits) find_cycles(replay);
-    if (!replay->was_skipped && pairs->totals.chains) {
-        tc_cycles known = {0};
-        tc_replay_view(replay, TC_ANY_PAIRING, &known);
-        tc_cycles_free(&known);
-    }
     if (pairs->totals.chains) tc_settle_chains(replay);
     tc_free(replay->graph.targets);
     tc_free(replay->graph.depths);

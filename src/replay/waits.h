@@ -19,7 +19,7 @@ void tc_replay_view(tc_replay *replay, tc_view view, tc_cycles *cycles);
 /* Marks the records that wait on the cycles, and lets them wait no more. */
 void tc_take_cycles_out(const tc_replay *replay, const tc_cycles *cycles);
 
-/* Decides for each link of each chain whether messages can cross it. */
+/* Decides for each link of each chain whether messages can cross it, and marks the pairs. */
 void tc_settle_chains(tc_replay *replay);
 
 #endif
