@@ -1,0 +1,270 @@
+#include "script.h"
+
+#include "base/text.h"
+#include "builder_state.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MOST_NUMBERS = 32, MOST_REQUESTS = 128, NO_COLLECTIVE = 255 };
+
+typedef struct {
+    char call[48];
+    const char *verb, *name;
+    uint32_t numbers[MOST_NUMBERS], number_count;
+    tc_test_message message, received;
+    uint64_t until;
+} statement;
+
+typedef struct {
+    enum { SEND_REQUEST, RECEIVE_REQUEST, COLLECTIVE_REQUEST } kind;
+    tc_test_message message;
+    tc_test_collective collective;
+} request;
+
+static void set(tc_test_message *message, const char *key, uint64_t value) {
+    if (strcasecmp(key, "tag") == 0) {
+        message->tag = (uint32_t)value;
+    } else if (strcasecmp(key, "bytes") == 0) {
+        message->bytes = value;
+    } else if (strcasecmp(key, "comm") == 0) {
+        message->comm = (uint32_t)value;
+    } else if (strcasecmp(key, "number") == 0) {
+        message->is_numbered = true;
+        message->number = value;
+    } else if (strcmp(key, "id") == 0 && value < MOST_REQUESTS) {
+        message->request = value;
+    } else {
+        abort();
+    }
+}
+
+static statement parse(tc_test_thread *thread, char *text) {
+    statement s = {.verb = strtok_r(text, " ", &text), .name = ""};
+    s.message = s.received = (tc_test_message){.bytes = 8, .request = 1};
+    for (char *word; s.verb && (word = strtok_r(NULL, " ", &text));) {
+        char *equals = strchr(word, '=');
+        const uint64_t value = strtoull(equals ? equals + 1 : word, NULL, 10);
+        if (equals) *equals = '\0';
+        if (isdigit((unsigned char)*word)) {
+            s.numbers[s.number_count++] = (uint32_t)value;
+        } else if (!equals) {
+            s.name = word;
+        } else if (strcmp(word, "at") == 0) {
+            thread->now = value * TC_US;
+        } else if (strcmp(word, "until") == 0) {
+            s.until = value * TC_US;
+        } else {
+            set(&s.received, word, value);
+            if (islower((unsigned char)*word)) set(&s.message, word, value);
+        }
+    }
+    snprintf(s.call, sizeof s.call, "MPI_%s", s.verb ? s.verb : "");
+    s.message.peer = s.numbers[0];
+    s.received.peer = s.numbers[s.number_count > 1];
+    s.until = TC_MAX(s.until, thread->now + TC_TEST_CALL_TIME);
+    return s;
+}
+
+static bool is(const statement *s, const char *verb) {
+    return strcmp(s->verb, verb) == 0;
+}
+
+static OTF2_CollectiveOp collective_named(const char *name) {
+    /* In the order of OTF2_CollectiveOp. */
+    static const char *const names[] = {"barrier",
+                                        "bcast",
+                                        "gather",
+                                        "gatherv",
+                                        "scatter",
+                                        "scatterv",
+                                        "allgather",
+                                        "allgatherv",
+                                        "alltoall",
+                                        "alltoallv",
+                                        "alltoallw",
+                                        "allreduce",
+                                        "reduce",
+                                        "reduce_scatter",
+                                        "scan",
+                                        "exscan",
+                                        "reduce_scatter_block",
+                                        "comm_dup"};
+    if (strcasecmp(name, "neighbor_alltoall") == 0) return OTF2_COLLECTIVE_OP_ALLTOALL;
+    for (size_t i = 0; i < TC_LENGTH(names); i++)
+        if (strcasecmp(name, names[i]) == 0) return (OTF2_CollectiveOp)i;
+    return NO_COLLECTIVE;
+}
+
+static void end_request(tc_test_thread *thread, const request *ended) {
+    if (ended->kind == SEND_REQUEST)
+        tc_test_put_isend_complete(thread, ended->message.request);
+    else if (ended->kind == RECEIVE_REQUEST)
+        tc_test_put_irecv(thread, ended->message);
+    else if (!thread->is_muted)
+        OTF2_EvtWriter_NonBlockingCollectiveComplete(
+            thread->writer, NULL, tc_test_stamp(thread), ended->collective.operation,
+            ended->collective.comm, ended->collective.root, ended->message.bytes,
+            ended->message.bytes, ended->message.request);
+}
+
+static void put_one_sided(tc_test_thread *thread, const statement *s) {
+    if (thread->is_muted) return;
+    OTF2_EvtWriter *writer = thread->writer;
+    const OTF2_TimeStamp time = tc_test_stamp(thread);
+    const tc_test_message m = s->message;
+    if (is(s, "Put"))
+        OTF2_EvtWriter_RmaPut(writer, NULL, time, m.comm, m.peer, m.bytes, m.request);
+    else if (is(s, "Get"))
+        OTF2_EvtWriter_RmaGet(writer, NULL, time, m.comm, m.peer, m.bytes, m.request);
+    else if (is(s, "Accumulate"))
+        OTF2_EvtWriter_RmaAtomic(writer, NULL, time, m.comm, m.peer,
+                                 OTF2_RMA_ATOMIC_TYPE_ACCUMULATE, m.bytes, 0, m.request);
+    else if (is(s, "Win_flush"))
+        OTF2_EvtWriter_RmaOpCompleteNonBlocking(writer, NULL, time, m.comm, m.request);
+    else if (is(s, "Win_lock"))
+        OTF2_EvtWriter_RmaRequestLock(writer, NULL, time, m.comm, m.peer, m.request,
+                                      OTF2_LOCK_SHARED);
+    else if (is(s, "Win_unlock"))
+        OTF2_EvtWriter_RmaReleaseLock(writer, NULL, time, m.comm, m.peer, m.request);
+    else if (is(s, "Win_fence") || is(s, "Win_free"))
+        OTF2_EvtWriter_RmaCollectiveEnd(
+            writer, NULL, time,
+            is(s, "Win_free") ? OTF2_COLLECTIVE_OP_DESTROY_HANDLE : OTF2_COLLECTIVE_OP_BARRIER,
+            OTF2_RMA_SYNC_LEVEL_MEMORY, m.comm, OTF2_UNDEFINED_UINT32, 0, 0);
+    else
+        abort();
+}
+
+static void call_blocking(tc_test_thread *thread, statement *s, tc_test_collective collective,
+                          const request *requests) {
+    const bool sends = is(s, "Send") || is(s, "Sendrecv") || tc_ends_with(s->verb, "send");
+    tc_test_enter(thread, s->call);
+    if (sends) tc_test_put_send(thread, s->message);
+    thread->now = s->until;
+    if (is(s, "Recv") || is(s, "Sendrecv")) {
+        tc_test_put_recv(thread, s->received);
+    } else if (tc_starts_with(s->verb, "Wait") || tc_starts_with(s->verb, "Test")) {
+        if (!s->number_count) s->numbers[s->number_count++] = 1;
+        for (uint32_t i = 0; i < s->number_count; i++)
+            end_request(thread, &requests[s->numbers[i]]);
+    } else if (collective.operation != NO_COLLECTIVE) {
+        tc_test_put_collective_end(thread, collective);
+    } else if (!sends) {
+        put_one_sided(thread, s);
+    }
+    tc_test_leave(thread, s->call);
+}
+
+static void call_mpi(tc_test_thread *thread, statement *s, request *requests) {
+    const bool starts = s->verb[0] == 'I' || is(s, "Start");
+    s->message.call = s->call;
+    const tc_test_collective collective = {.operation = collective_named(s->verb + starts),
+                                           .comm = s->message.comm,
+                                           .root = s->numbers[0],
+                                           .is_empty = !s->message.bytes,
+                                           .request = s->message.request,
+                                           .call = s->call};
+    if (!starts) {
+        call_blocking(thread, s, collective, requests);
+        return;
+    }
+    request *started = &requests[s->message.request];
+    *started = (request){SEND_REQUEST, s->message, collective};
+    if (collective.operation != NO_COLLECTIVE) {
+        started->kind = COLLECTIVE_REQUEST;
+        tc_test_start_collective(thread, collective);
+    } else if (is(s, "Irecv")) {
+        started->kind = RECEIVE_REQUEST;
+        tc_test_irecv(thread, s->message.request);
+    } else {
+        tc_test_isend(thread, s->message);
+    }
+}
+
+void tc_test_act(tc_test_thread *thread, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *rest = tc_format_list(&thread->trace->arena, format, arguments);
+    va_end(arguments);
+    request requests[MOST_REQUESTS] = {0};
+    for (char *text = strtok_r(rest, ";", &rest); text; text = strtok_r(NULL, ";", &rest)) {
+        statement s = parse(thread, text);
+        if (!s.verb) continue;
+        if (is(&s, "pause"))
+            tc_test_pause(thread);
+        else if (is(&s, "resume"))
+            tc_test_resume(thread);
+        else if (is(&s, "enter"))
+            tc_test_enter(thread, s.name);
+        else if (is(&s, "leave"))
+            tc_test_leave(thread, s.name);
+        else if (is(&s, "parameter"))
+            tc_test_number_by_parameter(thread, s.numbers[0]);
+        else if (is(&s, "call"))
+            tc_test_call(thread, s.name);
+        else
+            call_mpi(thread, &s, requests);
+    }
+}
+
+tc_test_trace *tc_test_stage(tc_test_setup setup) {
+    tc_test_trace *trace = tc_test_trace_new(setup);
+    tc_test_comm(trace, "halo", setup.ranks, NULL);
+    tc_test_window(trace, "field", TC_TEST_WORLD);
+    return trace;
+}
+
+static const char *next_part(const char *part) {
+    const char *bar = strchr(part, '|');
+    return bar ? bar + 1 : NULL;
+}
+
+tc_test_trace *tc_test_play(tc_test_trace *trace, const char *script) {
+    for (const char *part = script; part; part = next_part(part)) {
+        char *colon;
+        const uint32_t rank = (uint32_t)strtoul(part, &colon, 10);
+        tc_test_thread *thread = tc_test_rank(trace, rank);
+        if (thread->now) thread = tc_test_new_thread(trace, rank);
+        tc_test_act(thread, "%.*s", (int)strcspn(colon + 1, "|"), colon + 1);
+    }
+    return trace;
+}
+
+tc_test_trace *tc_test_script(const char *script) {
+    uint32_t ranks = 0;
+    for (const char *part = script; part; part = next_part(part))
+        ranks = TC_MAX(ranks, (uint32_t)strtoul(part, NULL, 10) + 1);
+    return tc_test_play(tc_test_stage((tc_test_setup){.ranks = ranks}), script);
+}
+
+bool tc_test_finds(const tc_test_result *result, const char *outline) {
+    tc_arena arena = {0};
+    const char *found = result->status == TC_OK ? "" : "a refusal";
+    for (size_t i = 0; i < result->report.findings.count; i++) {
+        const tc_finding *f = &result->report.findings.items[i];
+        if (f->severity == TC_NOTE) continue;
+        found = tc_format(&arena, "%s%s%s%s%s %" PRIu64 " on %s", found, *found ? ", " : "",
+                          f->rule->id, f->cause ? "/" : "", f->cause ? f->cause : "", f->count,
+                          f->ranks);
+    }
+    const bool agrees = strcmp(found, outline) == 0;
+    if (!agrees) printf("\n    expected \"%s\", found \"%s\"", outline, found);
+    tc_arena_free(&arena);
+    return agrees;
+}
+
+bool tc_test_yields(tc_test_trace *trace, tc_test_options options, const char *outline) {
+    tc_test_result *result = tc_test_check(trace, options);
+    const bool agrees = tc_test_finds(result, outline);
+    tc_test_result_free(result);
+    return agrees;
+}
+
+uint32_t tc_test_scaled(uint32_t usual) {
+    const char *factor = getenv("TC_TEST_ROUNDS");
+    return usual * (factor ? (uint32_t)strtoul(factor, NULL, 10) : 1);
+}
