@@ -84,7 +84,7 @@ function showReport() {
     /** @type {Element} */ (document.getElementById("report")).replaceWith(
         html("main", {id: "report"}, patterns(), masthead(), banner(), ...results,
             html("footer", {class: "faint"}, `tracecheck ${tool.version}`,
-                results.length > 0 && " · Point at a chart for details, or reach it with Tab and use the arrow keys.")));
+                results.length > 0 && " · Point at a chart for details, or use Tab and the arrow keys.")));
 }
 
 showReport();

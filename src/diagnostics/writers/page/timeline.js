@@ -73,6 +73,7 @@ class Timeline {
         this.steps = finding.steps.filter(step => step.event);
         this.strokes = finding.strokes.filter(stroke => endsOf(stroke).every(end => this.y(end)));
         const own = this.strokes.filter(stroke => touches(stroke, this.steps));
+        this.faults = own.reduce((bits, stroke) => bits | stroke.faults, 0);
         const [begin, end] = windowOf([...this.steps, ...own.flatMap(endsOf)], this.strokes.flatMap(endsOf));
         this.begin = begin;
         this.end = end;
@@ -187,9 +188,10 @@ class Timeline {
 
     /** @param {Stroke} stroke */
     drawMessage(stroke) {
-        const {from, to} = stroke, [known] = endsOf(stroke), isOwn = this.isOwn(stroke);
+        const {from, to} = stroke, [known] = endsOf(stroke);
         if (known.kind === "collective" || !endsOf(stroke).every(end => this.shows(end))) return;
-        const style = isOwn ? "own" : "", peer = `${RANK} ${stroke.peer}`;
+        const style = this.isOwn(stroke) ? "own" : stroke.faults & this.faults ? "alike" : "other";
+        const peer = `${RANK} ${stroke.peer}`;
         const lines = [
             `${from ? who(from) : peer} → ${to ? who(to) : peer}`,
             `tag ${stroke.tag}, ${counted(stroke.bytes, "byte")}`,
@@ -201,7 +203,8 @@ class Timeline {
         const short = this.steps.some(step => isSame(step, to)) ? 12 : 6;
         this.chart.explain(
             arrow(style, this.x(from.time), this.y(from), this.x(to.time), this.y(to), short), lines);
-        this.keys.set(isOwn ? "message of this finding" : "other message", arrow(style, 0, 8, 23, 8));
+        const names = {own: "message of this finding", alike: "same fault", other: "other message"};
+        this.keys.set(names[style], arrow(style, 0, 8, 23, 8));
     }
 
     /** Steps that are close together are moved apart, and a pin keeps their true place. */
