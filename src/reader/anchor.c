@@ -17,6 +17,7 @@ enum {
     DEFINITION_CHUNK_AT = 20,
     SUBSTRATE_AT = 28,
     COMPRESSION_AT = 29,
+    DEFINITION_COUNT_AT = 38,
     STRINGS_AT = 46,
 };
 enum { NEWEST_ANCHOR_VERSION = 3, END_OF_FILE = 2, ZLIB_COMPRESSION = 2 };
@@ -40,7 +41,8 @@ tc_damage_cause tc_parse_anchor(const uint8_t *bytes, size_t size, tc_anchor *an
     *anchor = (tc_anchor){.substrate = bytes[SUBSTRATE_AT],
                           .compression = bytes[COMPRESSION_AT],
                           .event_chunk = tc_load_u64(bytes + EVENT_CHUNK_AT, order),
-                          .definition_chunk = tc_load_u64(bytes + DEFINITION_CHUNK_AT, order)};
+                          .definition_chunk = tc_load_u64(bytes + DEFINITION_CHUNK_AT, order),
+                          .definition_count = tc_load_u64(bytes + DEFINITION_COUNT_AT, order)};
     memcpy(anchor->version, bytes + LIBRARY_VERSION_AT, sizeof anchor->version);
     if (bytes[0] != TC_CHUNK_HEADER || (order != TC_LITTLE_ENDIAN && order != TC_BIG_ENDIAN) ||
         !tc_looks_like_anchor(bytes, size) || !layout || !is_chunk_size(anchor->event_chunk) ||

@@ -9,6 +9,7 @@ typedef struct {
     uint8_t substrate, compression; /* As OTF2_FileSubstrate and OTF2_Compression. */
     uint64_t event_chunk, definition_chunk;
     size_t snapshots_at; /* Where snapshots and thumbnails are counted. 0 in an old anchor. */
+    uint64_t definition_count;
     const char *creator; /* Points into the bytes that were parsed. */
 } tc_anchor;
 

@@ -86,9 +86,10 @@ static bool link_to(const char *target, const char *link) {
  * lives in a temporary folder, with links to the real files. */
 static tc_status make_stand_in(tc_archive *archive, tc_error *err) {
     tc_arena *arena = &archive->arena;
+    const bool is_scorep = access(tc_format(arena, "%s/../scorep.cfg", archive->stem), F_OK) == 0;
     archive->anchor = (tc_anchor){.event_chunk = infer_chunk_size(archive, TC_EVENT_FILE),
                                   .definition_chunk = infer_chunk_size(archive, TC_DEFINITION_FILE),
-                                  .creator = ""};
+                                  .creator = is_scorep ? "Score-P" : ""};
     const char *chosen = getenv("TMPDIR"), *parent = chosen && *chosen ? chosen : "/tmp";
     archive->stand_in_folder = mkdtemp(tc_format(arena, "%s/tracecheck-XXXXXX", parent));
     const char *folder = archive->stand_in_folder;
@@ -113,6 +114,12 @@ static tc_status check_definitions(tc_archive *archive, tc_error *err) {
                                      archive->anchor.definition_chunk, &buffer, &framing);
     TC_RELEASE(buffer);
     if (failure) return tc_refuse_unreadable(archive->definitions_path, failure, err);
+    /* Unlike events, definitions are not numbered in their chunks, so only the anchor shows that
+     * garbage or zeros swallowed some. A count that the file could never hold is itself wrong. */
+    const uint64_t promised = archive->anchor.definition_count;
+    if (framing.damage == TC_SOUND && framing.records < promised &&
+        promised < framing.file_bytes / 2)
+        framing = (tc_framing){.damage = TC_CORRUPT, .file_bytes = framing.file_bytes};
     archive->definitions_damage = framing.damage;
     archive->definitions_bytes = framing.file_bytes;
     archive->definition_count = framing.records;
@@ -142,8 +149,7 @@ tc_status tc_archive_open(const char *path, tc_archive *archive, tc_error *err) 
     bool is_anchor = false;
     status = check_anchor(archive, &is_anchor, err);
     if (status != TC_OK) return status;
-    if (access(archive->stem, R_OK | X_OK) != 0 && errno == EACCES)
-        return tc_refuse_unreadable(archive->stem, EACCES, err);
+    if (tc_is_closed(archive->stem)) return tc_refuse_unreadable(archive->stem, EACCES, err);
     if (!tc_holds_events(archive->stem)) return refuse_without_events(archive, is_anchor, err);
     if (archive->anchor_damage != TC_SOUND) status = make_stand_in(archive, err);
     return status == TC_OK ? check_definitions(archive, err) : status;

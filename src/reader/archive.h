@@ -2,7 +2,7 @@
 #ifndef TC_READER_ARCHIVE_H
 #define TC_READER_ARCHIVE_H
 
-#include "base/error.h"
+#include "base/text.h"
 #include "reader/anchor.h"
 #include "reader/locate.h"
 
@@ -13,7 +13,7 @@ typedef struct {
     const char *anchor_path, *definitions_path;
     const char *readable_anchor; /* What libotf2 opens: the anchor, or a stand-in for it. */
     const char *stand_in_folder;
-    tc_anchor anchor; /* Only the chunk sizes are known when the anchor is damaged. */
+    tc_anchor anchor; /* When it is damaged, the chunk sizes and the creator are inferred. */
     tc_damage_cause anchor_damage, definitions_damage;
     uint64_t anchor_bytes, definitions_bytes, whole_definitions_bytes;
     uint64_t definition_count;
@@ -26,6 +26,10 @@ void tc_archive_close(tc_archive *archive);
 
 void tc_location_path(const tc_archive *archive, uint64_t location, tc_file_kind kind,
                       char path[TC_PATH_SIZE]);
+
+static inline bool tc_archive_is_from_scorep(const tc_archive *archive) {
+    return tc_starts_with(archive->anchor.creator, "Score-P");
+}
 
 /* Whether the archive is what a killed job leaves: event files and nothing else. */
 static inline bool tc_archive_is_unfinished(const tc_archive *archive) {

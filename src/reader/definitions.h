@@ -81,6 +81,7 @@ typedef struct {
     /* The definitions are lost. Ids are then taken as written, and peers as world ranks. */
     bool guessed;
     bool ranks_known;
+    bool declares_events; /* Some recorders give every location an event count of 0. */
     bool has_range;
     uint64_t ticks_per_second, start, length;
     const char *creator;

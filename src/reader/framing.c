@@ -16,11 +16,19 @@ enum {
     FIRST_EVENT = 10,
     ENTER = 12,
     LEAVE = 13,
+    METRIC = 31,
+    PROGRAM_BEGIN = 83,
     /* Later versions add kinds one by one, so anything far past today's 92 is garbage. */
     LAST_PLAUSIBLE_EVENT = 127,
     TIMESTAMP_SIZE = 9,
     WIDE = 0xff,
+    /* Nearly all events are shorter than this, and so is the padding where one no longer fits. */
+    LONG_EVENT = 64,
+    LONG_PADDING = 4 * LONG_EVENT,
 };
+
+/* No clock makes such a step, and nearly every garbled timestamp does. */
+#define WILD_STEP (INT64_C(1) << 56)
 
 /* The event kinds that hold one compressed integer, in place of a length. */
 static const uint32_t bare_kinds = 1U << ENTER | 1U << LEAVE | 1U << 16 | 1U << 17 | 1U << 20 |
@@ -111,27 +119,51 @@ typedef struct {
     size_t end;
 } prefix;
 
+static bool is_plausible(chunk_view chunk, size_t at) {
+    const uint8_t kind = chunk.bytes[at];
+    const bool may_be_long = chunk.kind == TC_DEFINITION_FILE || kind == ATTRIBUTE_LIST ||
+                             kind == METRIC || kind == PROGRAM_BEGIN;
+    return kind <= LAST_PLAUSIBLE_EVENT && (may_be_long || record_size(chunk, at) <= LONG_EVENT);
+}
+
 /* Garbage can pass for a few records before the framing breaks, so only what lies before a
  * believable timestamp counts. Zeros never pass, but may have overwritten the last record's tail.
- */
-static prefix trusted_prefix(chunk_view chunk, size_t stop, tc_damage_cause damage) {
-    prefix all = {0, TC_CHUNK_HEADER_SIZE}, but_last = all, stamped = all;
+ * A walk that `went_through` the garbage and found the records again may not show where it was.
+ * Garbage near a file's end looks like a cut, so this corrects `*damage` where it finds some. */
+static prefix trusted_prefix(chunk_view chunk, size_t stop, tc_damage_cause *damage,
+                             bool went_through) {
+    const prefix none = {0, TC_CHUNK_HEADER_SIZE};
+    prefix all = none, but_last = none, stamped = none;
+    const bool seems_cut = *damage == TC_TRUNCATED;
+    const bool is_zeroed = skip_zeros(chunk, stop) >= TC_MIN(stop + 8, chunk.size);
+    *damage = TC_CORRUPT;
     uint64_t time = 0;
     for (size_t at = TC_CHUNK_HEADER_SIZE; at < stop; at += record_size(chunk, at)) {
-        const uint8_t kind = chunk.bytes[at];
-        if (is_counted(chunk, kind)) {
-            if (kind > LAST_PLAUSIBLE_EVENT) return stamped;
+        if (!is_plausible(chunk, at)) return stamped;
+        if (is_counted(chunk, chunk.bytes[at])) {
             but_last = all;
             all = (prefix){all.records + 1, at + record_size(chunk, at)};
-        } else if (kind == TIMESTAMP && damage == TC_CORRUPT) {
+        } else if (chunk.bytes[at] == TIMESTAMP && !(is_zeroed && at + TIMESTAMP_SIZE == stop)) {
             const uint64_t next = tc_load_u64(chunk.bytes + at + 1, chunk.bytes[1]);
-            if (time && (next < time || next - time > UINT64_C(1) << 48)) return stamped;
+            const int64_t step = time ? tc_difference(next, time) : 0;
+            if (step > WILD_STEP || step < (seems_cut ? -WILD_STEP : 0)) return stamped;
             time = next;
             stamped = all;
         }
     }
-    if (damage == TC_TRUNCATED) return all;
-    return skip_zeros(chunk, stop) >= TC_MIN(stop + 8, chunk.size) ? but_last : stamped;
+    if (!seems_cut) return went_through ? none : is_zeroed ? but_last : stamped;
+    if (stop < chunk.size && !is_plausible(chunk, stop)) return stamped;
+    *damage = TC_TRUNCATED;
+    return all;
+}
+
+static bool has_end_mark(chunk_view chunk) {
+    return chunk.bytes[chunk.size - 2] == END_OF_FILE &&
+           chunk.bytes[chunk.size - 1] == END_OF_BUFFER;
+}
+
+static bool is_padding(chunk_view chunk, size_t at, size_t chunk_size) {
+    return chunk_size - at < LONG_PADDING && skip_zeros(chunk, at) == chunk.size;
 }
 
 static bool stop_walking(tc_framing *framing, tc_damage_cause damage) {
@@ -163,11 +195,18 @@ bool tc_walk_chunk(const uint8_t *bytes, size_t size, uint64_t offset, tc_file_k
         if (bytes[stop + 1] == END_OF_BUFFER) damage = TC_SOUND;
     } else if (records == promised && bytes[stop] == PADDING &&
                (has_events || skip_zeros(chunk, stop) == size)) {
-        damage = is_last ? TC_TRUNCATED : TC_SOUND;
+        if (!is_last)
+            damage = TC_SOUND;
+        else if (size == framing->chunk_size || is_padding(chunk, stop, framing->chunk_size))
+            damage = TC_TRUNCATED;
     }
+    const bool went_through =
+        records != promised &&
+        (is_last && has_end_mark(chunk) ? stop + 2 == size
+                                        : is_padding(chunk, stop, framing->chunk_size));
 
     const prefix whole = damage == TC_SOUND ? (prefix){records - framing->records, stop}
-                                            : trusted_prefix(chunk, stop, damage);
+                                            : trusted_prefix(chunk, stop, &damage, went_through);
     framing->records += whole.records;
     if (whole.records) framing->whole_bytes = offset + whole.end;
     framing->damage = damage;
@@ -203,7 +242,7 @@ static int open_regular(const char *path, uint64_t *size) {
 
 int tc_walk_file(const char *path, tc_file_kind kind, size_t chunk_size, tc_bytes *buffer,
                  tc_framing *framing) {
-    *framing = (tc_framing){0};
+    *framing = (tc_framing){.chunk_size = chunk_size};
     const int file = open_regular(path, &framing->file_bytes);
     if (file < 0) {
         framing->damage = TC_MISSING;

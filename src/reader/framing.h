@@ -33,13 +33,14 @@ typedef struct {
     uint64_t records;     /* Whole events or definitions. */
     uint64_t whole_bytes; /* In a damaged file: where the last of them ends. */
     uint64_t file_bytes;
+    size_t chunk_size;
     uint64_t of_kind[256]; /* Of the kinds above: at least as many as the whole records hold. */
 } tc_framing;
 
 typedef TC_ARRAY(uint8_t) tc_bytes;
 
 /* Adds the chunk that begins `offset` bytes into a file. `framing` starts as {0} with its
- * `file_bytes`. Returns whether another chunk must follow. */
+ * `file_bytes` and `chunk_size`. Returns whether another chunk must follow. */
 bool tc_walk_chunk(const uint8_t *chunk, size_t size, uint64_t offset, tc_file_kind kind,
                    tc_framing *framing);
 

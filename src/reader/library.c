@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <malloc.h>
+#include <sys/mman.h>
 
 static _Thread_local OTF2_ErrorCode first_error = OTF2_SUCCESS;
 
@@ -45,13 +46,22 @@ OTF2_ErrorCode tc_library_take_error(void) {
     return code;
 }
 
+/* The library asks for as much memory as a count in the file says. No sound file needs this much
+ * at once, so where it can be had, the request that failed was absurd. */
+static bool has_spare_memory(void) {
+    enum { PLENTY = 512 << 20 };
+    void *room = mmap(NULL, PLENTY, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return room != MAP_FAILED && munmap(room, PLENTY) == 0;
+}
+
 void tc_library_blame_machine(const char *path) {
     switch (tc_library_take_error()) {
     case OTF2_ERROR_ENOMEM:
     case OTF2_ERROR_MEM_FAULT:
     case OTF2_ERROR_MEM_ALLOC_FAILED:
+        if (has_spare_memory()) return;
         tc_abandon("out of memory while reading `%s`: raise the limit of the shell or job (ulimit "
-                   "-v), or use fewer --threads. If memory is plentiful, the file is garbled",
+                   "-v), or use fewer --threads",
                    path);
     case OTF2_ERROR_EMFILE:
     case OTF2_ERROR_ENFILE:

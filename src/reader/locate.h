@@ -16,6 +16,9 @@ tc_status tc_refuse_unreadable(const char *path, int failure, tc_error *err);
 
 bool tc_holds_events(const char *path);
 
+/* Whether the user lacks the permission to list or to enter the folder. */
+bool tc_is_closed(const char *folder);
+
 /* The files in `folder` that are named by a location id and `suffix`, by id. */
 typedef struct {
     uint64_t id, bytes;

@@ -80,7 +80,9 @@ static void survey(tc_process_reader *reader, const tc_location *location, surve
     tc_framing *events = &out->events;
     walk(reader, location->id, TC_EVENT_FILE, events);
     /* A recorder need not write a file for a location with no events. */
-    if (events->damage == TC_MISSING && !location->declared_events) events->damage = TC_SOUND;
+    if (events->damage == TC_MISSING && trace->definitions.declares_events &&
+        !location->declared_events)
+        events->damage = TC_SOUND;
     out->damage = damage_of(TC_IN_EVENTS, events);
     tc_recall_damage(&trace->definitions, location->id, &out->damage, events);
     out->local_definitions = 0;
@@ -158,8 +160,11 @@ static uint64_t read_events(tc_process_reader *reader, uint64_t id, surveyed_loc
                      path);
     tc_library_blame_machine(path);
     /* The framing held and the contents did not, so the place is known only as an event. */
-    surveyed->damage =
-        (tc_damage){.file = mapped ? TC_IN_EVENTS : TC_IN_LOCAL_DEFINITIONS, .cause = TC_CORRUPT};
+    tc_framing framing;
+    walk(reader, id, mapped ? TC_EVENT_FILE : TC_DEFINITION_FILE, &framing);
+    surveyed->damage = (tc_damage){.file = mapped ? TC_IN_EVENTS : TC_IN_LOCAL_DEFINITIONS,
+                                   .cause = TC_CORRUPT,
+                                   .file_bytes = framing.file_bytes};
     return events;
 }
 
@@ -264,7 +269,8 @@ static void begin_process(tc_process_reader *reader, uint32_t process,
         const uint64_t *counted = surveyed[t].events.of_kind;
         for (size_t kind = 0; kind < TC_LENGTH(of_kind); kind++)
             of_kind[kind] += counted[kind];
-        communicating += operations_in(counted) > 0;
+        /* A damaged thread may have communicated in the part that is lost. */
+        communicating += operations_in(counted) > 0 || surveyed[t].damage.cause != TC_SOUND;
         locations[t].first_node = (uint32_t)nodes;
         locations[t].node_count = (uint32_t)completions_in(counted) + 1;
         nodes += locations[t].node_count;

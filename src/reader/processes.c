@@ -1,9 +1,7 @@
 /* Decides which locations form a process, and which rank it is. */
-#include "base/text.h"
 #include "reader/written_definitions.h"
 
 #include <otf2/otf2.h>
-#include <unistd.h>
 
 static int by_process_then_id(const void *a, const void *b) {
     const tc_location *x = a, *y = b;
@@ -76,6 +74,7 @@ uint32_t *tc_resolve_processes(tc_written_definitions *written) {
             process_of[i] = tc_map_get(&process_of_group, group->id, 0);
         if (process_of[i] == TC_NONE)
             process_of[i] = add_process(written, group, &process_of_group);
+        out->declares_events |= location->location.events > 0;
         TC_PUSH(out->locations,
                 (tc_location){location->id, location->location.events, process_of[i]});
     }
@@ -102,21 +101,34 @@ static size_t ranks_at_step(const tc_location_file *files, size_t count, uint64_
     return found;
 }
 
-/* 0 when the names do not show it. Score-P counts ranks in the low half of an id, APEX in the high
+static bool holds_messages(const tc_archive *archive, uint64_t location) {
+    char path[TC_PATH_SIZE];
+    tc_location_path(archive, location, TC_EVENT_FILE, path);
+    tc_bytes buffer = {0};
+    tc_framing framing;
+    tc_walk_file(path, TC_EVENT_FILE, archive->anchor.event_chunk, &buffer, &framing);
+    TC_RELEASE(buffer);
+    const uint64_t *of_kind = framing.of_kind;
+    return of_kind[TC_KIND_SEND] || of_kind[TC_KIND_ISEND] || of_kind[TC_KIND_RECV] ||
+           of_kind[TC_KIND_IRECV];
+}
+
+/* 0 when the files do not show it. Score-P counts ranks in the low half of an id, APEX in the high
  * half, and TAU and EZTrace leave room for threads between two ranks. */
-static uint64_t guess_step(const tc_archive *archive, const tc_location_file *files, size_t count,
-                           tc_arena *arena) {
-    const bool is_scorep = tc_starts_with(archive->anchor.creator, "Score-P") ||
-                           access(tc_format(arena, "%s/../scorep.cfg", archive->stem), F_OK) == 0;
-    if (is_scorep) return 1;
+static uint64_t guess_step(const tc_archive *archive, const tc_location_file *files, size_t count) {
+    if (tc_archive_is_from_scorep(archive)) return 1;
     size_t threads = 1;
     while (threads < count && files[threads].id == files[threads - 1].id + 1)
         threads++;
     if (files[0].id != 0) return 0;
     if (threads == count) return 1;
     const uint64_t step = files[threads].id;
-    /* With several ids on both sides of 2^32, either half could be the rank. */
-    if (step == UINT64_C(1) << 32 && ranks_at_step(files, count, 1) > 1) return 0;
+    /* With several ids on both sides of 2^32, either half could be the rank. Of 1 and 2^32, one is
+     * then rank 1, and the other a second thread of rank 0, which seldom sends or receives. */
+    if (step == UINT64_C(1) << 32 && ranks_at_step(files, count, 1) > 1) {
+        const bool is_low_half = holds_messages(archive, 1);
+        return is_low_half == holds_messages(archive, step) ? 0 : is_low_half ? 1 : step;
+    }
     /* So small a step is likelier a rank that wrote no file. */
     return step >= 2 * count + 8 && ranks_at_step(files, count, step) ? step : 0;
 }
@@ -124,7 +136,7 @@ static uint64_t guess_step(const tc_archive *archive, const tc_location_file *fi
 void tc_guess_processes(const tc_archive *archive, tc_definitions *definitions) {
     tc_location_file *files;
     const size_t count = tc_list_location_files(archive->stem, ".evt", &definitions->arena, &files);
-    uint64_t step = count ? guess_step(archive, files, count, &definitions->arena) : 0;
+    uint64_t step = count ? guess_step(archive, files, count) : 0;
     for (size_t i = 0; step && i < count; i++)
         if (rank_at_step(files[i].id, step) >= TC_INDEX_LIMIT - 1) step = 0;
     definitions->ranks_known = step != 0;

@@ -77,8 +77,10 @@ static void spare_threads(const tc_trace *trace, const uint64_t *bytes) {
     if (useful < omp_get_max_threads()) omp_set_num_threads((int)useful);
 }
 
-/* Without local definitions ids stay unmapped. That is harmless only if no location has any. */
-static bool has_local_definitions(const tc_trace *trace) {
+/* Without local definitions ids stay unmapped. That is harmless only if the recorder wrote none,
+ * and Score-P always does. */
+static bool had_local_definitions(const tc_trace *trace) {
+    if (tc_archive_is_from_scorep(&trace->archive)) return true;
     for (size_t i = 0; i < trace->definitions.locations.count; i++) {
         char path[TC_PATH_SIZE];
         tc_location_path(&trace->archive, trace->definitions.locations.items[i].id,
@@ -111,7 +113,7 @@ static void read_own_processes(tc_trace *trace, const uint64_t *bytes, uint32_t 
     (void)TC_SCRATCH(trace->locations, locations);
     tc_progress_begin(TC_STAGE_READING, total);
 
-    const bool needs_mappings = has_local_definitions(trace);
+    const bool needs_mappings = had_local_definitions(trace);
 #pragma omp parallel
     {
         tc_process_reader *reader = tc_process_reader_new(trace, examples, needs_mappings);
