@@ -4,10 +4,29 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static int muted_standard_error = -1;
+
+void tc_mute_standard_error(void) {
+    const int sink = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (sink < 0) return;
+    muted_standard_error = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (muted_standard_error >= 0) dup2(sink, STDERR_FILENO);
+    close(sink);
+}
+
+void tc_restore_standard_error(void) {
+    if (muted_standard_error < 0) return;
+    dup2(muted_standard_error, STDERR_FILENO);
+    close(muted_standard_error);
+    muted_standard_error = -1;
+}
 
 /* /dev/stdout may lead to a regular file, which must not be replaced under the shell's feet. */
 static int standard_stream_at(const struct stat *status) {
@@ -21,6 +40,7 @@ static int standard_stream_at(const struct stat *status) {
 }
 
 bool tc_is_written_in_place(const char *path) {
+    tc_restore_standard_error(); /* The path may lead there. */
     struct stat status;
     return stat(path, &status) == 0 &&
            (!S_ISREG(status.st_mode) || standard_stream_at(&status) >= 0);
@@ -32,14 +52,27 @@ static FILE *open_in_place(const char *path) {
     return standard >= 0 ? fdopen(dup(standard), "w") : fopen(path, "w");
 }
 
+static char *beside(tc_arena *arena, const char *path, const char *name) {
+    const char *slash = strrchr(path, '/');
+    return tc_format(arena, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
+}
+
+/* Unlike realpath, this also follows a link to a file that does not exist yet. */
+static const char *follow_links(tc_arena *arena, const char *path) {
+    enum { MOST_LINKS = 40 };
+    for (int links = 0; links < MOST_LINKS; links++) {
+        char target[PATH_MAX + 1] = "";
+        if (readlink(path, target, PATH_MAX) < 0) return path;
+        path = beside(arena, *target == '/' ? "" : path, target);
+    }
+    errno = ELOOP;
+    return NULL;
+}
+
 static FILE *open_draft(tc_output_file *file) {
-    /* A link keeps pointing at the file that it names. */
-    char *real = realpath(file->path, NULL);
-    file->target = tc_format(&file->arena, "%s", real ? real : file->path);
-    free(real);
-    const char *slash = strrchr(file->target, '/');
-    char *draft = tc_format(&file->arena, "%.*s.tracecheck-XXXXXX",
-                            slash ? (int)(slash + 1 - file->target) : 0, file->target);
+    file->target = follow_links(&file->arena, file->path);
+    if (!file->target) return NULL;
+    char *draft = beside(&file->arena, file->target, ".tracecheck-XXXXXX");
     const int descriptor = mkstemp(draft);
     if (descriptor < 0) return NULL;
     file->draft = draft;

@@ -25,4 +25,8 @@ tc_status tc_output_close(tc_output_file *file, tc_error *err);
 
 tc_status tc_flush_standard_output(tc_error *err);
 
+/* Discards what is written to standard error, until it is restored or an output is opened. */
+void tc_mute_standard_error(void);
+void tc_restore_standard_error(void);
+
 #endif

@@ -1,6 +1,7 @@
 #include "supervisor.h"
 
 #include "base/temporary.h"
+#include "output_file.h"
 #include "progress_bar.h"
 #include "run.h"
 
@@ -23,7 +24,8 @@ typedef struct {
 
 static shared_state *shared;
 
-static void put_bar_away(void) {
+static void free_the_terminal(void) {
+    tc_restore_standard_error();
     tc_progress_bar_put_away(&shared->bar);
 }
 
@@ -37,7 +39,12 @@ static int work(const tc_options *options, const sigset_t *signals) {
     sigprocmask(SIG_SETMASK, signals, NULL);
     tc_on_abandon(leave_failure_to_parent);
     tc_progress_report_to(&shared->bar.progress);
-    shared->run.before_terminal = put_bar_away;
+    shared->run.before_terminal = free_the_terminal;
+    /* libc and the OpenMP runtime print as they die, and the parent says it better. A sanitizer's
+     * report must get through. */
+#ifndef __SANITIZE_ADDRESS__
+    tc_mute_standard_error();
+#endif
     return shared->exit_status = tc_run_check(options, &shared->run);
 }
 
@@ -63,6 +70,11 @@ static int wait_for(pid_t child, const sigset_t *watched, bool shows_progress, i
     return interruption;
 }
 
+static bool is_crash(int signal) {
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT || signal == SIGFPE ||
+           signal == SIGILL || signal == SIGTRAP;
+}
+
 static void explain_death(const tc_options *options, int status, tc_error *err) {
     const bool was_reading = shared->bar.progress.stage <= TC_STAGE_READING;
     if (!WIFSIGNALED(status))
@@ -75,6 +87,9 @@ static void explain_death(const tc_options *options, int status, tc_error *err) 
                 "the check of `%s` was killed, most likely for lack of memory: give the job "
                 "more, or spread the archive over several machines with tracecheck-mpi",
                 options->archive);
+    else if (!is_crash(WTERMSIG(status)))
+        tc_fail(err, TC_BAD_INPUT, "the check of `%s` was stopped from outside: %s",
+                options->archive, strsignal(WTERMSIG(status)));
     else
         tc_fail(err, TC_BAD_INPUT, "the check of `%s` crashed (%s) %s", options->archive,
                 strsignal(WTERMSIG(status)),
@@ -84,9 +99,11 @@ static void explain_death(const tc_options *options, int status, tc_error *err) 
                               "with the archive");
 }
 
-/* A signal that the caller ignores, as under nohup, stays ignored. */
+/* Batch systems also end jobs with the last four. A signal that the caller ignores, as under nohup,
+ * stays ignored. */
 static sigset_t signals_to_watch(void) {
-    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    static const int endings[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
+                                  SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
     sigset_t watched;
     sigemptyset(&watched);
     sigaddset(&watched, SIGCHLD);
@@ -120,7 +137,7 @@ int tc_supervise(const tc_options *options) {
     int status = 0;
     const int interruption =
         wait_for(child, &watched, !options->quiet && isatty(STDERR_FILENO), &status);
-    put_bar_away();
+    free_the_terminal();
     tc_temporaries_remove_all();
     sigprocmask(SIG_SETMASK, &original, NULL);
     if (interruption) raise(interruption);
