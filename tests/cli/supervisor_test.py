@@ -1,0 +1,144 @@
+"""However a run ends, it says why and leaves nothing behind."""
+import json
+import os
+import pty
+import resource
+import signal
+import subprocess
+from pathlib import Path
+
+from harness import TRACECHECK, TRACES, Case, tool, tracecheck
+
+
+def limit(kind, value):
+    return lambda: resource.setrlimit(kind, (value, value))
+
+
+class Endings(Case):
+    def start(self, **options):
+        """Starts the check of an archive that needs a temporary folder. It stalls on a full pipe
+        while it writes the pairs, and this returns when it has begun to."""
+        archive = self.folder / "run"
+        if not archive.exists():
+            tool("odd_archive", "many-messages", archive)
+            (archive / "traces.otf2").unlink()
+            os.mkfifo(self.folder / "pairs")
+            (self.folder / "tmp").mkdir()
+        process = self.enterContext(subprocess.Popen(
+            [TRACECHECK, archive, "--pairs=pairs", "--output=json=report"], cwd=self.folder,
+            env={**os.environ, "TMPDIR": "tmp", "ASAN_OPTIONS": "handle_segv=0"},
+            stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8", **options))
+        self.addCleanup(process.kill)
+        self.pairs = self.enterContext(open(self.folder / "pairs"))
+        self.assertEqual(len(self.temporaries()), 1)
+        return process
+
+    def temporaries(self):
+        return list((self.folder / "tmp").iterdir())
+
+    @staticmethod
+    def child_of(process):
+        for path in Path("/proc").glob("[0-9]*/stat"):
+            try:
+                if path.read_text().rpartition(")")[2].split()[1] == str(process.pid):
+                    return int(path.parent.name)
+            except OSError:
+                continue  # That process has just ended.
+        raise LookupError("the supervisor has no child")
+
+    def test_a_signal_ends_both_processes(self):
+        for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1:
+            with self.subTest(signal=number):
+                process = self.start(preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
+                process.send_signal(number)
+                self.assertEqual(process.communicate(), ("", ""))
+                self.assertEqual((process.returncode, self.temporaries()), (-number, []))
+                self.pairs.close()
+
+    def test_an_ignored_signal_stays_ignored(self):
+        process = self.start(preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+        process.send_signal(signal.SIGHUP)
+        self.pairs.read()
+        process.communicate()
+        self.assertEqual((process.returncode, self.temporaries()), (3, []))
+
+    def test_the_child_does_not_outlive_a_killed_parent(self):
+        process = self.start()
+        process.kill()
+        # The child holds the other end of these pipes.
+        self.assertEqual(process.communicate(timeout=120), ("", ""))
+
+    def test_the_death_of_the_child_is_explained(self):
+        for number, words in ((signal.SIGKILL, "lack of memory"), (signal.SIGSEGV, "crashed"),
+                              (signal.SIGXCPU, "from outside: CPU time limit")):
+            with self.subTest(signal=number):
+                process = self.start(preexec_fn=limit(resource.RLIMIT_CORE, 0))
+                os.kill(self.child_of(process), number)
+                output = process.communicate()
+                self.assert_refused(subprocess.CompletedProcess([], process.returncode, *output),
+                                    words)
+                self.assertEqual(self.temporaries(), [])
+                self.assertIn(words, (self.folder / "report").read_text())
+                self.pairs.close()
+
+
+class ProgressBar(Case):
+    def test_it_shows_on_a_terminal_and_is_erased_before_the_verdict(self):
+        baseline = self.folder / "baseline"
+        os.mkfifo(baseline)
+        screen, terminal = pty.openpty()
+        with open(screen, "rb", buffering=0) as shown, subprocess.Popen(
+                [TRACECHECK, TRACES / "blocking", "--baseline", baseline, "--color=never"],
+                stdout=subprocess.PIPE, stderr=terminal) as process:
+            os.close(terminal)
+            text = b""
+            while b" s\x1b[K" not in text:  # The run waits for its baseline.
+                text += shown.read(4096)
+            baseline.write_text(tracecheck(TRACES / "blocking").stdout)
+            self.assertEqual(json.loads(process.communicate()[0])["verdict"], "pass")
+            with self.assertRaises(OSError):  # That is how a terminal ends.
+                while True:
+                    text += shown.read(4096)
+        bar, _, verdict = text.partition(b"\r\x1b[K")
+        self.assertRegex(bar, rb"^\ropening \d+ s")
+        self.assertIn(b"pending", verdict)
+        self.assertNotIn(b"\x1b", verdict)
+
+
+class Limits(Case):
+    def write(self, shape):
+        tool("odd_archive", shape, self.folder / shape)
+        return self.folder / shape
+
+    def test_memory(self):
+        archive, path = self.write("many-messages"), self.folder / "report"
+        unlimited = tracecheck(archive).stdout
+        for size in "1", "40K", "300K", "1M":
+            run = tracecheck(archive, "--max-memory", size, f"--output=json={path}")
+            self.assert_refused(run, "--max-memory")
+            self.assertEqual(json.loads(path.read_text())["verdict"], "error")
+            path.unlink()
+        self.assertEqual(tracecheck(archive, "--max-memory=32M").stdout, unlimited)
+
+    def test_open_files(self):
+        archive = self.write("many-ranks")
+        run = tracecheck(archive, "--threads=2", preexec_fn=limit(resource.RLIMIT_NOFILE, 12))
+        self.assertEqual(run.returncode, 0, run.stderr)
+
+    def test_call_depth(self):
+        run = tracecheck(self.write("deep"), "--output=text=/dev/null")
+        [finding] = json.loads(run.stdout)["findings"]
+        self.assertEqual(finding["examples"][0]["call_path"][-2:], ["descend", "MPI_Send"])
+        self.assert_refused(tracecheck(self.write("too-deep")), "1000000 deep", "Filter")
+
+    def test_names_with_any_bytes_stay_text(self):
+        archive = self.write("odd-names")
+        [finding] = json.loads(tracecheck(archive).stdout)["findings"]
+        name = "caf\ufffd \x1b[2J\n\x7f\u009b%s"
+        self.assertEqual(finding["examples"][0]["call_path"][0], name)
+        self.assertEqual(finding["communicator"]["name"], name)
+        for option in "--format=text", "--format=json", "--list-communicators", \
+                      "--allow-overtaking=other":
+            run = tracecheck(archive, option)
+            shown = run.stderr + (run.stdout if option != "--format=json" else "")
+            self.assertNotRegex(shown, "[\x1b\x7f\u009b]|J\n")
