@@ -5,8 +5,9 @@
 #include "reader/collective_calls.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-enum { MOST_FRAMES = 12, MOST_EXAMPLES = 5, MOST_GAPS = 8 };
+enum { MOST_FRAMES = 12, MOST_EXAMPLES = 5, MOST_GAPS = 8, LONGEST_CALL = 48 };
 
 typedef struct {
     const tc_trace *trace;
@@ -20,7 +21,9 @@ static double seconds_at(const scene *s, uint64_t time) {
 
 static const char *call_of(const scene *s, const tc_event *event) {
     const uint32_t region = tc_call_on_path(s->trace, event->path);
-    if (region != TC_NONE) return s->trace->definitions.regions.items[region].name;
+    const char *name = region == TC_NONE ? NULL : s->trace->definitions.regions.items[region].name;
+    /* Hundreds of bars repeat it, so a name longer than any real call's would swell the page. */
+    if (name && strlen(name) <= LONGEST_CALL) return name;
     return event->kind == TC_COLLECTIVE_EVENT ? tc_collective_name(event->tag) : NULL;
 }
 
