@@ -72,6 +72,7 @@ bool tc_is_closed(const char *folder) {
 
 tc_status tc_refuse_unreadable(const char *path, int failure, tc_error *err) {
     const char *advice = failure == EACCES   ? ". Ask its owner for read access (chmod -R a+rX)"
+                         : failure == EMFILE ? ". Raise ulimit -n, or use fewer --threads"
                          : failure == ENOENT ? ". Give an anchor file (*.otf2) or its folder"
                                              : "";
     return tc_fail(err, TC_BAD_INPUT, "cannot open `%s`: %s%s", path, strerror(failure), advice);
