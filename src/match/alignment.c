@@ -192,13 +192,9 @@ static bool resynchronize(walk *w) {
 
 static uint32_t count_in_pauses(const walk *w, tc_record *const *records, uint32_t count,
                                 uint32_t process) {
-    const tc_trace *trace = w->matcher->trace;
     uint32_t inside = 0;
-    for (uint32_t k = 0; w->sender_gap_count && w->receiver_gap_count && k < count; k++) {
-        const uint32_t index = tc_gaps_ended_by(trace, process, records[k]->time);
-        inside += index < trace->processes.items[process].gap_count &&
-                  tc_gaps_of(trace, process)[index].begin < records[k]->time;
-    }
+    for (uint32_t k = 0; w->sender_gap_count && w->receiver_gap_count && k < count; k++)
+        inside += tc_is_in_gap(w->matcher->trace, process, records[k]->time);
     return inside;
 }
 
@@ -289,16 +285,20 @@ static const tc_gap *endless_gap(const tc_gap *gaps, uint32_t count) {
     return count && gaps[count - 1].end == TC_FOREVER ? &gaps[count - 1] : NULL;
 }
 
+/* A receive that may have taken any message was posted before the channel's last one. */
+static bool follows_vague(const walk *w) {
+    const tc_indices *vague = &w->matcher->vague_receives;
+    return w->m && vague->count &&
+           vague->items[0] <= tc_position_of(w->matcher, w->receives[w->m - 1]);
+}
+
 /* An unpaired record may really belong to any message of its length, which puts those pairs in
  * doubt. Deadlocks and cycles must not be built on them. */
 static void loosen(const walk *w) {
-    const tc_indices *vague = &w->matcher->vague_receives;
-    const bool follows_vague = w->m && vague->count &&
-                               vague->items[0] <= tc_position_of(w->matcher, w->receives[w->m - 1]);
-    uint64_t of_sends = w->is_guess ? UINT64_MAX : 0, of_receives = of_sends, unplaced_receives = 0;
+    uint64_t of_sends = 0, of_receives = 0, unplaced_receives = 0;
     for (uint32_t i = 0; i < w->n; i++)
         if (w->skipped_sends[i] != NOT_SKIPPED &&
-            (w->skipped_sends[i] != TC_PENDING || follows_vague ||
+            (w->skipped_sends[i] != TC_PENDING || follows_vague(w) ||
              !endless_gap(w->receiver_gaps, w->receiver_gap_count)))
             of_sends |= length_bit(w->sends[i]);
     for (uint32_t j = 0; j < w->m; j++) {
@@ -339,9 +339,10 @@ static void commit(const walk *w, tc_fate basis) {
         if (!after.send) break;
         tc_make_pair(w->matcher, after.send, after.receive, basis);
         after.receive->marks |= marks;
+        if (w->is_guess) tc_forget_waits(after.send, after.receive);
         before = after;
     }
-    if (w->is_guess || (w->pairs && w->n + w->m > 2 * w->pairs)) loosen(w);
+    if (w->pairs && w->n + w->m > 2 * w->pairs) loosen(w);
 }
 
 static bool lengths_agree(const walk *w) {
@@ -402,5 +403,9 @@ void tc_align(tc_matcher *matcher, tc_channel channel, tc_fate basis) {
     choose_reading(&w);
     w.is_guess =
         w.is_interrupted && tc_blame_gaps(matcher, (tc_channel){w.sends, w.receives, w.n, w.m});
+    /* Records that are missing on both sides may cancel out. */
+    w.is_guess |= w.sender_gap_count && w.receiver_gap_count && w.is_interrupted &&
+                  (follows_vague(&w) || endless_gap(w.sender_gaps, w.sender_gap_count) ||
+                   endless_gap(w.receiver_gaps, w.receiver_gap_count));
     commit(&w, basis);
 }

@@ -12,6 +12,9 @@ static bool is_unplaced_and_shuffled(tc_channel channel) {
 
 /* Matching in order is always legal, so the search for deadlocks needs those pairs as well. */
 static void note_order(tc_matcher *matcher, tc_channel channel) {
+    /* Without a posting the order is a guess, and the pairs that were found are a better one. */
+    for (uint32_t j = 0; j < channel.receive_count; j++)
+        if (channel.receives[j]->after == TC_NONE) return;
     for (uint32_t i = 0, j = 0; j < channel.receive_count; j++) {
         tc_record *receive = channel.receives[j];
         if (!tc_is_paired(receive->fate)) continue;

@@ -22,6 +22,12 @@ uint32_t tc_gaps_ended_by(const tc_trace *trace, uint32_t process, uint64_t time
     return gaps_before(trace, process, time, true);
 }
 
+bool tc_is_in_gap(const tc_trace *trace, uint32_t process, uint64_t time) {
+    const uint32_t index = tc_gaps_ended_by(trace, process, time);
+    return index < trace->processes.items[process].gap_count &&
+           tc_gaps_of(trace, process)[index].begin < time;
+}
+
 /* The gap of the record's own process that begins after it, or NULL. */
 static const tc_gap *own_gap_after(const tc_trace *trace, uint32_t process,
                                    const tc_record *record) {

@@ -139,13 +139,25 @@ static void adopt(const search *s, const state *path) {
     }
 }
 
+/* Another thread wrote it, so its place among the hidden records is not known. */
+static bool has_record_in_gap(const search *s) {
+    const tc_matcher *matcher = s->matcher;
+    for (uint32_t i = 0; i < s->channel.send_count; i++)
+        if (tc_is_in_gap(matcher->trace, matcher->sender, s->channel.sends[i]->time)) return true;
+    for (uint32_t j = 0; j < s->channel.receive_count; j++)
+        if (tc_is_in_gap(matcher->trace, matcher->receiver, s->channel.receives[j]->time))
+            return true;
+    return false;
+}
+
 /* Depth first, and pairs first. The budget keeps a channel with a real fault linear. */
 bool tc_blame_gaps(tc_matcher *matcher, tc_channel channel) {
     search s = {matcher, channel, 0};
     for (uint32_t j = 0; j < channel.receive_count; j++)
         if (tc_gap_of_posting(matcher, channel.receives[j]))
             s.horizon = TC_MAX(s.horizon, channel.receives[j]->time);
-    if (review_walk(&s)) return s.horizon != 0;
+    const bool is_guess = s.horizon || has_record_in_gap(&s);
+    if (review_walk(&s)) return is_guess;
     TC_ARRAY(state) path = {0};
     tc_map tried = {0};
     TC_PUSH(path, (state){0});
@@ -166,5 +178,5 @@ bool tc_blame_gaps(tc_matcher *matcher, tc_channel channel) {
     if (found) adopt(&s, path.items);
     TC_RELEASE(path);
     tc_map_free(&tried);
-    return found || s.horizon;
+    return found || is_guess;
 }

@@ -71,6 +71,12 @@ static inline void tc_make_pair(tc_matcher *matcher, tc_record *send, tc_record 
     matcher->inbox->is_irregular = true;
 }
 
+/* No deadlock or cycle may be built on a pair that is in doubt. */
+static inline void tc_forget_waits(tc_record *send, tc_record *receive) {
+    send->flags &= (uint8_t) ~(TC_MUST_WAIT | TC_MAY_WAIT);
+    receive->flags &= (uint8_t) ~(TC_MUST_WAIT | TC_MAY_WAIT);
+}
+
 /* Gives an unpaired record its fate, or a new one, and keeps the totals. */
 static inline void tc_set_fate(uint64_t *totals, tc_record *record, tc_fate fate) {
     if (!tc_is_paired(record->fate)) totals[record->fate]--;
@@ -130,6 +136,7 @@ static inline bool tc_records_past_gap(const tc_trace *trace, uint32_t process) 
 /* How many of the process's gaps lie before this receive position, or end by this time. */
 uint32_t tc_gaps_before_position(const tc_trace *trace, uint32_t process, uint32_t position);
 uint32_t tc_gaps_ended_by(const tc_trace *trace, uint32_t process, uint64_t time);
+bool tc_is_in_gap(const tc_trace *trace, uint32_t process, uint64_t time);
 
 void tc_find_near_misses(const tc_trace *trace, tc_pairs *pairs);
 bool tc_lengths_are_junk(const tc_pairs *pairs);

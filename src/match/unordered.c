@@ -59,11 +59,6 @@ void tc_add_chain(tc_matcher *matcher, tc_channel channel, uint8_t purpose) {
     matcher->totals.chains += !(purpose & TC_SETTLED_AS_RACE);
 }
 
-static void forget_waits(tc_record *send, tc_record *receive) {
-    send->flags &= (uint8_t) ~(TC_MUST_WAIT | TC_MAY_WAIT);
-    receive->flags &= (uint8_t) ~(TC_MUST_WAIT | TC_MAY_WAIT);
-}
-
 static void settle_as_race(tc_matcher *matcher, tc_channel like) {
     const size_t chains = matcher->chains.count;
     tc_add_chain(matcher, like, TC_SETTLED_AS_RACE);
@@ -72,7 +67,7 @@ static void settle_as_race(tc_matcher *matcher, tc_channel like) {
         tc_record *receive = like.receives[j];
         if (!tc_is_paired(receive->fate)) continue;
         receive->fate = TC_RACED;
-        forget_waits(matcher->inbox->sends[tc_position_of(matcher, receive)], receive);
+        tc_forget_waits(matcher->inbox->sends[tc_position_of(matcher, receive)], receive);
         matcher->totals.raced++;
     }
 }
@@ -112,7 +107,7 @@ static void pair_the_rest(tc_matcher *matcher, tc_channel channel) {
         tc_set_fate(matcher->totals.unpaired_sends, channel.sends[i], TC_BY_ORDER);
         tc_set_fate(matcher->totals.unpaired_receives, receive, TC_BY_ORDER);
         tc_make_pair(matcher, channel.sends[i], receive, TC_BY_ORDER);
-        forget_waits(channel.sends[i], receive);
+        tc_forget_waits(channel.sends[i], receive);
     }
 }
 

@@ -40,6 +40,7 @@ static const struct {
      " put get accumulate get_accumulate rput rget raccumulate rget_accumulate fetch_and_op "
      "compare_and_swap "},
     {TC_CALL_PART_OF_GROUP, " comm_create_group comm_create_from_group "},
+    {TC_CALL_BRIDGES, " intercomm_create "},
     {TC_CALL_MPI, " start startall probe iprobe mprobe improbe send_init bsend_init ssend_init "
                   "rsend_init recv_init comm_dup comm_split comm_create comm_free "},
 };

@@ -24,6 +24,7 @@ enum {
     TC_CALL_EXCHANGES = 1 << 15,   /* MPI_Sendrecv or MPI_Sendrecv_replace. */
     TC_CALL_NEIGHBOURS = 1 << 16,
     TC_CALL_PART_OF_GROUP = 1 << 17, /* Collective over only some of its communicator. */
+    TC_CALL_BRIDGES = 1 << 18,       /* It makes an intercommunicator. */
 };
 
 /* The traits of the region with this name, or 0 for a user function. Recorders differ in how they

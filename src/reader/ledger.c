@@ -238,7 +238,9 @@ static void end_collective(tc_ledger *ledger, const tc_operation *op) {
     }
     tc_record *collective = &ledger->collectives.items[index];
     const tc_record start = *collective;
-    if (tc_is_unchecked(op->fate)) lose_count_of_collectives(ledger, start.time);
+    /* In a gap, the id may have gone to another collective. */
+    if (tc_is_unchecked(op->fate) || tc_gap_after(ledger, start.time))
+        lose_count_of_collectives(ledger, tc_entered(&start) - 1);
     store(ledger, collective, op, tc_entered(&start), start.after, ++thread->node);
     collective->path = start.path;
     collective->tag |= start.tag;

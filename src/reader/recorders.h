@@ -14,6 +14,7 @@ typedef struct {
     bool shares_send_handle;  /* A small send's completion may be booked to another open one. */
     bool omits_completions;   /* An open request says nothing about the program. */
     bool garbles_completions; /* The envelope of a completed MPI_Irecv may be another's, or junk. */
+    bool mistakes_intercomms; /* An intercommunicator is recorded as its local group. */
 
     const char *clock_advice, *range_advice, *length_advice, *unrecorded_advice, *gap_advice;
 } tc_recorder;

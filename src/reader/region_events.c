@@ -46,7 +46,8 @@ static inline void enter_call(tc_scan *scan, uint32_t traits, uint64_t time, uin
 TC_OUT_OF_LINE static void note_silence(tc_scan *scan, const tc_open_call *call, uint64_t time) {
     tc_operation operation;
     tc_scan_begin(scan, &operation, TC_OP_SILENT_CALL, TC_OTHER_EVENT, time, call->event);
-    if (!(call->traits & TC_CALL_OWES_RECORD)) {
+    if (call->traits & TC_CALL_BRIDGES && !scan->definitions->recorder->mistakes_intercomms) return;
+    if (!(call->traits & (TC_CALL_OWES_RECORD | TC_CALL_BRIDGES))) {
         tc_scan_submit(scan, &operation);
     } else if (!(call->traits & TC_CALL_EXCHANGES &&
                  scan->definitions->recorder->records_exchanges)) {
@@ -57,8 +58,8 @@ TC_OUT_OF_LINE static void note_silence(tc_scan *scan, const tc_open_call *call,
 
 static inline void leave_call(tc_scan *scan, uint64_t time, bool has_returned) {
     enum {
-        SILENCE_MATTERS =
-            TC_CALL_OWES_RECORD | TC_CALL_WAITS | TC_CALL_TESTS | TC_CALL_FREES | TC_CALL_CANCELS
+        SILENCE_MATTERS = TC_CALL_OWES_RECORD | TC_CALL_WAITS | TC_CALL_TESTS | TC_CALL_FREES |
+                          TC_CALL_CANCELS | TC_CALL_BRIDGES
     };
     tc_open_call *call = &scan->call;
     const uint32_t region = TC_LAST(scan->stack).region;

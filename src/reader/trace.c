@@ -179,6 +179,9 @@ static void judge_silent_calls(const tc_trace *trace, tc_activity *activity,
                 region == TC_NONE ? 0 : trace->definitions.regions.items[region].traits;
             if (traits & TC_CALL_NULL_PEER && recorded_regions[region / 64] >> region % 64 & 1)
                 continue;
+            /* Any number of messages may then name the wrong peer. */
+            if (traits & TC_CALL_BRIDGES)
+                facts->unrecorded_sends = facts->unrecorded_receives = INT32_MAX;
             if (traits & TC_CALL_SENDS) facts->unrecorded_sends += (uint32_t)oddity.count;
             if (traits & TC_CALL_RECEIVES) facts->unrecorded_receives += (uint32_t)oddity.count;
         }

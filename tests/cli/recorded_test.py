@@ -56,6 +56,7 @@ ANSWERS = {
     "eztrace-nonblocking": by_eztrace(unrecorded(), unchecked=60),
     "eztrace-collectives": by_eztrace(unrecorded(count=4)),
     "eztrace-unreceived": by_eztrace(UNRECEIVED, pending_sends=3),
+    "eztrace-intercommunicator": by_eztrace(unrecorded(count=4), unchecked=4),
 }
 
 

@@ -168,12 +168,19 @@ static void cut_file(tc_test_trace *trace, const tc_test_fault *fault) {
 
 static void record_step(recorder *r, tc_test_program *program, tc_test_step step,
                         const tc_test_fault *faults, size_t fault_count) {
-    bool is_kept = true;
+    bool is_kept = true, reuses_ids = true;
     for (size_t f = 0; f < fault_count; f++) {
         if (faults[f].kind == TC_FAULT_GAP && faults[f].rank == step.rank &&
-            step.kind == TC_STEP_ENTER)
+            step.kind == TC_STEP_ENTER && !step.is_cancelling)
             switch_recording(r, &faults[f], f, step.time);
         is_kept &= spoil(&step, &faults[f]);
+        /* If an id changed hands unrecorded, no trace could say which request it ends. */
+        reuses_ids &= faults[f].rank != step.rank ||
+                      (faults[f].kind != TC_FAULT_GAP && faults[f].kind != TC_FAULT_CUT);
+    }
+    if (reuses_ids) {
+        step.message.request %= TC_TEST_HANDLES;
+        step.collective.request %= TC_TEST_HANDLES;
     }
     is_kept &= !tc_test_at(r->thread, step.time)->is_muted;
     if (is_kept) put_step(r->thread, &step);

@@ -5,7 +5,7 @@
 #include "base/map.h"
 #include "harness.h"
 
-enum { REQUEST_IDS = 64, MOST_OPEN = 24 };
+enum { MOST_OPEN = 24 };
 
 typedef struct {
     uint32_t rank, index;
@@ -15,7 +15,8 @@ typedef struct {
 } thread;
 
 typedef struct {
-    uint32_t rank, id;
+    uint32_t rank;
+    uint64_t id;
     uint32_t transfer; /* TC_NONE for a collective. */
     tc_test_side side;
     bool is_synchronous;
@@ -34,7 +35,7 @@ typedef struct {
     uint64_t random;
     uint32_t tags, lengths, pause;
     thread threads[TC_TEST_MOST_RANKS][TC_TEST_MOST_THREADS];
-    uint64_t id_free_at[TC_TEST_MOST_RANKS][REQUEST_IDS];
+    uint64_t requests, handle_free_at[TC_TEST_MOST_RANKS][TC_TEST_HANDLES];
     TC_ARRAY(request) open;
     TC_ARRAY(debt) debts;
     tc_map counters, lock_ids;
@@ -105,13 +106,18 @@ static uint64_t *comm_lock(run *r, uint32_t comm, uint32_t rank) {
     return lock_of(r, (uint64_t)comm << 32 | UINT32_MAX, rank);
 }
 
-/* The lowest id that is free, so that ids are reused all the time. */
-static uint32_t take_id(run *r, thread *t) {
-    uint64_t *free_at = r->id_free_at[t->rank];
-    uint32_t id = 0;
-    for (uint32_t other = 1; free_at[id] >= t->entered && other < REQUEST_IDS; other++)
-        if (free_at[other] < free_at[id]) id = other;
-    return free_at[id] = UINT64_MAX, id;
+/* Takes the lowest handle that is free. */
+static uint64_t take_id(run *r, thread *t) {
+    uint64_t *free_at = r->handle_free_at[t->rank];
+    uint32_t handle = 0;
+    while (free_at[handle] >= t->entered)
+        handle++;
+    free_at[handle] = UINT64_MAX;
+    return r->requests++ * TC_TEST_HANDLES + handle;
+}
+
+static void release_id(run *r, const thread *t, uint64_t id) {
+    r->handle_free_at[t->rank][id % TC_TEST_HANDLES] = t->now;
 }
 
 static tc_test_half *half_of(run *r, uint32_t transfer, tc_test_side side) {
@@ -119,7 +125,7 @@ static tc_test_half *half_of(run *r, uint32_t transfer, tc_test_side side) {
 }
 
 static void put_half(run *r, thread *t, tc_test_step_kind kind, uint32_t transfer,
-                     tc_test_side side, uint32_t id) {
+                     tc_test_side side, uint64_t id) {
     const tc_test_transfer *m = &r->program.transfers.items[transfer];
     tc_test_half *half = half_of(r, transfer, side);
     const bool has_envelope = kind != TC_STEP_ISEND_COMPLETE && kind != TC_STEP_IRECV_REQUEST;
@@ -152,7 +158,7 @@ static void start_half(run *r, uint32_t transfer, tc_test_side side) {
     if (!style) call(r, t, side ? "MPI_Recv_init" : "MPI_Send_init");
     wait_until(t, *channel_lock(r, transfer, side));
     enter(r, t, calls[side][style]);
-    const uint32_t id = take_id(r, t);
+    const uint64_t id = take_id(r, t);
     put_half(r, t, side ? TC_STEP_IRECV_REQUEST : TC_STEP_ISEND, transfer, side, id);
     leave(r, t);
     *channel_lock(r, transfer, side) = t->now;
@@ -295,7 +301,7 @@ static void end_request(run *r, thread *t, const request *ended) {
         put_half(r, t, ended->side ? TC_STEP_IRECV : TC_STEP_ISEND_COMPLETE, ended->transfer,
                  ended->side, ended->id);
     }
-    r->id_free_at[t->rank][ended->id] = t->now;
+    release_id(r, t, ended->id);
 }
 
 /* Some of one rank's requests, in any order, on any of its threads. */
@@ -343,11 +349,14 @@ static void send_nothing(run *r, route way) {
     message.request = take_id(r, t);
     put(r, t, style == 1 ? TC_STEP_ISEND : TC_STEP_IRECV_REQUEST)->message = message;
     leave(r, t);
+    const size_t first = r->program.steps.count;
     call(r, t, "MPI_Cancel");
     enter(r, t, "MPI_Wait");
+    for (size_t s = first; s < r->program.steps.count; s++)
+        r->program.steps.items[s].is_cancelling = true;
     put(r, t, TC_STEP_CANCELLED)->message = message;
     leave(r, t);
-    r->id_free_at[t->rank][message.request] = t->now;
+    release_id(r, t, message.request);
 }
 
 static const struct {
@@ -384,7 +393,8 @@ static void collect(run *r, uint32_t comm, uint32_t which, bool blocks) {
         uint64_t ready = 0;
         for (uint32_t other = 0; other < group->size; other++)
             if (needs(collective.operation, m, other, collective.root))
-                ready = TC_MAX(ready, started[other] + TC_US + pick(r, 2 * TC_US));
+                ready = TC_MAX(ready, started[other]);
+        ready += TC_US + pick(r, 2 * TC_US);
         if (blocks) {
             put(r, t, TC_STEP_COLLECTIVE_BEGIN);
             wait_until(t, ready);
@@ -396,7 +406,7 @@ static void collect(run *r, uint32_t comm, uint32_t which, bool blocks) {
         leave(r, t);
         *comm_lock(r, comm, t->rank) = t->now;
         if (!blocks)
-            TC_PUSH(r->open, (request){t->rank, (uint32_t)collective.request, TC_NONE, 0, false,
+            TC_PUSH(r->open, (request){t->rank, collective.request, TC_NONE, 0, false,
                                        TC_MAX(ready, t->now), collective});
     }
 }

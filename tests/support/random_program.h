@@ -10,6 +10,9 @@
 
 enum { TC_TEST_MOST_RANKS = 8, TC_TEST_MOST_THREADS = 3 };
 
+/* A request's id is its own. Modulo this it is a handle, which later requests use again. */
+enum { TC_TEST_HANDLES = 4096 };
+
 typedef enum { TC_TEST_SENDER, TC_TEST_RECEIVER } tc_test_side;
 
 /* A message's send, or its receive. */
@@ -60,6 +63,8 @@ typedef struct {
     tc_test_side side;
     tc_test_message message;
     tc_test_collective collective;
+    bool
+        is_cancelling; /* No gap begins here: a send whose cancelling is hidden looks unreceived. */
 } tc_test_step;
 
 typedef struct {
