@@ -42,21 +42,27 @@ static void *exchange(const tc_parcel *parcels, size_t *arrived) {
     uint64_t *sizes = TC_NEW(uint64_t, 2 * workers), *incoming = sizes + workers;
     int *counts = TC_NEW(int, 4 * workers), *places = counts + workers;
     int *counts_in = places + workers, *places_in = counts_in + workers;
-    size_t largest = 0, total_out = 0, total_in = 0;
+    size_t largest = 0, total_out = 0, total_in = 0, peers_out = 0, peers_in = 0;
     for (size_t w = 0; w < workers; w++) {
         sizes[w] = parcels[w].bytes;
         largest = TC_MAX(largest, parcels[w].bytes);
         total_out += parcels[w].bytes;
+        peers_out += parcels[w].bytes > 0;
     }
     largest = (size_t)agree(largest, NULL);
     MPI_Alltoall(sizes, 1, MPI_UINT64_T, incoming, 1, MPI_UINT64_T, MPI_COMM_WORLD);
-    for (size_t w = 0; w < workers; w++)
+    for (size_t w = 0; w < workers; w++) {
         total_in += arrived[w] = (size_t)incoming[w];
-    const size_t piece = TC_MAX(TC_ROUND_BYTES / workers, 64);
+        peers_in += arrived[w] > 0;
+    }
+    const size_t room = TC_MAX(TC_ROUND_BYTES, workers);
     char *result = TC_NEW(char, total_in);
-    char *out = TC_NEW(char, TC_MIN(total_out, piece * workers));
-    char *in = TC_NEW(char, TC_MIN(total_in, piece * workers));
-    agree(0, NULL);
+    char *out = TC_NEW(char, TC_MIN(total_out, room));
+    char *in = TC_NEW(char, TC_MIN(total_in, room));
+    /* Most workers talk to a few neighbours, so a round is divided among those and not among all.
+     */
+    const size_t peers = (size_t)agree(TC_MAX(peers_out, peers_in), NULL);
+    const size_t piece = room / TC_MAX(peers, 1);
 
     for (size_t done = 0; done < largest; done += piece) {
         for (int w = 0, at = 0, at_in = 0; w < (int)workers;

@@ -39,6 +39,12 @@ static int standard_stream_at(const struct stat *status) {
     return -1;
 }
 
+bool tc_is_same_file(const char *path, const char *other) {
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 bool tc_is_written_in_place(const char *path) {
     tc_restore_standard_error(); /* The path may lead there. */
     struct stat status;

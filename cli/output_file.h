@@ -16,6 +16,7 @@ typedef struct {
 } tc_output_file;
 
 bool tc_is_written_in_place(const char *path);
+bool tc_is_same_file(const char *path, const char *other);
 
 /* On failure there is nothing to close. */
 tc_status tc_output_open(const char *path, tc_output_file *file, tc_error *err);

@@ -154,10 +154,14 @@ int tc_report_failure(const tc_options *options, const tc_run_state *state, cons
     message = tc_valid_utf8(&arena, message);
     fprintf(stderr, "tracecheck: %s\n", tc_printable(&arena, message));
     for (size_t i = 0; !state->is_usage_error && i < options->outputs.count; i++) {
-        if (state->is_begun[i] && tc_is_written_in_place(options->outputs.items[i].path)) continue;
+        const char *path = options->outputs.items[i].path;
+        if (state->is_begun[i] && tc_is_written_in_place(path)) continue;
+        /* A baseline that was to be renewed is worth more than this verdict. */
+        if (options->baseline_path && tc_is_same_file(path, options->baseline_path)) continue;
         tc_report report = new_report(options);
         report.verdict = TC_NOT_CHECKED;
         report.error = message;
+        report.exit_status = TC_EXIT_ERROR;
         tc_error ignored; /* The user has one message already, and it may be about this file. */
         write_output(options, i, &report, &ignored);
         tc_report_free(&report);

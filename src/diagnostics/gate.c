@@ -13,7 +13,7 @@ static tc_severity level_for(const tc_gate *gate, const tc_rule *rule, tc_blame 
 static int by_importance(const void *a, const void *b) {
     const tc_finding *x = a, *y = b;
     if (x->severity != y->severity) return TC_COMPARE(y->severity, x->severity);
-    if (x->rule != y->rule) return TC_COMPARE(tc_rule_bit(x->rule), tc_rule_bit(y->rule));
+    if (x->rule != y->rule) return strcmp(x->rule->id, y->rule->id);
     if (x->count != y->count) return TC_COMPARE(y->count, x->count);
     if (!x->first != !y->first) return x->first ? 1 : -1;
     if (x->first && x->first->location != y->first->location)

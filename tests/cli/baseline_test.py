@@ -131,6 +131,13 @@ class Baseline(FaultCase):
         tracecheck(archive, "--baseline", self.baseline, "--output", f"json={self.baseline}")
         self.assertEqual(self.rerun(archive), (0, [], []))
 
+    def test_a_failed_renewal_leaves_the_baseline_alone(self):
+        path = self.folder / "renewed.json"
+        stored = tracecheck(TRACES / "unreceived").stdout
+        path.write_text(stored)
+        run = tracecheck(self.folder / "absent", "--baseline", path, f"--output=json={path}")
+        self.assertEqual((run.returncode, path.read_text()), (2, stored))
+
     def test_editors_may_save_it(self):
         archive = self.archive("unreceived", "shortened", comm="größe")
         old = self.store(archive)

@@ -40,8 +40,4 @@ tc_label *tc_sorted_labels(tc_arena *arena, const tc_report *report);
 /* "recording-gap, unrecorded-calls" */
 const char *tc_rules_phrase(tc_arena *arena, uint64_t rules);
 
-static inline int tc_exit_status_of(const tc_report *report) {
-    return report->verdict == TC_NOT_CHECKED ? (int)TC_NOT_CHECKED : report->exit_status;
-}
-
 #endif

@@ -102,7 +102,7 @@ static void write_verdict(sheet *s) {
     for (tc_verdict_kind verdict = TC_PASS; verdict <= TC_INCOMPLETE; verdict++)
         write_sample(s, (tc_label){"verdict", tc_verdict_name(verdict)},
                      verdict == s->report->verdict);
-    write_metric(s, "exit_status", tc_exit_status_of(s->report),
+    write_metric(s, "exit_status", s->report->exit_status,
                  "0 passes the gate, 1 fails it, 2 is an error and 3 is an incomplete check.");
     write_metric(s, "complete", s->report->complete, "1 if everything could be checked.");
 }

@@ -129,8 +129,7 @@ static json_t *invocation_of(tc_arena *arena, const tc_report *report) {
                          tc_grouped(arena, MOST_RESULTS),
                          tc_grouped(arena, report->findings.count)));
     return json_pack("{s:b, s:i, s:o}", "executionSuccessful", report->verdict != TC_NOT_CHECKED,
-                     "exitCode", tc_exit_status_of(report), "toolExecutionNotifications",
-                     notifications);
+                     "exitCode", report->exit_status, "toolExecutionNotifications", notifications);
 }
 
 /* Findings that are gone are listed here, and are not results: code scanning ignores the state
