@@ -16,6 +16,8 @@ enum { FULL_SLOPE = 32, ANY_SLOPE = 92, MOST_GIVEN_UP = 1000 };
 typedef struct {
     const tc_facts *facts;
     tc_orderings *orderings;
+    const tc_correction *lines;
+    int64_t *unbent;             /* By moment of a process: its line's offset. */
     TC_ARRAY(tc_moment) moments; /* The variables. */
     uint32_t own_moments;        /* Those of processes, which come first. */
     tc_constraint *demands;      /* By ordering. */
@@ -42,6 +44,9 @@ static void lay_out(problem *p) {
         moments[kept++] = moments[i];
     }
     p->moments.count = kept;
+    p->unbent = TC_NEW(int64_t, p->own_moments);
+    for (uint32_t v = 0; v < p->own_moments; v++)
+        p->unbent[v] = tc_offset_at(tc_curve_of(p->lines, moments[v].clock), moments[v].time);
     p->demands = TC_NEW(tc_constraint, p->orderings->count);
     for (size_t i = 0; i < p->orderings->count; i++)
         p->demands[i] = (tc_constraint){
@@ -59,14 +64,15 @@ static void limit_slopes(const problem *p, manner how, int steepness, tc_constra
         if (!follows_on(p, v)) continue;
         const int64_t gap = tc_difference(p->moments.items[v].time, p->moments.items[v - 1].time);
         const int64_t most = (int64_t)TC_MIN(slope * (double)gap, (double)TC_DIFFERENCE_LIMIT);
+        const int64_t rise = p->unbent[v] - p->unbent[v - 1];
         /* A coarse timer can show one tick for a reply on one rank, and none on the other. */
-        const int64_t least = how == STRETCH ? -(gap == 1) : -most;
-        TC_PUSH(system->list, (tc_constraint){v - 1, v, least});
-        TC_PUSH(system->list, (tc_constraint){v, v - 1, how == STRETCH ? -most : 0});
+        const int64_t least = how == SHRINK ? rise - most : gap == 1 ? -1 : rise;
+        TC_PUSH(system->list, (tc_constraint){v - 1, v, TC_MAX(least, -gap)});
+        TC_PUSH(system->list, (tc_constraint){v, v - 1, -rise - (how == STRETCH ? most : 0)});
     }
 }
 
-/* The offsets nearest to the constants of the check, or NULL. To be freed. */
+/* The offsets nearest to the lines, or NULL. To be freed. */
 static int64_t *solve(const problem *p, manner how, int steepness, tc_indices *cycle) {
     tc_constraints system = {.variables = (uint32_t)p->moments.count};
     TC_RESERVE(system.list, p->orderings->count + 2 * (size_t)p->own_moments);
@@ -78,8 +84,7 @@ static int64_t *solve(const problem *p, manner how, int steepness, tc_indices *c
     const int64_t sign = how == SHRINK ? -1 : 1;
     int64_t *offsets = TC_NEW(int64_t, p->moments.count);
     for (uint32_t v = 0; v < p->moments.count; v++)
-        offsets[v] = v < p->own_moments ? sign * p->facts->timing.offsets[p->moments.items[v].clock]
-                                        : TC_UNBOUNDED;
+        offsets[v] = v < p->own_moments ? sign * p->unbent[v] : TC_UNBOUNDED;
     const bool is_solved = tc_raise_values(&graph, offsets, cycle);
     tc_path_graph_free(&graph);
     for (uint32_t v = 0; v < p->own_moments; v++)
@@ -150,39 +155,40 @@ static bool break_cycles(const problem *p, tc_bender *bender) {
     TC_RELEASE(cycle);
     const bool is_solved = offsets;
     tc_free(offsets);
-    *bender = (tc_bender){.given_up = bender->given_up};
+    *bender = (tc_bender){p->lines, .given_up = bender->given_up};
     return is_solved;
 }
 
-/* A curve is level before its first moment and after its last. */
+/* A curve runs beside its line before its first moment and after its last. */
 static void draw_curves(const problem *p, const int64_t *offsets, tc_correction *correction) {
     const tc_moment *moments = p->moments.items;
     correction->knots.count = correction->ends.count = 0;
     for (uint32_t process = 0, v = 0; process < p->facts->trace.processes.count; process++) {
-        const tc_span span = tc_span_of(&p->facts->trace, process);
-        if (v == p->own_moments || moments[v].clock != process) {
-            tc_add_line(correction, span, p->facts->timing.offsets[process], 0);
-            continue;
-        }
-        if (span.first < moments[v].time)
-            TC_PUSH(correction->knots, (tc_knot){span.first, offsets[v]});
-        for (; v < p->own_moments && moments[v].clock == process; v++)
+        const tc_knot *line = tc_curve_of(p->lines, process).knots;
+        const bool is_bent = v < p->own_moments && moments[v].clock == process;
+        int64_t bend = is_bent ? offsets[v] - p->unbent[v] : 0;
+        if (!is_bent || line->time < moments[v].time)
+            TC_PUSH(correction->knots, (tc_knot){line->time, line->offset + bend});
+        for (; v < p->own_moments && moments[v].clock == process; v++) {
             TC_PUSH(correction->knots, (tc_knot){moments[v].time, offsets[v]});
-        if (span.last > moments[v - 1].time)
-            TC_PUSH(correction->knots, (tc_knot){span.last, offsets[v - 1]});
+            bend = offsets[v] - p->unbent[v];
+        }
+        if (line[1].time > TC_LAST(correction->knots).time)
+            TC_PUSH(correction->knots, (tc_knot){line[1].time, line[1].offset + bend});
         TC_PUSH(correction->ends, correction->knots.count);
     }
 }
 
 bool tc_fit_bends(const tc_facts *facts, tc_orderings *orderings, tc_bender *bender,
                   tc_correction *correction) {
-    problem p = {.facts = facts, .orderings = orderings};
+    problem p = {.facts = facts, .orderings = orderings, .lines = bender->lines};
     lay_out(&p);
     int64_t *offsets = solve_one_way(&p, bender);
     if (!offsets && break_cycles(&p, bender)) offsets = solve_one_way(&p, bender);
     const bool is_solved = offsets;
     if (is_solved) draw_curves(&p, offsets, correction);
     tc_free(offsets);
+    tc_free(p.unbent);
     tc_free(p.demands);
     TC_RELEASE(p.moments);
     return is_solved;

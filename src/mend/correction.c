@@ -5,7 +5,7 @@
 #include "base/workers.h"
 #include "mend/solvers.h"
 
-enum { LINE_ROUNDS = 12, ROUNDS_WITHOUT_MARGIN = 8 };
+enum { LINE_ROUNDS = 20, ROUNDS_WITHOUT_MARGIN = 16 };
 
 static void use_constants(const tc_facts *facts, tc_correction *correction) {
     correction->knots.count = correction->ends.count = 0;
@@ -30,7 +30,7 @@ static bool try_lines(const tc_facts *facts, tc_orderings *orderings, tc_correct
     for (int round = 0; round < LINE_ROUNDS; round++) {
         if (!share(!tc_worker_index() && tc_fit_lines(facts, orderings, correction), correction))
             return false;
-        if (!tc_sample_orderings(facts, correction, stretches_in(round / 4), 0, orderings).doubtful)
+        if (!tc_sample_orderings(facts, correction, stretches_in(round / 8), 0, orderings).doubtful)
             return true;
     }
     return false;
@@ -38,18 +38,24 @@ static bool try_lines(const tc_facts *facts, tc_orderings *orderings, tc_correct
 
 /* The margin grows until it would take in every ordering, so the rounds come to an end. */
 static bool try_bends(const tc_facts *facts, tc_orderings *orderings, tc_correction *correction) {
-    tc_bender bender = {0};
+    tc_correction lines = {0};
+    TC_APPEND(lines.knots, correction->knots.items, correction->knots.count);
+    TC_APPEND(lines.ends, correction->ends.items, correction->ends.count);
+    tc_bender bender = {.lines = &lines};
+    bool is_solved = false;
     int64_t margin = 0;
-    for (int round = 0;; round++) {
-        if (!share(!tc_worker_index() && tc_fit_bends(facts, orderings, &bender, correction),
-                   correction))
-            return false;
+    for (int round = 0; !is_solved && share(!tc_worker_index() &&
+                                                tc_fit_bends(facts, orderings, &bender, correction),
+                                            correction);
+         round++) {
         const tc_sample sample =
             tc_sample_orderings(facts, correction, stretches_in(round), margin, orderings);
-        if (!sample.doubtful || (!sample.fresh && sample.is_complete)) return true;
+        is_solved = !sample.doubtful || (!sample.fresh && sample.is_complete);
         if (round >= ROUNDS_WITHOUT_MARGIN)
             margin = TC_MIN(TC_MAX(2 * margin, sample.worst + 1), TC_DIFFERENCE_LIMIT);
     }
+    tc_correction_free(&lines);
+    return is_solved;
 }
 
 /* Times are unsigned, and some recorders start theirs at 0. */

@@ -91,8 +91,8 @@ static line *step_sizes(const fitter *f) {
 }
 
 /* Nesterov's method, with a restart whenever the momentum points uphill. It ends when the demands
- * are met, or when progress stalls. */
-static void descend(fitter *f) {
+ * are met, or when progress stalls. Returns the sum of the squares that are left. */
+static double descend(fitter *f) {
     const uint32_t patience = 200 + 20 * (uint32_t)sqrt(f->processes);
     line *sizes = step_sizes(f), *pulls = TC_NEW(line, f->variables);
     line *ahead = memcpy(TC_NEW(line, f->variables), f->lines, f->variables * sizeof(line));
@@ -117,6 +117,7 @@ static void descend(fitter *f) {
     tc_free(sizes);
     tc_free(pulls);
     tc_free(ahead);
+    return squares;
 }
 
 static int by_value(const void *a, const void *b) {
@@ -124,8 +125,8 @@ static int by_value(const void *a, const void *b) {
 }
 
 /* Only differences in speed show. So the median clock is taken to be right, and with it those that
- * hardly differ from it. */
-static void level_majority(fitter *f) {
+ * hardly differ from it. Returns whether those are the most. */
+static bool level_majority(fitter *f) {
     double *slopes = TC_NEW(double, f->processes), steepest = 0;
     for (uint32_t p = 0; p < f->processes; p++)
         slopes[p] = f->lines[p].rise / length_of(f, p);
@@ -135,17 +136,21 @@ static void level_majority(fitter *f) {
         f->lines[p].rise -= median * length_of(f, p);
         steepest = TC_MAX(steepest, fabs(f->lines[p].rise));
     }
+    uint32_t level = 0;
     for (uint32_t p = 0; p < f->processes; p++) {
         f->is_level[p] = fabs(f->lines[p].rise) <= steepest / 4;
-        if (f->is_level[p]) f->lines[p].rise = 0;
+        if (f->is_level[p]) f->lines[p].rise = 0, level++;
     }
     tc_free(slopes);
+    return 2 * level >= f->processes;
 }
 
 /* A line through a short burst of messages would distort the rest of a long run. */
-static bool is_modest(const fitter *f, uint32_t process) {
-    const double most = TC_MIN(16 * (double)f->facts->timing.worst + 64, length_of(f, process) / 2);
-    return fabs(f->lines[process].rise) <= most;
+static bool is_modest(const fitter *f) {
+    const double most = 16 * (double)f->facts->timing.worst + 64;
+    for (uint32_t p = 0; p < f->processes; p++)
+        if (fabs(f->lines[p].rise) > fmin(most, length_of(f, p) / 2)) return false;
+    return true;
 }
 
 static int64_t bound_of(const fitter *f, const tc_correction *tilted, tc_moment moment, int side) {
@@ -155,8 +160,7 @@ static int64_t bound_of(const fitter *f, const tc_correction *tilted, tc_moment 
 }
 
 static bool find_offsets(const fitter *f, tc_correction *correction) {
-    for (uint32_t p = 0; p < f->processes; p++)
-        if (!is_modest(f, p)) return false;
+    if (!is_modest(f)) return false;
     tc_correction tilted = {0};
     for (uint32_t p = 0; p < f->processes; p++)
         tc_add_line(&tilted, tc_span_of(&f->facts->trace, p), 0, llrint(f->lines[p].rise));
@@ -182,27 +186,58 @@ static bool find_offsets(const fitter *f, tc_correction *correction) {
     return is_solved;
 }
 
+/* Returns whether any line has a slope. */
+static bool start_from(fitter *f, const tc_correction *correction) {
+    bool is_sloped = false;
+    f->lines = TC_NEW(line, f->variables);
+    for (uint32_t p = 0; p < f->processes; p++) {
+        const tc_knot *knots = tc_curve_of(correction, p).knots;
+        const double rise = (double)(knots[1].offset - knots->offset);
+        f->lines[p] = (line){(double)knots->offset + rise / 2, rise};
+        is_sloped |= knots[1].offset != knots->offset;
+    }
+    for (uint32_t v = f->processes; v < f->variables; v++)
+        f->lines[v].offset = -(double)TC_DIFFERENCE_LIMIT;
+    for (const demand *d = f->demands; d < f->demands + f->orderings->count; d++)
+        if (d->to >= f->processes)
+            f->lines[d->to].offset =
+                fmax(f->lines[d->to].offset,
+                     f->lines[d->from].offset + d->need + d->from_place * f->lines[d->from].rise);
+    return is_sloped;
+}
+
+static void keep_nearest(const fitter *f, tc_correction *correction) {
+    correction->knots.count = correction->ends.count = 0;
+    for (uint32_t p = 0; p < f->processes; p++)
+        tc_add_line(correction, tc_span_of(&f->facts->trace, p),
+                    llrint(f->lines[p].offset - f->lines[p].rise / 2), llrint(f->lines[p].rise));
+}
+
+static bool find_slopes(fitter *f, bool is_sloped, tc_correction *correction) {
+    /* Offsets take what they can first, since they change no duration. */
+    memset(f->is_level, true, f->processes);
+    const double without_slopes = is_sloped ? INFINITY : descend(f);
+    memset(f->is_level, false, f->processes);
+    const double with_slopes = descend(f);
+    if (!find_offsets(f, correction)) {
+        if (with_slopes < without_slopes / 25 && is_modest(f)) keep_nearest(f, correction);
+        return false;
+    }
+    if (level_majority(f)) {
+        descend(f);
+        find_offsets(f, correction);
+    }
+    return true;
+}
+
 bool tc_fit_lines(const tc_facts *facts, const tc_orderings *orderings, tc_correction *correction) {
     const uint32_t processes = (uint32_t)facts->trace.processes.count;
     fitter f = {facts, orderings, .processes = processes,
                 .rounding = correction->is_rounded ? TC_USUAL_ROUNDING : 0,
                 .is_level = TC_NEW(bool, processes)};
     list_demands(&f);
-    f.lines = TC_NEW(line, f.variables);
-    bool is_solved = find_offsets(&f, correction);
-    if (!is_solved) {
-        /* Offsets take what they can first, since they change no duration. */
-        memset(f.is_level, true, processes);
-        descend(&f);
-        memset(f.is_level, false, processes);
-        descend(&f);
-        is_solved = find_offsets(&f, correction);
-        if (is_solved) {
-            level_majority(&f);
-            descend(&f);
-            find_offsets(&f, correction);
-        }
-    }
+    const bool is_sloped = start_from(&f, correction);
+    const bool is_solved = find_offsets(&f, correction) || find_slopes(&f, is_sloped, correction);
     tc_free(f.demands);
     tc_free(f.lines);
     tc_free(f.is_level);

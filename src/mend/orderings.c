@@ -4,6 +4,9 @@
 
 #define UNCONSTRAINED INT64_MAX
 
+/* Senders share this many places in a stretch, or a sample would grow with ranks times ranks. */
+enum { PLACES = 7 };
+
 typedef struct {
     int64_t spare;
     uint32_t index;
@@ -18,8 +21,7 @@ typedef struct {
     uint64_t doubtful, passed_over, early_within_process;
     int64_t worst;
     tc_orderings taken, instance;
-    tc_map place_of_sender;
-    TC_ARRAY(candidate) tightest;
+    candidate tightest[PLACES];
 } sampler;
 
 int tc_compare_moments(const void *a, const void *b) {
@@ -46,18 +48,15 @@ static void consider(sampler *s, uint32_t sender, candidate next) {
     s->doubtful += next.spare < 0;
     s->worst = TC_MAX(s->worst, -next.spare);
     if (next.spare >= s->margin) return;
-    const uint32_t place = tc_map_number(&s->place_of_sender, sender, 0);
-    s->passed_over += place < s->tightest.count;
-    if (place == s->tightest.count)
-        TC_PUSH(s->tightest, next);
-    else if (next.spare < s->tightest.items[place].spare)
-        s->tightest.items[place] = next;
+    candidate *best = &s->tightest[sender % PLACES];
+    s->passed_over += best->spare != UNCONSTRAINED;
+    if (next.spare < best->spare) *best = next;
 }
 
 /* Returns the end of the stretch that begins at `first`. */
 static uint32_t begin_stretch(sampler *s, uint32_t first, uint32_t count) {
-    if (s->tightest.count) tc_map_reset(&s->place_of_sender, s->tightest.count);
-    s->tightest.count = 0;
+    for (size_t place = 0; place < PLACES; place++)
+        s->tightest[place].spare = UNCONSTRAINED;
     return TC_MIN(first + (count - 1) / s->stretches + 1, count);
 }
 
@@ -79,8 +78,9 @@ static void sample_inbox(sampler *s, const tc_inbox *inbox, uint32_t receiver) {
                                          bound_of(s, message.before, message.after.time, 1),
                                      i});
         }
-        for (size_t t = 0; t < s->tightest.count; t++)
-            TC_PUSH(s->taken, message_at(inbox, receiver, s->tightest.items[t].index));
+        for (const candidate *best = s->tightest; best < s->tightest + PLACES; best++)
+            if (best->spare != UNCONSTRAINED)
+                TC_PUSH(s->taken, message_at(inbox, receiver, best->index));
     }
 }
 
@@ -129,11 +129,34 @@ static int64_t spare_of_instance(sampler *s, const tc_block *block, uint32_t k) 
     return spare;
 }
 
+/* Leaves out the members that are clear of all others by the margin. */
+static void take_instance(sampler *s, const tc_block *block, uint32_t k) {
+    s->instance.count = 0;
+    list_instance(s, block, k, &s->instance);
+    const tc_ordering *steps = s->instance.items, *end = steps + s->instance.count;
+    const uint64_t origin = block->members->records[k].time;
+    int64_t last_in = -2 * TC_DIFFERENCE_LIMIT, first_out = 2 * TC_DIFFERENCE_LIMIT;
+    for (const tc_ordering *step = steps; step < end; step++) {
+        if (step->before.clock < s->processes)
+            last_in = TC_MAX(last_in, bound_of(s, step->before, origin, 1));
+        if (step->after.clock < s->processes)
+            first_out = TC_MIN(first_out, bound_of(s, step->after, origin, -1));
+    }
+    for (const tc_ordering *step = steps; step < end; step++) {
+        int64_t spare = INT64_MIN;
+        if (step->before.clock < s->processes)
+            spare = first_out - bound_of(s, step->before, origin, 1);
+        if (step->after.clock < s->processes)
+            spare = bound_of(s, step->after, origin, -1) - last_in;
+        if (spare < s->margin) TC_PUSH(s->taken, *step);
+    }
+}
+
 static void sample_block(sampler *s, const tc_block *block) {
     for (uint32_t k = 0; block->is_certain && k < block->count;) {
         for (const uint32_t end = begin_stretch(s, k, block->count); k < end; k++)
             consider(s, 0, (candidate){spare_of_instance(s, block, k), k});
-        if (s->tightest.count) list_instance(s, block, s->tightest.items->index, &s->taken);
+        if (s->tightest->spare != UNCONSTRAINED) take_instance(s, block, s->tightest->index);
     }
 }
 
@@ -159,8 +182,6 @@ static void sample_own(const tc_facts *facts, sampler *all) {
         }
         TC_RELEASE(s.taken);
         TC_RELEASE(s.instance);
-        TC_RELEASE(s.tightest);
-        tc_map_free(&s.place_of_sender);
     }
 }
 

@@ -29,8 +29,8 @@ typedef struct {
     bool is_complete; /* None within the margin was passed over. */
 } tc_sample;
 
-/* Cuts each inbox and block into stretches, and takes the tightest message of each sender, or the
- * tightest collective, from each, if it has less than `margin` ticks to spare. They join
+/* Cuts each inbox and block into stretches, and takes the few tightest messages, or the
+ * tightest collective, from each, if they have less than `margin` ticks to spare. They join
  * `orderings` on worker 0, which stay sorted, so that the number of workers changes nothing. */
 tc_sample tc_sample_orderings(const tc_facts *facts, const tc_correction *correction,
                               uint32_t stretches, int64_t margin, tc_orderings *orderings);

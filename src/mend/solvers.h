@@ -5,11 +5,13 @@
 
 #include "mend/orderings.h"
 
-/* One straight line for each process. */
+/* One straight line for each process, starting from the lines in `correction`. A failure leaves the
+ * nearest lines there, if they explain most of the error. */
 bool tc_fit_lines(const tc_facts *facts, const tc_orderings *orderings, tc_correction *correction);
 
-/* What one fit passes on to the next, which has more orderings. Starts as {0}. */
+/* What one fit passes on to the next, which has more orderings. */
 typedef struct {
+    const tc_correction *lines; /* What is bent. */
     int steepness[2];
     uint32_t given_up;
 } tc_bender;

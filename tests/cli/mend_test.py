@@ -156,8 +156,8 @@ class Clocks(Mending):
 
     def test_random_clocks_end_with_nothing_early(self):
         causes = set()
-        for shape in ("drift", "drift-offsets", "drift-jumps", "jumps-offsets"):
-            for seed in range(5 * ROUNDS):
+        for shape in ("drift", "drift-offsets", "drift-wander", "drift-jumps", "jumps-offsets"):
+            for seed in range(4 * ROUNDS):
                 with self.subTest(shape=shape, seed=seed):
                     remarks = self.mend(self.build(f"random-{shape}", seed))
                     causes |= {finding["cause"] for finding in self.before["findings"]}

@@ -45,7 +45,7 @@ static void pass_message(run *r, uint32_t from, uint32_t to) {
     const uint32_t tag = !to && r->helper && pick(2);
     tc_test_send(at(r, from, TC_TEST_CALL_TIME), (tc_test_message){to, tag, .bytes = 8});
     tc_test_thread *receiver = tag ? r->helper : tc_test_rank(r->trace, to);
-    tc_test_recv(tc_test_at(receiver, r->now + pick(r->latency + 1)),
+    tc_test_recv(tc_test_at(receiver, r->now + r->latency / 3 + pick(r->latency + 1)),
                  (tc_test_message){from, tag, .bytes = 8});
 }
 
@@ -76,8 +76,10 @@ static void set_clock(run *r, uint32_t rank, int64_t skew, double drift) {
     }
 }
 
-/* A possible run, seen through bad clocks. `jumps` is the chance of one at each step, in 1000. */
-static void random_run(tc_test_trace *trace, uint32_t steps, bool drifts, uint32_t jumps) {
+/* A possible run, seen through bad clocks. A clock that wanders changes its speed. */
+static void random_run(tc_test_trace *trace, uint32_t steps, const char *shape) {
+    const bool drifts = strstr(shape, "drift"), wanders = strstr(shape, "wander");
+    const uint32_t jumps = strstr(shape, "jumps") ? 30 : 0;
     run r = {trace, trace->setup.ranks, .latency = jumps && pick(3) == 0 ? 0 : 3 * TC_US};
     r.halves = join_halves(&r);
     r.helper = pick(2) ? tc_test_new_thread(trace, 0) : NULL;
@@ -88,6 +90,10 @@ static void random_run(tc_test_trace *trace, uint32_t steps, bool drifts, uint32
         r.now += 100 * TC_US + pick(100 * TC_US);
         const uint32_t rank = pick(r.ranks), other = (rank + 1 + pick(r.ranks - 1)) % r.ranks;
         if (pick(1000) < jumps) set_clock(&r, rank, pick(160 * TC_US) - INT64_C(80) * TC_US, 0);
+        if (wanders && pick(steps) < 10 * r.ranks) {
+            const double faster = (pick(2001) - 1000.0) * 1e-8;
+            set_clock(&r, rank, (int64_t)(-faster * (double)r.now), faster);
+        }
         if (pick(8 * (1 + r.ranks / 8)))
             pass_message(&r, rank, other);
         else
@@ -176,7 +182,7 @@ int main(int argc, char **argv) {
         tc_test_rank(trace, 2)->skew += 32 * TC_MS;
     }
     if (is_random)
-        random_run(trace, steps, strstr(shape, "drift"), strstr(shape, "jumps") ? 30 : 0);
+        random_run(trace, steps, shape);
     else
         ring(trace, steps, strstr(shape, "behind") ? -16 * TC_MS : 0,
              strstr(shape, "drift") ? 1e-3 : 0, strstr(shape, "jump") ? 200 * TC_US : 0);
