@@ -25,6 +25,7 @@ typedef struct {
     int64_t rounding;
     line *lines;
     bool *is_level; /* Keeps its rise of 0. */
+    bool pins_level; /* Those keep their offsets too. */
 } fitter;
 
 static double length_of(const fitter *f, uint32_t process) {
@@ -85,7 +86,9 @@ static line *step_sizes(const fitter *f) {
     }
     for (uint32_t v = 0; v < f->variables; v++) {
         const double size = 1 / (3 * TC_MAX(sizes[v].offset, 1));
-        sizes[v] = (line){size, v < f->processes && !f->is_level[v] ? 2 * size : 0};
+        const bool is_level = v < f->processes && f->is_level[v];
+        sizes[v] = (line){is_level && f->pins_level ? 0 : size,
+                          v < f->processes && !is_level ? 2 * size : 0};
     }
     return sizes;
 }
@@ -143,6 +146,14 @@ static bool level_majority(fitter *f) {
     }
     tc_free(slopes);
     return 2 * level >= f->processes;
+}
+
+/* The clocks that run at one speed may well agree altogether. */
+static void pin_level_clocks(fitter *f) {
+    const bool *first = memchr(f->is_level, true, f->processes);
+    for (uint32_t p = 0; p < f->processes; p++)
+        if (f->is_level[p]) f->lines[p].offset = f->lines[first - f->is_level].offset;
+    f->pins_level = true;
 }
 
 /* A line through a short burst of messages would distort the rest of a long run. */
@@ -223,10 +234,11 @@ static bool find_slopes(fitter *f, bool is_sloped, tc_correction *correction) {
         if (with_slopes < without_slopes / 25 && is_modest(f)) keep_nearest(f, correction);
         return false;
     }
-    if (level_majority(f)) {
-        descend(f);
-        find_offsets(f, correction);
-    }
+    if (!level_majority(f)) return true;
+    descend(f);
+    if (!find_offsets(f, correction)) return true;
+    pin_level_clocks(f);
+    if (descend(f) <= (double)f->orderings->count) find_offsets(f, correction);
     return true;
 }
 
