@@ -24,7 +24,7 @@ typedef struct {
     uint32_t processes, variables; /* The junctions follow the processes. */
     int64_t rounding;
     line *lines;
-    bool *is_level; /* Keeps its rise of 0. */
+    bool *is_level;  /* Keeps its rise of 0. */
     bool pins_level; /* Those keep their offsets too. */
 } fitter;
 

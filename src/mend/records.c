@@ -9,7 +9,8 @@ enum { PADDING = 0, END_OF_BUFFER = 1, END_OF_FILE = 2, WIDE = 0xff };
 tc_record_file tc_load_records(const char *path, size_t chunk_size) {
     tc_record_file file = {.chunk_size = chunk_size, .order = TC_LITTLE_ENDIAN};
     const bool exists = tc_load_file(path, &file.bytes);
-    tc_framing framing = {.file_bytes = file.bytes.count, .damage = TC_MISSING};
+    tc_framing framing = {
+        .file_bytes = file.bytes.count, .chunk_size = chunk_size, .damage = TC_MISSING};
     for (size_t at = 0; exists; at += chunk_size)
         if (!tc_walk_chunk(file.bytes.items + at, TC_MIN(chunk_size, file.bytes.count - at), at,
                            TC_DEFINITION_FILE, &framing))
