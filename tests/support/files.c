@@ -67,8 +67,3 @@ tc_test_records tc_test_list_records(const uint8_t *bytes, size_t size, size_t c
     }
     return records;
 }
-
-uint32_t tc_test_effort(void) {
-    const char *rounds = getenv("TC_TEST_ROUNDS");
-    return rounds ? (uint32_t)strtoul(rounds, NULL, 10) : 1;
-}

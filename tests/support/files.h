@@ -24,7 +24,4 @@ tc_test_records tc_test_list_records(const uint8_t *bytes, size_t size, size_t c
 
 enum { TC_TEST_TIMESTAMP = 5, TC_TEST_ATTRIBUTE_LIST = 6, TC_TEST_FIRST_EVENT = 10 };
 
-/* How many times TC_TEST_ROUNDS asks a seeded test to do its usual work. */
-uint32_t tc_test_effort(void);
-
 #endif

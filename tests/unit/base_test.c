@@ -1,6 +1,6 @@
 /* The tables, memory and text that everything else stands on. */
-#include "files.h"
 #include "harness.h"
+#include "script.h"
 
 #include "base/map.h"
 #include "base/text.h"
@@ -16,7 +16,7 @@ static void a_map_acts_like_a_plain_table(void) {
         uint32_t table[KEYS][SUBKEYS];
         memset(table, 0xff, sizeof table);
         size_t count = 0, wrong = 0;
-        for (uint32_t step = 0; step < 20000 * tc_test_effort(); step++) {
+        for (uint32_t step = 0; step < tc_test_scaled(20000); step++) {
             const uint32_t k = tc_test_random(&seed, KEYS), sub = tc_test_random(&seed, SUBKEYS);
             uint32_t *expected = &table[k][sub];
             wrong += tc_map_get(&map, k * strides[s], sub) != *expected;

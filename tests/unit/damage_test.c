@@ -1,6 +1,7 @@
 /* Damage is never blamed on the program, and never passes as clean. */
 #include "files.h"
 #include "harness.h"
+#include "script.h"
 
 #include "base/text.h"
 
@@ -126,7 +127,7 @@ static void expect_cut(const victim *file, size_t size) {
 }
 
 static void every_cut_of_an_event_file_keeps_the_whole_events(void) {
-    victim file = choose(ring(tc_test_effort(), PLAIN), "traces/1.evt");
+    victim file = choose(ring(tc_test_scaled(1), PLAIN), "traces/1.evt");
     for (size_t size = 0; size < file.sound.count; size++)
         expect_cut(&file, size);
     release(&file);
@@ -136,7 +137,7 @@ static void cuts_of_one_thread_keep_the_other_threads(void) {
     static const char *const names[] = {"traces/1.evt", "traces/4294967297.evt"};
     for (variant kind = THREADED; kind <= THREADED; kind++)
         for (size_t i = 0; i < TC_LENGTH(names); i++) {
-            victim file = choose(ring(3 + tc_test_effort(), kind), names[i]);
+            victim file = choose(ring(3 + tc_test_scaled(1), kind), names[i]);
             for (size_t r = 0; r < file.records.count; r++)
                 if (file.records.items[r].kind == TC_TEST_TIMESTAMP)
                     expect_cut(&file, file.records.items[r].begin);
@@ -151,7 +152,7 @@ static void cuts_around_chunk_boundaries_keep_the_whole_events(void) {
     for (size_t boundary = CHUNK; boundary < file.sound.count; boundary += CHUNK) {
         for (size_t i = 0; i < TC_LENGTH(near); i++)
             expect_cut(&file, boundary + near[i]);
-        for (size_t distance = 3; distance < 3 * (size_t)tc_test_effort(); distance++) {
+        for (size_t distance = 3; distance < tc_test_scaled(3); distance++) {
             expect_cut(&file, boundary - distance);
             expect_cut(&file, boundary + distance);
         }
@@ -190,7 +191,7 @@ static void a_zeroed_tail_loses_at_most_one_whole_event(void) {
 
 static void spoil_blocks(victim *file, uint32_t rounds, bool with_garbage) {
     uint64_t seed = 3;
-    for (uint32_t round = 0; round < rounds * tc_test_effort(); round++) {
+    for (uint32_t round = 0; round < tc_test_scaled(rounds); round++) {
         /* Garbage in only the last record or two cannot always be told from a cut. */
         const size_t start = tc_test_random(&seed, (uint32_t)file->sound.count - 64);
         const size_t size = (size_t)256 << tc_test_random(&seed, 5);
@@ -280,7 +281,7 @@ static void cut_definitions_and_anchors_lose_no_event(void) {
         victim file = choose(ring(1, PLAIN), names[i]);
         /* libotf2 itself never reads the last byte of an anchor. */
         const size_t needed = file.sound.count - (i ? 2 : 0);
-        for (size_t size = 0; size < needed; size += i || tc_test_effort() > 1 ? 1 : 11) {
+        for (size_t size = 0; size < needed; size += i || tc_test_scaled(1) > 1 ? 1 : 11) {
             tc_test_store(file.path, file.sound.items, size);
             CU_ASSERT_EQUAL(expect_damage(&file, "truncated", size), 0);
             if (size % 4) continue;

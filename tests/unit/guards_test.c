@@ -2,6 +2,7 @@
 #include "files.h"
 #include "guards.h"
 #include "harness.h"
+#include "script.h"
 
 #include <glob.h>
 
@@ -27,7 +28,7 @@ static void try_with_changes(const char *pattern) {
     for (char **path = found.gl_pathv; *path; path++) {
         tc_bytes bytes = tc_test_load(*path);
         expect_promises_kept(*path, bytes.items, bytes.count);
-        for (uint32_t round = 0; round < 60 * tc_test_effort(); round++) {
+        for (uint32_t round = 0; round < tc_test_scaled(60); round++) {
             uint8_t *byte = &bytes.items[tc_test_random(&seed, (uint32_t)bytes.count)];
             const uint8_t sound = *byte;
             *byte = telling[tc_test_random(&seed, TC_LENGTH(telling))];
