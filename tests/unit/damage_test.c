@@ -214,7 +214,7 @@ static void zeroed_and_garbled_blocks_are_not_read(void) {
     release(&large);
 }
 
-/* Garbage that reads as one long record, after which the walk is back in step. */
+/* Garbage that reads as one long record, up to `end`. */
 static void swallow(const victim *file, size_t first, size_t end) {
     tc_bytes bytes = {0};
     TC_APPEND(bytes, file->sound.items, file->sound.count);
@@ -227,13 +227,11 @@ static void swallow(const victim *file, size_t first, size_t end) {
 static void garbage_that_swallows_records_is_not_read(void) {
     victim file = choose(ring(3, PLAIN), "traces/1.evt");
     const tc_test_record *records = file.records.items;
-    for (size_t i = 0; i + 12 < file.records.count; i += 5) {
-        swallow(&file, records[i].begin, records[i + 12].begin);
-        CU_ASSERT(expect_damage(&file, "corrupt", i) <= events_before(&file, records[i].begin));
+    for (size_t i = 0; i < file.records.count; i += 5) {
+        const size_t at = records[i].begin, past_the_end = at + 250;
+        swallow(&file, at, i + 12 < file.records.count ? records[i + 12].begin : past_the_end);
+        CU_ASSERT(expect_damage(&file, "corrupt", at) <= events_before(&file, at));
     }
-    const size_t late = records[file.records.count - 12].begin;
-    swallow(&file, late, late + 250);
-    CU_ASSERT(expect_damage(&file, "corrupt", late) <= events_before(&file, late));
     release(&file);
 }
 
@@ -249,14 +247,18 @@ static void garbage_that_swallows_definitions_is_noticed(void) {
     release(&file);
 }
 
+static tc_test_record first_send(const victim *file) {
+    for (size_t i = 0; i < file->records.count; i++)
+        if (file->records.items[i].kind == TC_KIND_SEND) return file->records.items[i];
+    abort();
+}
+
 static void a_record_that_cannot_be_decoded_ends_its_file(void) {
     victim file = choose(ring(2, PLAIN), "traces/1.evt");
-    const tc_test_record *send = file.records.items;
-    while (send->kind != TC_KIND_SEND)
-        send++;
-    file.sound.items[send->fields] = 9; /* No integer has so many bytes. */
+    const tc_test_record send = first_send(&file);
+    file.sound.items[send.fields] = 9; /* No integer has so many bytes. */
     tc_test_store(file.path, file.sound.items, file.sound.count);
-    CU_ASSERT_EQUAL(expect_damage(&file, "corrupt", 0), events_before(&file, send->begin));
+    CU_ASSERT_EQUAL(expect_damage(&file, "corrupt", 0), events_before(&file, send.begin));
     tc_test_result *result = tc_test_check_path(file.anchor, (tc_test_options){0});
     const json_t *files = json_object_get(result->report.findings.items->details, "files");
     CU_ASSERT_EQUAL(json_integer_value(json_object_get(json_array_get(files, 0), "bytes")),
@@ -313,16 +315,14 @@ static void a_fault_in_the_sound_part_still_fails(void) {
 
 static void the_finding_gives_the_place_and_the_last_call_path(void) {
     victim file = choose(ring(1, PLAIN), "traces/1.evt");
-    const tc_test_record *send = file.records.items;
-    while (send->kind != TC_KIND_SEND)
-        send++;
-    tc_test_store(file.path, file.sound.items, send->end + 3);
+    const tc_test_record send = first_send(&file);
+    tc_test_store(file.path, file.sound.items, send.end + 3);
     tc_test_result *result = tc_test_check_path(file.anchor, (tc_test_options){0});
     json_t *expected =
         json_pack("{s:[{s:s, s:I, s:I, s:i, s:I, s:[s, s], s:s}]}", "files", "path", file.path,
-                  "bytes", (json_int_t)send->end + 3, "whole_bytes", (json_int_t)send->end, "rank",
-                  1, "events", (json_int_t)events_before(&file, send->end), "last_call_path",
-                  "main", "MPI_Bsend", "last_communication", "MPI_Bsend to rank 2, tag 7, 8 bytes");
+                  "bytes", (json_int_t)send.end + 3, "whole_bytes", (json_int_t)send.end, "rank", 1,
+                  "events", (json_int_t)events_before(&file, send.end), "last_call_path", "main",
+                  "MPI_Bsend", "last_communication", "MPI_Bsend to rank 2, tag 7, 8 bytes");
     CU_ASSERT(json_equal(result->report.findings.items->details, expected));
     json_decref(expected);
     tc_test_result_free(result);
