@@ -52,3 +52,18 @@ class BitFlips(Case):
             path.write_bytes(sound)
         print("exit statuses:", sorted(statuses.items()), file=sys.stderr)
         self.assertGreater(statuses[3], statuses[2])
+
+    def test_an_absurd_count_is_damage_and_no_lack_of_memory(self):
+        path = self.copy_of("eztrace-blocking") / "eztrace_log.def"
+        content = bytearray(path.read_bytes())
+        at, group = 18, 18
+        while content[at] != group:
+            at += 2 + content[at + 1]
+        at += 2
+        for _ in "id", "name":
+            at += 1 + content[at]
+        content[at + 1] = 0xff  # Its number of members becomes 2^32 - 1.
+        path.write_bytes(content)
+        run = tracecheck(path, env=LENIENT)
+        self.assertEqual(run.returncode, 3, run.stderr)
+        self.assertIn(f"`{path}` is garbled", run.stdout)
