@@ -10,7 +10,7 @@
 static uint64_t seed;
 
 static uint32_t pick(uint32_t bound) {
-    return tc_test_random(&seed, bound);
+    return tc_test_random(&seed, TC_MAX(bound, 1));
 }
 
 /* Offsets like Score-P's, with a slope and a bend. The events lie within a few seconds. */
@@ -81,6 +81,7 @@ static void random_run(tc_test_trace *trace, uint32_t steps, const char *shape) 
     const bool drifts = strstr(shape, "drift"), wanders = strstr(shape, "wander");
     const uint32_t jumps = strstr(shape, "jumps") ? 30 : 0;
     run r = {trace, trace->setup.ranks, .latency = jumps && pick(3) == 0 ? 0 : 3 * TC_US};
+    if (r.ranks < 2) abort();
     r.halves = join_halves(&r);
     r.helper = pick(2) ? tc_test_new_thread(trace, 0) : NULL;
     for (uint32_t rank = 0; rank < r.ranks; rank++)
