@@ -135,7 +135,7 @@ static void every_cut_of_an_event_file_keeps_the_whole_events(void) {
 
 static void cuts_of_one_thread_keep_the_other_threads(void) {
     static const char *const names[] = {"traces/1.evt", "traces/4294967297.evt"};
-    for (variant kind = THREADED; kind <= THREADED; kind++)
+    for (variant kind = THREADED; kind <= THREADED_WITH_EQUAL_LENGTHS; kind++)
         for (size_t i = 0; i < TC_LENGTH(names); i++) {
             victim file = choose(ring(3 + tc_test_scaled(1), kind), names[i]);
             for (size_t r = 0; r < file.records.count; r++)
