@@ -78,6 +78,7 @@ static void form_blocks(const tc_trace *trace, tc_verdicts *verdicts, const tc_v
         const tc_verdict *verdict = verdict_of[members->records->comm];
         tc_block block = {.id = id,
                           .comm = verdict->comm,
+                          .is_certain = !verdict->may_be_shifted,
                           .first = members->first,
                           .count = TC_MIN(verdict->block_size, verdict->whole - members->first),
                           .member_count = (uint32_t)(starts[id + 1] - starts[id])};
@@ -127,7 +128,7 @@ static void distrust_disputed(const tc_trace *trace, tc_collectives *out) {
     for (size_t b = 0; b < out->blocks.count; b++) {
         tc_block *block = &out->blocks.items[b];
         const uint64_t end = usable[block->comm];
-        block->is_certain = end == undisputed;
+        block->is_certain &= end == undisputed;
         block->count = (uint32_t)TC_MIN(block->count, end - TC_MIN(end, block->first));
     }
     tc_free(usable);

@@ -8,6 +8,11 @@ static uint32_t root_of(const tc_record *call) {
     return call->peer == TC_NO_ROOT ? TC_NONE : call->peer;
 }
 
+/* On an intercommunicator, only the others in the root's group name no root. */
+static bool shirks(const tc_run *member, uint32_t k, uint32_t root) {
+    return member->from == root && root_of(&member->records[k]) == TC_NONE;
+}
+
 static bool members_agree(const tc_block *block, uint32_t k) {
     uint32_t root = TC_NONE;
     for (uint32_t m = 0; m < block->member_count; m++) {
@@ -17,6 +22,8 @@ static bool members_agree(const tc_block *block, uint32_t k) {
             (root_of(call) != TC_NONE && root_of(call) != root))
             return false;
     }
+    for (uint32_t m = 0; block->is_inter && m < block->member_count; m++)
+        if (shirks(&block->members[m], k, root)) return false;
     return true;
 }
 
@@ -37,7 +44,7 @@ static tc_disagreement find_minority(const tc_run **members, uint32_t count, uin
                                                    : members[m]->records[k].tag;
     const uint32_t usual = tc_majority(values, count);
     for (uint32_t m = 0; m < count; m++) {
-        if (values[m] == TC_NONE) continue;
+        if (values[m] == TC_NONE && !shirks(members[m], k, usual)) continue;
         tc_event *side = values[m] == usual ? &found.usual : &found.odd;
         if (!side->kind) *side = tc_event_of(&members[m]->records[k], TC_COLLECTIVE_EVENT);
         if (values[m] == usual) continue;

@@ -113,6 +113,16 @@ static void compare_totals(const summaries *members, tc_verdict *verdict, tc_col
     tc_free(totals);
 }
 
+/* One member with no gap shows that nothing is hidden. Gaps at one place hide the same calls. */
+static bool gaps_are_staggered(const tc_trace *trace, const summaries *members) {
+    bool differ = false;
+    for (const summary *m = members->items; m < members->items + members->count; m++) {
+        if (trace->processes.items[m->process].collectives_sure_until == TC_FOREVER) return false;
+        differ |= m->sure != members->items->sure;
+    }
+    return differ;
+}
+
 static tc_verdict judge(const tc_trace *trace, const summaries *members, tc_collectives *out) {
     enum { RECORDS_PER_BLOCK = 1 << 14, FEWEST_INSTANCES = 16 };
     const summary *first = members->items;
@@ -125,6 +135,7 @@ static tc_verdict judge(const tc_trace *trace, const summaries *members, tc_coll
     for (size_t i = 1; i < members->count; i++)
         verdict.all_agree &=
             members->items[i].total == first->total && members->items[i].hash == first->hash;
+    verdict.may_be_shifted = verdict.all_agree && gaps_are_staggered(trace, members);
     if (verdict.all_agree) return verdict;
     limit_to_sure_calls(trace, members, &verdict, out);
     compare_totals(members, &verdict, out);

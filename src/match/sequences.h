@@ -12,6 +12,7 @@ typedef struct {
     uint32_t usual_total; /* Within the limit. */
     uint32_t block_size, first_block;
     bool all_agree, is_uneven;
+    bool may_be_shifted; /* The members agree, but their gaps may hide different calls. */
 } tc_verdict;
 
 typedef TC_ARRAY(tc_verdict) tc_verdicts;

@@ -245,8 +245,6 @@ static void end_collective(tc_ledger *ledger, const tc_operation *op) {
     collective->path = start.path;
     collective->tag |= start.tag;
     if (start.tag & TC_AMONG_NEIGHBOURS) collective->flags &= (uint8_t)~TC_MUST_WAIT;
-    if (!(op->traits & TC_CALL_WAITS_FOR_ALL) && !(collective->flags & TC_MUST_WAIT))
-        collective->flags &= (uint8_t)~TC_MAY_WAIT;
 }
 
 static void cancel(tc_ledger *ledger, const tc_operation *op) {

@@ -115,7 +115,7 @@ static bool bridge_yields(const char *script, const char *outline) {
 static void intercommunicators_compare_both_groups(void) {
     CU_ASSERT(bridge_yields("0: " AS_ROOT " | 1: " BESIDE_ROOT ALL_NAME_0, ""));
     CU_ASSERT(bridge_yields("0: " BESIDE_ROOT " | 1: " AS_ROOT ALL_NAME_0,
-                            "collective-mismatch/root 1 on 1"));
+                            "collective-mismatch/root 1 on 0-1"));
     CU_ASSERT(bridge_yields("0: " AS_ROOT " | 1: " AS_ROOT ALL_NAME_0,
                             "collective-mismatch/root 1 on 1"));
     CU_ASSERT(bridge_yields("0: " AS_ROOT " | 1: call work" ALL_NAME_0,
@@ -148,6 +148,21 @@ static void untraced_members_are_left_out(void) {
                      "collective-mismatch/root 1 on 2, untraced-process 1 on 3"));
 }
 
+static void a_root_that_does_not_act_as_one_is_odd(void) {
+    CU_ASSERT(bridge_yields("0: " BESIDE_ROOT " | 1: " BESIDE_ROOT ALL_NAME_0,
+                            "collective-mismatch/root 1 on 0"));
+}
+
+/* The k-th recorded barriers are different ones, though the sequences agree. */
+static void gaps_that_hide_different_calls_make_no_cycle(void) {
+    CU_ASSERT(yields(
+        "0: pause; Barrier; resume; Recv 1; Barrier | 1: Barrier; Send 0; pause; Barrier; resume",
+        ""));
+    CU_ASSERT(yields(
+        "0: pause; Barrier; resume; Recv 1; Barrier | 1: pause; Barrier; resume; Barrier; Send 0",
+        "causal-cycle 1 on 0-1"));
+}
+
 TC_TEST_MAIN(TC_TEST(the_odd_rank_is_named),
              TC_TEST(a_tie_goes_against_those_that_differ_from_the_lowest_rank),
              TC_TEST(a_skipped_or_extra_call_is_one_finding), TC_TEST(the_skipped_call_is_shown),
@@ -156,4 +171,6 @@ TC_TEST_MAIN(TC_TEST(the_odd_rank_is_named),
              TC_TEST(nonblocking_collectives_match_in_the_order_of_their_start),
              TC_TEST(intercommunicators_compare_both_groups),
              TC_TEST(windows_have_their_own_sequence), TC_TEST(calls_past_a_gap_are_not_compared),
-             TC_TEST(untraced_members_are_left_out))
+             TC_TEST(untraced_members_are_left_out),
+             TC_TEST(a_root_that_does_not_act_as_one_is_odd),
+             TC_TEST(gaps_that_hide_different_calls_make_no_cycle))

@@ -62,6 +62,12 @@ static void describe(tc_draft *draft) {
                                   " as the root of %s on %s, and the others rank %" PRIu32 "%s",
                                   tc_on_ranks(draft), found->odd.peer,
                                   operation_of(draft, &found->odd), comm, found->usual.peer, times);
+        if (found->odd.peer == TC_NONE)
+            finding->message =
+                TC_SAY(draft,
+                       "%s did not pass MPI_ROOT to %s on %s, though the other group named it as "
+                       "the root%s",
+                       tc_on_ranks(draft), operation_of(draft, &found->odd), comm, times);
         finding->note = "with different roots the data is wrong, or the call hangs. Roots are "
                         "given as world ranks here";
         finding->help = "pass the same root on every rank";
