@@ -320,7 +320,16 @@ static void loosen(const walk *w) {
     }
 }
 
-static void commit(const walk *w, tc_fate basis) {
+/* The send's true receive may lie in a pause, and a send that the sender's gap hides may even that
+ * out. */
+static bool may_cancel_out(const walk *w, tc_pair pair) {
+    if (!w->is_interrupted || !w->sender_gap_count) return false;
+    const uint32_t passed = tc_gaps_before_position(w->matcher->trace, w->matcher->receiver,
+                                                    tc_position_of(w->matcher, pair.receive));
+    return passed && pair.send->time <= w->receiver_gaps[passed - 1].end;
+}
+
+static void commit(walk *w, tc_fate basis) {
     const uint8_t marks = is_reordered(w) ? TC_REORDERED : 0;
     tc_pair before = {0};
     for (uint32_t i = 0, j = 0; i < w->n || j < w->m; i++, j++) {
@@ -339,6 +348,7 @@ static void commit(const walk *w, tc_fate basis) {
         if (!after.send) break;
         tc_make_pair(w->matcher, after.send, after.receive, basis);
         after.receive->marks |= marks;
+        w->is_guess |= may_cancel_out(w, after);
         if (w->is_guess) tc_forget_waits(after.send, after.receive);
         before = after;
     }

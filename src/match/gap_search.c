@@ -69,6 +69,8 @@ static tc_fate excuse_send(const search *s, state at) {
          TC_MAX(gap->receives_before, gap->receives_by_end) > from))
         return gap->excuse;
 
+    /* The next receive got a later message, so this one was sent before that completed. */
+    if (to != TC_NONE && time > s->channel.receives[at.j]->time) return TC_PENDING;
     const tc_indices *vague = &matcher->vague_receives;
     const size_t index =
         (from ? tc_count_at_most(vague->items, vague->count, from - 1) : 0) + at.skipped;
@@ -114,19 +116,22 @@ static bool is_end(const search *s, state at) {
 static bool review_walk(const search *s) {
     uint8_t *sends = s->matcher->skipped_sends.items,
             *receives = s->matcher->skipped_receives.items;
-    bool is_sound = true;
+    bool is_sound = true, needs_hole = false, skips_receive = false;
     for (state at = {0}; !is_end(s, at); at = after_move(at)) {
         uint8_t *fate = NULL;
         if (at.i < s->channel.send_count && sends[at.i] != TC_BY_ORDER)
             at.next = SKIP_SEND, fate = &sends[at.i];
         else if (at.j < s->channel.receive_count && receives[at.j] != TC_BY_ORDER)
             at.next = SKIP_RECEIVE, fate = &receives[at.j];
+        skips_receive |= at.next == SKIP_RECEIVE;
         if (fate && tc_is_unchecked(*fate)) continue;
         const uint8_t outcome = (uint8_t)outcome_of(s, at);
         is_sound &= outcome != TC_PENDING;
+        needs_hole |= outcome == TC_PENDING_LOST;
         if (fate && tc_is_unchecked(outcome)) *fate = outcome;
     }
-    return is_sound;
+    /* Other channels may need the hole, and the two leftovers may be a pair. */
+    return is_sound && !(needs_hole && skips_receive);
 }
 
 static void adopt(const search *s, const state *path) {
