@@ -16,7 +16,7 @@ tc_test_fault tc_test_random_fault(const tc_test_program *program, tc_test_fault
     tc_test_fault fault = {.kind = kind, .transfer = TC_NONE};
     fault.rank = tc_test_random(random, program->ranks);
     if (kind == TC_FAULT_SKEW) {
-        fault.skew = (int64_t)(20 * TC_MS + tc_test_random(random, 200 * TC_MS));
+        fault.skew = 20 * TC_MS + (int64_t)tc_test_random(random, 200 * TC_MS);
         if (tc_test_random(random, 2)) fault.skew = -fault.skew;
     } else if (kind == TC_FAULT_GAP) {
         const uint64_t percent = (program->end - program->begin) / 100;

@@ -15,8 +15,8 @@ typedef struct {
 } thread;
 
 typedef struct {
-    uint32_t rank;
     uint64_t id;
+    uint32_t rank;
     uint32_t transfer; /* TC_NONE for a collective. */
     tc_test_side side;
     bool is_synchronous;
@@ -162,7 +162,7 @@ static void start_half(run *r, uint32_t transfer, tc_test_side side) {
     put_half(r, t, side ? TC_STEP_IRECV_REQUEST : TC_STEP_ISEND, transfer, side, id);
     leave(r, t);
     *channel_lock(r, transfer, side) = t->now;
-    TC_PUSH(r->open, (request){t->rank, id, transfer, side, style == 1, t->now, {0}});
+    TC_PUSH(r->open, (request){id, t->rank, transfer, side, style == 1, t->now, {0}});
 }
 
 static thread *open_half(run *r, uint32_t transfer, tc_test_side side, const char *name) {
@@ -406,7 +406,7 @@ static void collect(run *r, uint32_t comm, uint32_t which, bool blocks) {
         leave(r, t);
         *comm_lock(r, comm, t->rank) = t->now;
         if (!blocks)
-            TC_PUSH(r->open, (request){t->rank, collective.request, TC_NONE, 0, false,
+            TC_PUSH(r->open, (request){collective.request, t->rank, TC_NONE, 0, false,
                                        TC_MAX(ready, t->now), collective});
     }
 }

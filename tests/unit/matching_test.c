@@ -83,8 +83,8 @@ static void lengths_place_a_lost_record(void) {
 static void several_records_may_be_lost(void) {
     TC_EXPECT_RANKS("0>11 3>12 5>13; pending-send/lost-record 3 at 0@1",
                     "s1:1 s1:2 s1:3 s1:4 s1:5 s1:6", "@10 r0:1 r0:4 r0:6");
-    TC_EXPECT_RANKS("0>11 2>12 3>13 4>15 5>16; pending-send/lost-record 1 at 0@1; "
-                    "pending-receive/lost-record 1 at 1@14",
+    TC_EXPECT_RANKS("0>11 2>12 3>13 4>15 5>16; pending-receive/lost-record 1 at 1@14; "
+                    "pending-send/lost-record 1 at 0@1",
                     "s1:1 s1:2 s1:3 s1:4 s1:6 s1:7", "@10 r0:1 r0:3 r0:4 r0:5 r0:6 r0:7");
     TC_EXPECT_RANKS("0>6 20>26 40>46; pending-receive/lost-record 2 at 1@16", "s1 @20 s1 @40 s1",
                     "@5 r0 @15 r0 @25 r0 @35 r0 @45 r0");
@@ -107,10 +107,10 @@ static void clock_errors_are_no_lost_send(void) {
                     "(receive-before-send/clock-offset 2 at 1@9)",
                     "@10 s1 @5000 s1 @6000 s1", "@8 r0 @500 r0 @5001 r0 @5998 r0");
     TC_EXPECT_RANKS(
-        "9000>6 9010>16; receive-before-send/clock-offset 2 at 1@6; pending-receive 1 at 1@26",
+        "9000>6 9010>16; pending-receive 1 at 1@26; receive-before-send/clock-offset 2 at 1@6",
         "+9000 s1 @10 s1", "@5 r0 @15 r0 @25 r0");
-    TC_EXPECT_RANKS("9000>6 9020>26; receive-before-send/clock-offset 2 at 1@6; "
-                    "pending-receive/lost-record 1 at 1@16",
+    TC_EXPECT_RANKS("9000>6 9020>26; pending-receive/lost-record 1 at 1@16; "
+                    "receive-before-send/clock-offset 2 at 1@6",
                     "+9000 s1:1 @20 s1:3", "@5 r0:1 @15 r0:2 @25 r0:3");
 }
 
@@ -119,9 +119,9 @@ static void a_near_miss_differs_in_one_thing(void) {
     TC_EXPECT_RANKS("no pairs; pending-send/communicator-mismatch 1 at 0@0", "s1", "@10 r0%1");
     TC_EXPECT_RANKS("no pairs; pending-send/peer-mismatch 1 at 0@0", "s1", "@10 r2", "MPI_Wtime");
     TC_EXPECT_RANKS("no pairs; pending-send/peer-mismatch 1 at 0@0", "s1", "MPI_Wtime", "@10 r0");
-    TC_EXPECT_RANKS("no pairs; pending-send 1 at 0@0; pending-receive 1 at 1@11", "s1/1:4",
+    TC_EXPECT_RANKS("no pairs; pending-receive 1 at 1@11; pending-send 1 at 0@0", "s1/1:4",
                     "@10 r0/2");
-    TC_EXPECT_RANKS("no pairs; pending-send 1 at 0@0; pending-receive 1 at 1@11", "s1/1",
+    TC_EXPECT_RANKS("no pairs; pending-receive 1 at 1@11; pending-send 1 at 0@0", "s1/1",
                     "@10 r0/2%1");
     TC_EXPECT_RANKS("no pairs; pending-send/tag-mismatch 1 at 0@0; pending-send 1 at 0@1",
                     "s1/1 s1/1", "@10 r0/2");
@@ -171,9 +171,8 @@ static void tau_receives_have_no_posting(void) {
  */
 static void apex_faults_are_one_finding_each(void) {
     TC_EXPECT_TIMELINE(
-        "5000>21 5001>22 5002>23 5003>24 5004>25 5005>26 5006>27 5007>28; "
-        "receive-before-send/clock-offset 8 at 1@21; pending-send 1 at 0@5008; "
-        "length-mismatch/recorder 8 at 1@21",
+        "5000>21 5001>22 5002>23 5003>24 5004>25 5005>26 5006>27 5007>28; pending-send 1 at "
+        "0@5008; receive-before-send/clock-offset 8 at 1@21; length-mismatch/recorder 8 at 1@21",
         .ranks = {"+5000 s1/1 s1/2 s1/3 s1/4 s1/5 s1/6 s1/7 s1/8 s1/9",
                   "@20 r0/1:91 r0/2:92 r0/3:93 r0/4:94 r0/5:95 r0/6:96 r0/7:97 r0/8:98"},
         .creator = "APEX");

@@ -2,8 +2,6 @@
  * timeline.h explains the notation. */
 #include "timeline.h"
 
-#define EXACT .options.tolerance = -1
-
 static void a_gap_that_hides_nothing_is_a_note(void) {
     TC_EXPECT_RANKS("0>6 20>26; (recording-gap/paused 1 at 1@6)", "s1 @20 s1",
                     "@5 r0 off @20 on @25 r0");
@@ -60,7 +58,7 @@ static void a_gap_excuses_only_what_fits_its_time(void) {
     TC_EXPECT_RANKS("no pairs; pending-send 1 at 0@1012; (recording-gap/paused 1 at 1@0)",
                     "@1012 s1", "off @10 on");
     TC_EXPECT_TIMELINE("no pairs; pending-send 1 at 0@11; (recording-gap/paused 1 at 1@0)",
-                       .ranks = {"@11 s1", "off @10 on"}, EXACT);
+                       .ranks = {"@11 s1", "off @10 on"}, .options.tolerance = -1);
     TC_EXPECT_RANKS("no pairs, 1 unchecked; recording-gap/paused 1 at 0@2000", "@2000 off @3000 on",
                     "@1000 r0");
     TC_EXPECT_RANKS("no pairs; pending-receive 1 at 1@991; (recording-gap/paused 1 at 0@2000)",
@@ -145,7 +143,7 @@ static void eztrace_takes_an_intercommunicator_for_its_local_group(void) {
     TC_EXPECT_TIMELINE("no pairs, 2 unchecked; unrecorded-calls 2 at 0@0",
                        .ranks = {"MPI_Intercomm_create s0%1", "MPI_Intercomm_create @5 r1%1"},
                        .creator = "EZTrace");
-    TC_EXPECT_RANKS("no pairs; pending-send 1 at 0@1; pending-receive 1 at 1@6",
+    TC_EXPECT_RANKS("no pairs; pending-receive 1 at 1@6; pending-send 1 at 0@1",
                     "MPI_Intercomm_create s0%1", "MPI_Intercomm_create @5 r1%1");
 }
 
