@@ -42,6 +42,7 @@ static json_t *location_entry(tc_draft *draft, const tc_damage *damage) {
         json_array_append_new(call_path, json_string(last.call_path[i]));
     json_object_set_new(entry, "rank",
                         last.rank == TC_ABSENT ? json_null() : json_integer(last.rank));
+    if (damage->was_mended) json_object_set_new(entry, "mended", json_true());
     json_object_set_new(entry, "events", json_integer((json_int_t)damage->last.number));
     json_object_set_new(entry, "last_call_path", call_path);
     const tc_event *communication = &damage->last_communication;
@@ -87,6 +88,10 @@ static json_t *list_files(tc_draft *draft) {
 static const char *where_it_breaks(const tc_draft *draft, const json_t *file) {
     const uint64_t bytes = (uint64_t)json_integer_value(json_object_get(file, "bytes"));
     const uint64_t whole = (uint64_t)json_integer_value(json_object_get(file, "whole_bytes"));
+    if (json_object_get(file, "mended"))
+        return draft->cause == TC_MISSING     ? "was missing before it was mended"
+               : draft->cause == TC_TRUNCATED ? "was cut off before it was mended"
+                                              : "was garbled before it was mended";
     if (draft->cause == TC_MISSING) return "is missing";
     if (draft->cause == TC_TRUNCATED)
         return bytes ? TC_SAY(draft, "is cut off after %s", tc_counted(draft->arena, bytes, "byte"))
@@ -132,6 +137,9 @@ static void describe(tc_draft *draft) {
     finding->cause = causes[draft->cause];
     finding->note = consequence(draft);
     finding->help = helps[draft->cause];
+    if (json_object_get(first, "mended"))
+        finding->help = "other tools can read this copy. For what is lost, copy the original "
+                        "again, or record again";
     const char *ranks = draft->tally->ranks.count ? TC_SAY(draft, " (%s)", tc_on_ranks(draft)) : "";
     if (draft->cause == TC_UNFINISHED)
         finding->message = TC_SAY(
