@@ -217,9 +217,12 @@ void tc_match_messages(tc_trace *trace, uint64_t tolerance, tc_pairs *pairs) {
                                 .stream_of = TC_NEW(uint32_t, trace->processes.count)};
 #pragma omp for schedule(dynamic) nowait
         for (uint32_t p = 0; p < trace->own_count; p++) {
-            state.matcher.inbox = &pairs->inboxes[p];
+            tc_inbox inbox =
+                pairs->inboxes[p]; /* Its neighbours are being written by other threads. */
+            state.matcher.inbox = &inbox;
             state.matcher.receiver = trace->own_first + p;
             match_receiver(&state, &trace->activities[p]);
+            pairs->inboxes[p] = inbox;
         }
         finish_thread(&state, pairs, totals);
     }

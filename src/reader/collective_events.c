@@ -51,7 +51,7 @@ static OTF2_CallbackCode submit_collective(tc_scan *scan, tc_operation *op, coll
     const tc_group *peers;
     const tc_comm *comm = tc_scan_comm(scan, op, written.comm, written.on_window, &peers);
     if (op->fate != TC_NO_MESSAGE || scan->definitions->guessed)
-        scan->ledger->facts->other_records++;
+        scan->ledger->facts.other_records++;
     if (!comm) return tc_scan_submit(scan, op);
     if (tc_collective_has_root(written.operation)) resolve_root(scan, op, written.root, peers);
     /* MPI_Win_fence is recorded as a barrier, but need not act as one. */
@@ -102,7 +102,7 @@ static OTF2_CallbackCode on_request(TC_EVENT_PARAMETERS, uint64_t request) {
     op.id = request;
     op.fate = TC_OPEN;
     op.event.tag = TC_NONBLOCKING | neighbourhood_bit(&op);
-    scan->ledger->facts->other_records++;
+    scan->ledger->facts.other_records++;
     return tc_scan_submit(scan, &op);
 }
 
@@ -136,7 +136,7 @@ static OTF2_CallbackCode submit_one_sided(void *user, uint64_t time, uint64_t nu
     const tc_group *peers;
     const bool usable = tc_scan_comm(scan, &op, written.window, true, &peers) &&
                         (!has_target || tc_scan_peer(scan, &op, peers));
-    if (op.fate != TC_NO_MESSAGE) scan->ledger->facts->other_records++;
+    if (op.fate != TC_NO_MESSAGE) scan->ledger->facts.other_records++;
     if (!usable || (!has_target && written.kind == TC_OP_TRANSFER)) return OTF2_CALLBACK_SUCCESS;
     return tc_scan_submit(scan, &op);
 }

@@ -177,8 +177,8 @@ static inline void complete_receive(tc_ledger *ledger, const tc_operation *op,
         TC_MUST_WAIT | TC_MAY_WAIT | (op->traits & TC_CALL_BLOCKS ? TC_ALONE_IN_CALL : 0);
     if (ledger->has_number_parameter) await_number(thread, receive);
     if (op->fate == TC_NO_MESSAGE) return;
-    ledger->facts->receives++;
-    ledger->facts->bytes_received += op->event.bytes;
+    ledger->facts.receives++;
+    ledger->facts.bytes_received += op->event.bytes;
     if (op->fate != TC_BY_ORDER) {
         ledger->unchecked[op->fate]++;
         ledger->spoiled_receives++;
@@ -216,7 +216,7 @@ static void end_receive(tc_ledger *ledger, const tc_operation *op) {
 }
 
 static void lose_count_of_collectives(tc_ledger *ledger, uint64_t time) {
-    ledger->facts->collectives_sure_until = TC_MIN(ledger->facts->collectives_sure_until, time);
+    ledger->facts.collectives_sure_until = TC_MIN(ledger->facts.collectives_sure_until, time);
 }
 
 static void add_collective(tc_ledger *ledger, const tc_operation *op) {

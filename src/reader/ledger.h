@@ -67,7 +67,7 @@ typedef struct {
     uint64_t unchecked[TC_FATE_COUNT];
     bool has_number_parameter;
 
-    tc_process_facts *facts;
+    tc_process_facts facts; /* A copy, or threads would fight over the lines of the shared array. */
     uint32_t first_location;
     bool is_threaded;
     TC_ARRAY(tc_thread_state) threads;
@@ -104,7 +104,7 @@ typedef struct {
 
 /* `of_kind` counts the process's records as the files number them, and bounds what may follow. */
 void tc_ledger_begin(tc_ledger *ledger, uint32_t process, const tc_location_facts *locations,
-                     const uint64_t *of_kind, bool is_threaded, tc_process_facts *facts);
+                     const uint64_t *of_kind, bool is_threaded);
 
 typedef void tc_applier(tc_ledger *ledger, const tc_operation *operation);
 extern tc_applier *const tc_appliers[]; /* By tc_operation_kind. */

@@ -2,14 +2,15 @@
 #include "reader/ledger.h"
 
 void tc_ledger_begin(tc_ledger *ledger, uint32_t process, const tc_location_facts *locations,
-                     const uint64_t *of_kind, bool is_threaded, tc_process_facts *facts) {
+                     const uint64_t *of_kind, bool is_threaded) {
     const tc_definitions *definitions = ledger->definitions;
     const tc_process *defined = &definitions->processes.items[process];
     if (!ledger->run_of)
         ledger->run_of =
             TC_NEW(uint32_t, TC_MAX(definitions->processes.count, definitions->comms.count));
-    *facts = (tc_process_facts){.first_time = TC_FOREVER, .collectives_sure_until = TC_FOREVER};
-    ledger->facts = facts;
+    ledger->facts =
+        (tc_process_facts){.first_time = TC_FOREVER, .collectives_sure_until = TC_FOREVER};
+
     ledger->first_location = defined->first_location;
     ledger->thread_count = defined->location_count;
     ledger->is_threaded = is_threaded;
@@ -114,7 +115,7 @@ static void place_unplaced(tc_ledger *ledger) {
 }
 
 static void count_sends(tc_ledger *ledger) {
-    tc_process_facts *facts = ledger->facts;
+    tc_process_facts *facts = &ledger->facts;
     for (size_t i = 0; i < ledger->sends.count; i++) {
         const tc_record *send = &ledger->sends.items[i];
         if (send->fate == TC_NO_MESSAGE) continue;

@@ -98,8 +98,8 @@ void tc_explain_open_requests(tc_ledger *ledger) {
             TC_PUSH(ledger->holes, (tc_hole){(uint32_t)(record - ledger->receives), excuse,
                                              request->is_freed, false});
         else if (request->kind == TC_COLLECTIVE_EVENT)
-            ledger->facts->collectives_sure_until =
-                TC_MIN(ledger->facts->collectives_sure_until, tc_entered(record));
+            ledger->facts.collectives_sure_until =
+                TC_MIN(ledger->facts.collectives_sure_until, tc_entered(record));
         else if (excuse == TC_UNCHECKED_DAMAGE ||
                  (ledger->last_cancel && record->time <= ledger->last_cancel &&
                   excuse != TC_UNCHECKED_REQUEST))

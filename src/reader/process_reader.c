@@ -171,7 +171,7 @@ static uint64_t read_events(tc_process_reader *reader, uint64_t id, surveyed_loc
 static void read_location(tc_process_reader *reader, uint32_t location, surveyed_location *surveyed,
                           tc_location_facts *location_facts) {
     tc_scan *scan = &reader->scan;
-    tc_process_facts *facts = reader->ledger.facts;
+    tc_process_facts *facts = &reader->ledger.facts;
     tc_scan_begin_location(scan, location, surveyed->events.of_kind);
     const uint64_t events =
         read_events(reader, scan->definitions->locations.items[location].id, surveyed);
@@ -286,8 +286,7 @@ static void begin_process(tc_process_reader *reader, uint32_t process,
     scan->last_call = (tc_event){.comm = TC_NONE, .peer = TC_NONE, .kind = TC_OTHER_EVENT};
     scan->log.count = reader->log_ends.count = reader->damage.count = 0;
     if (communicating > 1) TC_RESERVE(scan->log, operations);
-    tc_ledger_begin(&reader->ledger, process, locations, of_kind, communicating > 1,
-                    &trace->processes.items[process - trace->own_first]);
+    tc_ledger_begin(&reader->ledger, process, locations, of_kind, communicating > 1);
 }
 
 /* Notes where the process's recording ends before the process did. */
@@ -308,7 +307,7 @@ static void end_process(tc_process_reader *reader, uint32_t process) {
     const bool has_ended = ledger->gaps.count && TC_LAST(ledger->gaps).end == TC_FOREVER;
     if (ledger->definitions->guessed)
         tc_ledger_end_at(ledger, &nothing, TC_UNCHECKED_DAMAGE);
-    else if (!has_ended && !ledger->facts->events)
+    else if (!has_ended && !ledger->facts.events)
         tc_ledger_end_at(ledger, &nothing, TC_UNCHECKED_UNTRACED);
     else if (!has_ended && activity->has_init && !activity->has_finalize)
         tc_ledger_end_at(ledger, &reader->scan.last_call, TC_UNCHECKED_STOPPED);
@@ -329,6 +328,7 @@ void tc_read_process(tc_process_reader *reader, uint32_t process) {
         read_location(reader, first + t, &reader->surveyed.items[t], &locations[t]);
     if (reader->ledger.is_threaded) apply_log(reader);
     end_process(reader, process);
+    trace->processes.items[process - trace->own_first] = reader->ledger.facts;
 }
 
 void tc_process_reader_finish(tc_process_reader *reader, uint64_t *recorded_regions) {

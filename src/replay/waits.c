@@ -2,6 +2,8 @@
 
 #include "base/workers.h"
 
+#include <omp.h>
+
 typedef struct {
     uint32_t node, target;
 } edge;
@@ -136,7 +138,9 @@ static void link_all(const tc_replay *replay, tc_view view, edges *for_worker_0)
                     view == TC_UNBUFFERED ? TC_MAY_WAIT : TC_MUST_WAIT,
                     replay->graph.targets,
                     {0}};
-#pragma omp for schedule(dynamic) nowait
+/* Neighbouring ranks write to each other's nodes, so a thread takes several in a row. */
+#pragma omp for schedule(dynamic, replay->pairs->inbox_count / 16 / omp_get_num_threads() + 1)     \
+    nowait
         for (uint32_t p = 0; p < replay->pairs->inbox_count; p++)
             link_inbox(&l, &replay->pairs->inboxes[p], l.first_node[replay->trace->own_first + p],
                        view);

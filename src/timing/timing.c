@@ -144,7 +144,7 @@ static uint64_t time_inbox(timer *t, const tc_inbox *inbox, uint32_t receiver, i
         if (t->offsets || receive->marks & TC_ON_CYCLE) continue;
         const int64_t latency = tc_difference(receive->time, send->time);
         int64_t *least = &latencies[t->run_of[receive->peer]];
-        *least = TC_MIN(*least, latency);
+        if (latency < *least) *least = latency; /* Seldom, since other threads write beside it. */
         if (latency >= 0) continue;
         t->early_pairs++;
         t->early_and_mismatched += tc_lengths_differ(send, receive);
