@@ -70,6 +70,7 @@ static inline bool pair_plainly(const receiver_state *state, stream *from, tc_re
         receive->fate = TC_BY_SEQUENCE;
     }
     *partner = send;
+    tc_prefetch_after(send);
     return true;
 }
 

@@ -33,6 +33,7 @@ static inline void store(tc_ledger *ledger, tc_record *record, const tc_operatio
                          uint64_t entered, uint32_t after, uint32_t done) {
     const tc_event *event = &op->event;
     const uint64_t lead = event->time - entered;
+    tc_prefetch_after(record);
     *record = (tc_record){.time = event->time,
                           .narrow = {(uint32_t)lead, (uint32_t)event->bytes},
                           .event = event->number & ((UINT64_C(1) << 40) - 1),

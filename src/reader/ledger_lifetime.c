@@ -160,6 +160,7 @@ static tc_run *split_into_runs(tc_ledger *ledger, uint32_t process, tc_records *
             const tc_record *record = &records->items[i];
             if (record->fate != TC_BY_ORDER) continue;
             tc_run *run = &runs->items[run_of[by_comm ? record->comm : record->peer] - 1];
+            tc_prefetch_after(&run->records[run->count]);
             run->records[run->count++] = *record;
         }
         if (records->count >= WORTH_ADOPTING * 4) TC_RELEASE(*records);

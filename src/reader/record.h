@@ -99,6 +99,12 @@ typedef struct {
     uint32_t done;  /* The node of its completion, or TC_NONE. */
 } tc_record;
 
+/* Arrays of records are walked in order, but often hundreds of them in turn. That is more than the
+ * processor can follow by itself. */
+static inline void tc_prefetch_after(const tc_record *record) {
+    __builtin_prefetch((const char *)record + 4 * sizeof *record);
+}
+
 static inline uint64_t tc_bytes_of(const tc_record *record) {
     return record->flags & TC_EXTENDED ? record->wide->bytes : record->narrow.bytes;
 }

@@ -34,6 +34,7 @@ static inline void wait_for(linker *l, const tc_record *waiter, uint32_t waiter_
 static inline void link_pair(linker *l, const tc_record *send, const tc_record *receive,
                              uint32_t receiver_base) {
     const uint32_t sender_base = l->first_node[receive->peer];
+    tc_prefetch_after(send);
     wait_for(l, receive, receiver_base, send, sender_base);
     wait_for(l, send, sender_base, receive, receiver_base);
 }

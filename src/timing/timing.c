@@ -134,6 +134,7 @@ static uint64_t time_inbox(timer *t, const tc_inbox *inbox, uint32_t receiver, i
     for (uint32_t i = 0; i < inbox->receive_count; i++) {
         const tc_record *send = inbox->sends[i], *receive = &inbox->receives[i];
         if (!send) continue;
+        tc_prefetch_after(send);
         const uint64_t wait = wait_within(
             receive, tc_difference(tc_entered(send), tc_entered(receive)) +
                          offset_of(t->offsets, receive->peer) - offset_of(t->offsets, receiver));
