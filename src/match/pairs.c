@@ -186,6 +186,10 @@ static void finish_thread(receiver_state *state, tc_pairs *pairs, uint64_t *tota
 }
 
 static void fill_inboxes(const tc_trace *trace, tc_pairs *pairs) {
+    size_t run_count = 0;
+    for (uint32_t p = 0; p < trace->own_count; p++)
+        run_count += trace->activities[p].send_run_count;
+    TC_RESERVE(pairs->runs, run_count);
     for (uint32_t p = 0; p < trace->own_count; p++)
         TC_APPEND(pairs->runs, trace->activities[p].send_runs, trace->activities[p].send_run_count);
     tc_deliver(trace, &pairs->runs, tc_to_owner, &pairs->arena);

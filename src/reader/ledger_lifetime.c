@@ -163,7 +163,6 @@ static tc_run *split_into_runs(tc_ledger *ledger, uint32_t process, tc_records *
             tc_prefetch_after(&run->records[run->count]);
             run->records[run->count++] = *record;
         }
-        if (records->count >= WORTH_ADOPTING * 4) TC_RELEASE(*records);
     }
     for (size_t r = 0; r < runs->count; r++)
         run_of[runs->items[r].to] = 0;
