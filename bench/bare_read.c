@@ -1,5 +1,5 @@
 /* The floor for any checker: reads every event of an archive with libotf2, in parallel, and does
- * nothing with it. It uses the library as well as tracecheck does. */
+ * nothing with it. It opens and reuses readers as tracecheck does. */
 #include "base/array.h"
 #include "reader/library.h"
 

@@ -116,7 +116,7 @@ class Bench:
         return best
 
     def faults(self) -> None:
-        table("Trace", "Against")
+        table("Trace", "Time")
         for archive in archives.FAULTY_RINGS:
             row(f"{archive.about}, against the clean ring",
                 times(*self.compare(self.check(archive), self.check(archives.RING))))
