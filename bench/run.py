@@ -190,7 +190,7 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)} (default: all)")
     parser.add_argument("--build", type=Path, default=ROOT / "build" / "bench")
     parser.add_argument("--store", type=Path, default=ROOT / "build" / "archives",
-                        help="where the archives are kept: about 15 GB")
+                        help="where the archives are kept: about 11 GB")
     parser.add_argument("--runs", type=int, default=7, help="the fastest of these counts")
     parser.add_argument("--plot", type=Path, help="write the shapes' ratios as SVG")
     options = parser.parse_args()
