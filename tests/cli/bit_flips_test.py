@@ -5,9 +5,8 @@ import os
 import random
 import sys
 
-from harness import Case, tracecheck
+from harness import ROUNDS, Case, tracecheck
 
-ROUNDS = int(os.environ.get("TC_TEST_ROUNDS", "1"))
 ARCHIVES = ["nonblocking", "requests", "communicators", "collectives", "numbered", "paused",
             "shmem", "eztrace-nonblocking"]
 FILES = ["*.otf2", "*.def", "*/*.def", "*/*.evt", "*/*.evt"]

@@ -1,5 +1,4 @@
 """Drives headless Chromium through the DevTools protocol, over a pair of pipes."""
-import base64
 import json
 import os
 import select
@@ -98,9 +97,3 @@ class Browser:
         for kind in "keyDown", "keyUp":
             self.call("Input.dispatchKeyEvent", type=kind, key=key,
                       windowsVirtualKeyCode=9 if key == "Tab" else 0)
-
-    def screenshot(self, path):
-        width, height = self.evaluate("[innerWidth, document.body.scrollHeight]")
-        image = self.call("Page.captureScreenshot", captureBeyondViewport=True,
-                          clip={"x": 0, "y": 0, "width": width, "height": height, "scale": 1})
-        path.write_bytes(base64.b64decode(image["data"]))

@@ -2,7 +2,7 @@
 import tempfile
 from pathlib import Path
 
-from harness import Case, tool
+from harness import Case, as_killed, tool
 
 
 class FaultCase(Case):
@@ -14,7 +14,4 @@ class FaultCase(Case):
 
     def killed_job(self, *faults):
         """What is left when the definitions were never written, so that pairs are guessed."""
-        folder = self.archive(*faults)
-        for path in [folder / "traces.otf2", *folder.rglob("*.def")]:
-            path.unlink()
-        return folder
+        return as_killed(self.archive(*faults))

@@ -1,10 +1,8 @@
 """A full disk cuts several files of a real run at once. That adds no finding but the damage."""
-import os
 import random
 
-from harness import Case, report
+from harness import ROUNDS, Case, report
 
-ROUNDS = int(os.environ.get("TC_TEST_ROUNDS", "1"))
 ARCHIVES = ["blocking", "nonblocking", "requests", "communicators", "collectives", "numbered",
             "paused", "probes", "shmem", "stalls"]
 

@@ -1,6 +1,7 @@
 """What the command-line tests share. ctest sets TRACECHECK_BUILD to the build folder."""
 import json
 import os
+import resource
 import shutil
 import subprocess
 import tempfile
@@ -11,13 +12,16 @@ ROOT = Path(__file__).resolve().parents[2]
 TRACES = ROOT / "tests" / "traces"
 BUILD = Path(os.environ.get("TRACECHECK_BUILD", ROOT / "build" / "dev"))
 TRACECHECK = BUILD / "tracecheck"
+TRACECHECK_MPI = BUILD / "tracecheck-mpi"
+ROUNDS = int(os.environ.get("TC_TEST_ROUNDS", 1))
 
-# Open MPI must be told to run as root, on too few cores, and over shared memory alone. MPI
-# libraries leak by design, so only the runs without MPI look for leaks.
+# Open MPI must be told to run as root, on too few cores, and over shared memory alone. MPICH needs
+# none of that, and ignores it. MPI libraries leak by design, so only the runs without MPI look for
+# leaks.
+MPI_AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 MPI_ENVIRONMENT = {
     **os.environ,
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    **MPI_AS_ROOT,
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
@@ -39,6 +43,15 @@ def tracecheck(*arguments, **options):
     return execute(TRACECHECK, *arguments, **options)
 
 
+def launch(*arguments):
+    """Runs the launcher of the MPI that the build uses, which ctest names in MPIEXEC."""
+    return execute(os.environ.get("MPIEXEC", "mpiexec"), *arguments, env=MPI_ENVIRONMENT)
+
+
+def on_workers(count, *arguments, program=TRACECHECK_MPI):
+    return launch("-n", count, program, *arguments)
+
+
 def report(*arguments):
     return json.loads(tracecheck(*arguments).stdout)
 
@@ -46,6 +59,22 @@ def report(*arguments):
 def tool(name, *arguments):
     """Runs a program of tests/tools, which must succeed."""
     return execute(BUILD / "tests" / name, *arguments, check=True)
+
+
+def limit(kind, value):
+    """A `preexec_fn` that sets a resource limit."""
+    return lambda: resource.setrlimit(kind, (value, value))
+
+
+def recorded_archives():
+    return sorted(path for path in TRACES.iterdir() if path.is_dir())
+
+
+def as_killed(archive):
+    """Leaves only the event files, as a job does that is killed. Returns the archive."""
+    for path in [archive / "traces.otf2", *archive.rglob("*.def")]:
+        path.unlink()
+    return archive
 
 
 class Case(unittest.TestCase):

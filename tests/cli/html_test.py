@@ -1,10 +1,7 @@
 """The HTML report, as headless Chromium shows it."""
-import os
-
 from browser import Browser
-from harness import TRACES, Case, report, tool, tracecheck
+from harness import ROUNDS, TRACES, Case, recorded_archives, report, tool, tracecheck
 
-ROUNDS = int(os.environ.get("TC_TEST_ROUNDS", 1))
 MOST_BYTES = 5_000_000
 OPEN_ALL = """new Promise(done => {
     for (const card of document.querySelectorAll("details")) card.open = true;
@@ -66,7 +63,7 @@ class Page(Case):
                        self.lanes_at(".own .shaft", "node.y2.baseVal.value")))
 
     def test_every_recorded_archive_agrees_with_its_json(self):
-        for archive in sorted(path for path in TRACES.iterdir() if path.is_dir()):
+        for archive in recorded_archives():
             with self.subTest(archive.name):
                 self.assert_agrees(archive)
 

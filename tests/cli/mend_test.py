@@ -9,10 +9,11 @@ import subprocess
 import time
 import unittest
 from collections import defaultdict
+from functools import partial
 
-from harness import BUILD, TRACECHECK, TRACES, Case, execute, tool, tracecheck
+from harness import (ROUNDS, TRACECHECK, TRACECHECK_MPI, TRACES, Case, as_killed, execute, limit,
+                     on_workers, tool, tracecheck)
 
-ROUNDS = int(os.environ.get("TC_TEST_ROUNDS", "1"))
 CHUNK = 256 << 10
 CLOCK_RULES = {"receive-before-send", "time-out-of-range"}
 
@@ -180,24 +181,23 @@ class Clocks(Mending):
         self.assertEqual(self.after["summary"]["early"], 1)
         self.assertIn("not mended: 1 of the messages and collectives stays early", remarks)
 
-    def test_threads_and_workers_write_the_same_bytes(self):
-        environment = {**os.environ, "OMPI_ALLOW_RUN_AS_ROOT": "1",
-                       "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "ASAN_OPTIONS": "detect_leaks=0",
-                       "OMPI_MCA_rmaps_base_oversubscribe": "1"}
-        launches = {"threads": [TRACECHECK, "--threads", 4]}
-        if (BUILD / "tracecheck-mpi").exists():
-            launches["workers"] = [os.environ.get("MPIEXEC", "mpiexec"), "-n", 3,
-                                   BUILD / "tracecheck-mpi"]
+    def assert_same_copy(self, run_otherwise):
         for shape in ("random-drift", "random-drift-jumps-offsets"):
-            archive = self.build(shape, 1, 2000)
-            os.truncate(archive / "traces/1.evt", (archive / "traces/1.evt").stat().st_size - 99)
-            self.mend(archive)
-            for name, launch in launches.items():
-                with self.subTest(shape=shape, launch=name):
-                    copy = self.folder / f"{shape}-{name}"
-                    run = execute(*launch, archive, "--mend", copy, env=environment)
-                    self.assertEqual(run.returncode, 1, run.stderr)
-                    self.assertTrue(contents_of(copy) == contents_of(self.mended))
+            with self.subTest(shape):
+                archive, copy = self.build(shape, 1, 2000), self.folder / shape
+                cut = archive / "traces/1.evt"
+                os.truncate(cut, cut.stat().st_size - 99)
+                self.mend(archive)
+                run = run_otherwise(archive, "--mend", copy)
+                self.assertEqual(run.returncode, 1, run.stderr)
+                self.assertTrue(contents_of(copy) == contents_of(self.mended))
+
+    def test_threads_write_the_same_bytes(self):
+        self.assert_same_copy(partial(tracecheck, "--threads", 4))
+
+    @unittest.skipUnless(TRACECHECK_MPI.exists(), "this build has no tracecheck-mpi")
+    def test_workers_write_the_same_bytes(self):
+        self.assert_same_copy(partial(on_workers, 3))
 
 
 class Definitions(Mending):
@@ -315,9 +315,7 @@ class Damage(Mending):
         self.assert_same_events(TRACES / "blocking")
 
     def test_a_killed_job_is_told_so(self):
-        archive = self.copy_of("blocking")
-        for path in [anchor_in(archive), *archive.rglob("*.def")]:
-            path.unlink()
+        archive = as_killed(self.copy_of("blocking"))
         self.assert_refused(tracecheck(archive, "--mend", self.mended), "killed", "definitions")
         self.assertEqual(list(self.folder.iterdir()), [archive])
 
@@ -350,22 +348,29 @@ class Folder(Mending):
 
     def test_a_failed_write_leaves_nothing(self):
         archive = self.build("behind-definitions")
-        for limit in (10, 5000, CHUNK):
-            run = tracecheck(archive, "--mend", self.mended, preexec_fn=lambda: resource.setrlimit(
-                resource.RLIMIT_FSIZE, (limit, limit)))
+        for size in (10, 5000, CHUNK):
+            run = tracecheck(archive, "--mend", self.mended,
+                             preexec_fn=limit(resource.RLIMIT_FSIZE, size))
             self.assert_refused(run, f"cannot write `{self.mended}`", "File too large")
             self.assertEqual(list(self.folder.iterdir()), [archive])
 
-    def test_an_interrupt_leaves_nothing(self):
-        archive = self.build("wide-behind")
+    def interrupt(self, archive):
+        """Sends SIGTERM once the copy is begun, and returns the exit status."""
         with subprocess.Popen([TRACECHECK, archive, "--mend", self.mended, "--threads", "1"],
                               stdout=subprocess.DEVNULL) as run:
-            while not any(self.mended.parent.glob(".*/mended")) and run.poll() is None:
+            while not any(self.folder.glob(".*/mended")) and run.poll() is None:
                 time.sleep(0.001)
             run.send_signal(signal.SIGTERM)
-        self.assertEqual(run.returncode, -signal.SIGTERM)
+        return run.returncode
+
+    def test_an_interrupt_leaves_nothing(self):
+        archive = self.build("wide-behind")
+        # On a busy machine the signal may come when the copy is whole, which shows nothing.
+        for _ in range(10):
+            shutil.rmtree(self.mended, ignore_errors=True)
+            status = self.interrupt(archive)
+            if not self.mended.exists():
+                break
+            self.assertEqual(tracecheck(self.mended).returncode, 0)
+        self.assertEqual(status, -signal.SIGTERM)
         self.assertEqual(list(self.folder.iterdir()), [archive])
-
-
-if __name__ == "__main__":
-    unittest.main()

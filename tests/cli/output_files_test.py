@@ -4,7 +4,7 @@ import os
 import resource
 import stat
 
-from harness import TRACES, Case, tracecheck
+from harness import TRACES, Case, limit, tracecheck
 
 ARCHIVE = TRACES / "blocking"
 
@@ -15,7 +15,7 @@ def verdict(path):
 
 def room_for(size):
     """A quota fails a write as a full disk does."""
-    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    return limit(resource.RLIMIT_FSIZE, size)
 
 
 class OutputFiles(Case):

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import yaml
 
-from harness import BUILD, ROOT, Case, execute
+from harness import BUILD, MPI_AS_ROOT, ROOT, Case, execute
 
 PROGRAM = """
 #include <mpi.h>
@@ -44,8 +44,7 @@ class Recipes(Case):
         super().setUp()
         (self.folder / "halo.c").write_text(PROGRAM)
         self.environment = {
-            **os.environ, "PATH": f"{BUILD}:{self.folder}:{os.environ['PATH']}",
-            "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+            **os.environ, **MPI_AS_ROOT, "PATH": f"{BUILD}:{self.folder}:{os.environ['PATH']}"}
 
     def shell(self, script, status=0, flags="-ec"):
         run = execute("bash", flags, script, cwd=self.folder, env=self.environment,

@@ -3,7 +3,7 @@ import csv
 import json
 import re
 
-from harness import TRACES, Case, report, tracecheck
+from harness import TRACES, Case, recorded_archives, report, tracecheck
 
 PAIR = ("send_location", "send_event", "receive_location", "receive_event")
 SHORT_RANGE = {"rule": "time-out-of-range"}
@@ -67,7 +67,7 @@ def pairs_in(path):
 
 class Recorded(Case):
     def test_every_archive_has_an_answer_and_a_description(self):
-        names = {path.name for path in TRACES.iterdir() if path.is_dir()}
+        names = {path.name for path in recorded_archives()}
         self.assertEqual(names, set(ANSWERS))
         described = re.findall(r"^\| `(.*?)`", (TRACES / "README.md").read_text(), re.M)
         self.assertEqual({re.sub("^eztrace-.*", "eztrace-*", name) for name in names},

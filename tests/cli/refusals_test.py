@@ -5,7 +5,7 @@ import shutil
 import tarfile
 import zipfile
 
-from harness import TRACECHECK, TRACES, Case, execute, report, tracecheck
+from harness import TRACECHECK, TRACES, Case, as_killed, execute, report, tracecheck
 
 SUBSTRATE_AT, COMPRESSION_AT = 28, 29
 
@@ -147,9 +147,7 @@ class Paths(Case):
         self.assert_read(self.folder / "latest.otf2")
 
     def test_a_killed_job_is_found_and_leaves_nothing_behind(self):
-        archive = self.copy_of("blocking", "tué trop tôt")
-        for path in [*archive.glob("traces.*"), *archive.glob("traces/*.def")]:
-            path.unlink()
+        archive = as_killed(self.copy_of("blocking", "tué trop tôt"))
         before = sorted(self.folder.rglob("*"))
         environment = {**os.environ, "TMPDIR": str(self.folder)}
         for name in ".", "traces", "traces.otf2", "traces/3.evt":

@@ -1,10 +1,11 @@
 """Real reports of every rule and verdict fit the JSON Schema, and broken ones do not."""
 import json
+import unittest
 
 from jsonschema import Draft202012Validator
 
 from faults import FaultCase
-from harness import ROOT, TRACES, report, tracecheck
+from harness import BUILD, ROOT, TRACECHECK_MPI, TRACES, execute, on_workers, report, tracecheck
 
 SCHEMA = json.loads((ROOT / "share" / "tracecheck-report.schema.json").read_text())
 
@@ -48,8 +49,16 @@ class Schema(FaultCase):
         log = report(archives[0], "--format=sarif")
         rules = {rule["id"] for rule in log["runs"][0]["tool"]["driver"]["rules"]}
         fired = {finding["rule"] for result in reports for finding in result.get("findings", [])}
-        # Only several workers and a graph that fills one of them skip the replay.
         self.assertEqual(rules - fired, {"replay-skipped"})
+
+    @unittest.skipUnless(TRACECHECK_MPI.exists(), "this build has no tracecheck-mpi")
+    def test_a_skipped_replay_fits(self):
+        """It takes several workers, and a graph that fills one of them."""
+        archive = self.folder / "ring"
+        execute(BUILD / "write-shape", "deadlock", archive, 64, 6000, check=True)
+        result = json.loads(on_workers(7, archive, "--threads=1", "--max-memory=18M").stdout)
+        self.assertEqual([finding["rule"] for finding in result["findings"]], ["replay-skipped"])
+        Draft202012Validator(STRICT).validate(result)
 
     def test_broken_reports_do_not_fit(self):
         good = report(TRACES / "unreceived")

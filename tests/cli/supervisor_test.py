@@ -7,11 +7,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import TRACECHECK, TRACES, Case, tool, tracecheck
-
-
-def limit(kind, value):
-    return lambda: resource.setrlimit(kind, (value, value))
+from harness import TRACECHECK, TRACES, Case, limit, tool, tracecheck
 
 
 class Endings(Case):
