@@ -19,8 +19,19 @@ static OTF2_FlushType always_flush(void *user, OTF2_FileType type, OTF2_Location
     return OTF2_FLUSH;
 }
 
-tc_test_trace *tc_test_trace_new(tc_test_setup setup) {
+OTF2_Archive *tc_test_open_archive(const char *folder, uint64_t event_chunk,
+                                   uint64_t definition_chunk) {
     static const OTF2_FlushCallbacks flush = {always_flush, NULL};
+    OTF2_Archive *archive =
+        OTF2_Archive_Open(folder, "traces", OTF2_FILEMODE_WRITE, event_chunk, definition_chunk,
+                          OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    tc_test_require(OTF2_Archive_SetFlushCallbacks(archive, &flush, NULL));
+    tc_test_require(OTF2_Archive_SetSerialCollectiveCallbacks(archive));
+    tc_test_require(OTF2_Archive_OpenEvtFiles(archive));
+    return archive;
+}
+
+tc_test_trace *tc_test_trace_new(tc_test_setup setup) {
     tc_test_trace *trace = TC_NEW(tc_test_trace, 1);
     trace->is_temporary = !setup.folder;
     if (trace->is_temporary) {
@@ -36,13 +47,8 @@ tc_test_trace *tc_test_trace_new(tc_test_setup setup) {
     trace->thread_counts = TC_ARENA_NEW(&trace->arena, uint32_t, setup.ranks);
     /* The list of all ranks must fit one chunk. */
     const uint64_t definition_chunk = OTF2_CHUNK_SIZE_MIN * (1 + setup.ranks / 25000);
-    trace->archive =
-        OTF2_Archive_Open(setup.folder, "traces", OTF2_FILEMODE_WRITE, setup.chunk_size,
-                          definition_chunk, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-    tc_test_require(OTF2_Archive_SetFlushCallbacks(trace->archive, &flush, NULL));
-    tc_test_require(OTF2_Archive_SetSerialCollectiveCallbacks(trace->archive));
+    trace->archive = tc_test_open_archive(setup.folder, setup.chunk_size, definition_chunk);
     if (setup.creator) tc_test_require(OTF2_Archive_SetCreator(trace->archive, setup.creator));
-    tc_test_require(OTF2_Archive_OpenEvtFiles(trace->archive));
     trace->attribute_list = OTF2_AttributeList_New();
     tc_test_string(trace, "");
     tc_test_comm(trace, "MPI_COMM_WORLD", setup.ranks, NULL);

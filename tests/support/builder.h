@@ -120,6 +120,7 @@ void tc_test_put_send(tc_test_thread *thread, tc_test_message message);
 void tc_test_put_recv(tc_test_thread *thread, tc_test_message message);
 void tc_test_put_isend_complete(tc_test_thread *thread, uint64_t request);
 void tc_test_put_irecv(tc_test_thread *thread, tc_test_message message);
+void tc_test_put_collective_begin(tc_test_thread *thread);
 void tc_test_put_collective_end(tc_test_thread *thread, tc_test_collective collective);
 
 /* Switches recording off, which mutes the thread, or on again. */

@@ -1,4 +1,4 @@
-/* What the builder's two files share. */
+/* What the builder's two files share, also with tests that go beyond it. */
 #ifndef TC_TESTS_BUILDER_STATE_H
 #define TC_TESTS_BUILDER_STATE_H
 
@@ -50,6 +50,11 @@ struct tc_test_trace {
 };
 
 void tc_test_require(OTF2_ErrorCode result);
+
+/* The archive `folder`/traces.otf2, with its event files open. */
+OTF2_Archive *tc_test_open_archive(const char *folder, uint64_t event_chunk,
+                                   uint64_t definition_chunk);
+
 uint32_t tc_test_named(tc_test_trace *trace, tc_test_named_kind kind, const char *name,
                        uint32_t type);
 

@@ -156,6 +156,12 @@ static uint64_t bytes_of(const tc_test_collective *collective) {
     return collective->is_empty || collective->operation == OTF2_COLLECTIVE_OP_BARRIER ? 0 : 8;
 }
 
+void tc_test_put_collective_begin(tc_test_thread *thread) {
+    if (!thread->is_muted)
+        tc_test_require(
+            OTF2_EvtWriter_MpiCollectiveBegin(thread->writer, NULL, tc_test_stamp(thread)));
+}
+
 void tc_test_put_collective_end(tc_test_thread *thread, tc_test_collective collective) {
     PUT(thread, MpiCollectiveEnd, NULL, collective.operation, collective.comm, root_of(&collective),
         bytes_of(&collective), bytes_of(&collective));
@@ -163,9 +169,7 @@ void tc_test_put_collective_end(tc_test_thread *thread, tc_test_collective colle
 
 void tc_test_collect(tc_test_thread *thread, tc_test_collective collective) {
     const char *call = open_call(thread, collective.call, call_of(collective.operation, true));
-    if (!thread->is_muted)
-        tc_test_require(
-            OTF2_EvtWriter_MpiCollectiveBegin(thread->writer, NULL, tc_test_stamp(thread)));
+    tc_test_put_collective_begin(thread);
     pass_time(thread);
     tc_test_put_collective_end(thread, collective);
     tc_test_leave(thread, call);

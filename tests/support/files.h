@@ -4,10 +4,18 @@
 
 #include "reader/framing.h"
 
+size_t tc_test_size(const char *path);
+
 /* Release the result with TC_RELEASE. */
 tc_bytes tc_test_load(const char *path);
 void tc_test_store(const char *path, const uint8_t *bytes, size_t size);
 void tc_test_remove(const char *path);
+
+/* The file must be longer than `size`. */
+void tc_test_cut(const char *path, size_t size);
+
+/* Whether an event of this kind is one integer, with no length before it. */
+bool tc_test_is_bare(uint8_t kind);
 
 /* One record of a file. Timestamps and attribute lists are records too. */
 typedef struct {

@@ -7,6 +7,7 @@
 #include "diagnostics/writers/pairs_csv.h"
 
 #include <CUnit/Basic.h>
+#include <stdlib.h>
 #include <string.h>
 
 tc_test_result *tc_test_check_path(const char *path, tc_test_options options) {
@@ -55,6 +56,16 @@ char *tc_test_render(const tc_test_result *result, const char *format) {
         tc_format_named(format)->write(out, &result->report, (tc_style){0});
     fclose(out);
     return text;
+}
+
+bool tc_test_adds_up(const tc_summary *summary) {
+    return summary->sends + summary->receives == 2 * summary->matched + summary->pending_sends +
+                                                     summary->pending_receives + summary->unchecked;
+}
+
+uint32_t tc_test_scaled(uint32_t usual) {
+    const char *factor = getenv("TC_TEST_ROUNDS");
+    return usual * (factor ? (uint32_t)strtoul(factor, NULL, 10) : 1);
 }
 
 int tc_test_main(char **argv, const tc_test_case *cases, size_t count) {

@@ -34,6 +34,12 @@ const tc_finding *tc_test_finding(const tc_test_result *result, const char *rule
 /* The report in a format, or with "pairs" the CSV. Free it with free. */
 char *tc_test_render(const tc_test_result *result, const char *format);
 
+/* Whether every send and receive is counted once: as matched, pending or unchecked. */
+bool tc_test_adds_up(const tc_summary *summary);
+
+/* `usual` times the environment variable TC_TEST_ROUNDS, if that is set. */
+uint32_t tc_test_scaled(uint32_t usual);
+
 /* The next of a seeded sequence of numbers below `bound`. */
 static inline uint32_t tc_test_random(uint64_t *state, uint32_t bound) {
     return (uint32_t)(tc_mix(*state += UINT64_C(0x9e3779b97f4a7c15)) % bound);

@@ -3,7 +3,7 @@
 #ifndef TC_TESTS_MPI_MODEL_H
 #define TC_TESTS_MPI_MODEL_H
 
-#include "script.h"
+#include "outline.h"
 
 enum { TC_MODEL_RANKS = 4, TC_MODEL_OPERATIONS = 64 };
 

@@ -1,10 +1,9 @@
 #include "script.h"
 
-#include "base/text.h"
 #include "builder_state.h"
 
 #include <ctype.h>
-#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -16,7 +15,7 @@ typedef struct {
     const char *verb, *name;
     uint32_t numbers[MOST_NUMBERS], number_count;
     tc_test_message message, received;
-    uint64_t until;
+    uint64_t until, times;
 } statement;
 
 typedef struct {
@@ -43,7 +42,7 @@ static void set(tc_test_message *message, const char *key, uint64_t value) {
 }
 
 static statement parse(tc_test_thread *thread, char *text) {
-    statement s = {.verb = strtok_r(text, " ", &text), .name = ""};
+    statement s = {.verb = strtok_r(text, " ", &text), .name = "", .times = 1};
     s.message = s.received = (tc_test_message){.bytes = 8, .request = 1};
     for (char *word; s.verb && (word = strtok_r(NULL, " ", &text));) {
         char *equals = strchr(word, '=');
@@ -55,6 +54,10 @@ static statement parse(tc_test_thread *thread, char *text) {
             s.name = word;
         } else if (strcmp(word, "at") == 0) {
             thread->now = value * TC_US;
+        } else if (strcmp(word, "skew") == 0) {
+            thread->skew += strtoll(equals + 1, NULL, 10) * TC_US;
+        } else if (strcmp(word, "times") == 0) {
+            s.times = value;
         } else if (strcmp(word, "until") == 0) {
             s.until = value * TC_US;
         } else {
@@ -65,7 +68,6 @@ static statement parse(tc_test_thread *thread, char *text) {
     snprintf(s.call, sizeof s.call, "MPI_%s", s.verb ? s.verb : "");
     s.message.peer = s.numbers[0];
     s.received.peer = s.numbers[s.number_count > 1];
-    s.until = TC_MAX(s.until, thread->now + TC_TEST_CALL_TIME);
     return s;
 }
 
@@ -142,9 +144,11 @@ static void put_one_sided(tc_test_thread *thread, const statement *s) {
 static void call_blocking(tc_test_thread *thread, statement *s, tc_test_collective collective,
                           const request *requests) {
     const bool sends = is(s, "Send") || is(s, "Sendrecv") || tc_ends_with(s->verb, "send");
-    tc_test_enter(thread, s->call);
+    const char *call = *s->name ? s->name : s->call;
+    tc_test_enter(thread, call);
+    if (collective.operation != NO_COLLECTIVE) tc_test_put_collective_begin(thread);
     if (sends) tc_test_put_send(thread, s->message);
-    thread->now = s->until;
+    thread->now = TC_MAX(s->until, thread->now + TC_TEST_CALL_TIME);
     if (is(s, "Recv") || is(s, "Sendrecv")) {
         tc_test_put_recv(thread, s->received);
     } else if (tc_starts_with(s->verb, "Wait") || tc_starts_with(s->verb, "Test")) {
@@ -156,7 +160,7 @@ static void call_blocking(tc_test_thread *thread, statement *s, tc_test_collecti
     } else if (!sends) {
         put_one_sided(thread, s);
     }
-    tc_test_leave(thread, s->call);
+    tc_test_leave(thread, call);
 }
 
 static void call_mpi(tc_test_thread *thread, statement *s, request *requests) {
@@ -185,12 +189,7 @@ static void call_mpi(tc_test_thread *thread, statement *s, request *requests) {
     }
 }
 
-void tc_test_act(tc_test_thread *thread, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *rest = tc_format_list(&thread->trace->arena, format, arguments);
-    va_end(arguments);
-    request requests[MOST_REQUESTS] = {0};
+static void perform(tc_test_thread *thread, char *rest, request *requests) {
     for (char *text = strtok_r(rest, ";", &rest); text; text = strtok_r(NULL, ";", &rest)) {
         statement s = parse(thread, text);
         if (!s.verb) continue;
@@ -206,9 +205,20 @@ void tc_test_act(tc_test_thread *thread, const char *format, ...) {
             tc_test_number_by_parameter(thread, s.numbers[0]);
         else if (is(&s, "call"))
             tc_test_call(thread, s.name);
+        else if (is(&s, "Cancel"))
+            tc_test_cancel(thread, s.number_count ? s.numbers[0] : 1);
         else
-            call_mpi(thread, &s, requests);
+            while (s.times--)
+                call_mpi(thread, &s, requests);
     }
+}
+
+void tc_test_act(tc_test_thread *thread, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *statements = tc_format_list(&thread->trace->arena, format, arguments);
+    va_end(arguments);
+    perform(thread, statements, (request[MOST_REQUESTS]){0});
 }
 
 tc_test_trace *tc_test_stage(tc_test_setup setup) {
@@ -224,47 +234,24 @@ static const char *next_part(const char *part) {
 }
 
 tc_test_trace *tc_test_play(tc_test_trace *trace, const char *script) {
+    request requests[MOST_REQUESTS] = {0};
     for (const char *part = script; part; part = next_part(part)) {
         char *colon;
         const uint32_t rank = (uint32_t)strtoul(part, &colon, 10);
         tc_test_thread *thread = tc_test_rank(trace, rank);
         if (thread->now) thread = tc_test_new_thread(trace, rank);
-        tc_test_act(thread, "%.*s", (int)strcspn(colon + 1, "|"), colon + 1);
+        perform(thread, tc_format(&trace->arena, "%.*s", (int)strcspn(colon + 1, "|"), colon + 1),
+                requests);
     }
     return trace;
 }
 
-tc_test_trace *tc_test_script(const char *script) {
-    uint32_t ranks = 0;
+tc_test_trace *tc_test_script_with(tc_test_setup setup, const char *script) {
     for (const char *part = script; part; part = next_part(part))
-        ranks = TC_MAX(ranks, (uint32_t)strtoul(part, NULL, 10) + 1);
-    return tc_test_play(tc_test_stage((tc_test_setup){.ranks = ranks}), script);
+        setup.ranks = TC_MAX(setup.ranks, (uint32_t)strtoul(part, NULL, 10) + 1);
+    return tc_test_play(tc_test_stage(setup), script);
 }
 
-bool tc_test_finds(const tc_test_result *result, const char *outline) {
-    tc_arena arena = {0};
-    const char *found = result->status == TC_OK ? "" : "a refusal";
-    for (size_t i = 0; i < result->report.findings.count; i++) {
-        const tc_finding *f = &result->report.findings.items[i];
-        if (f->severity == TC_NOTE) continue;
-        found = tc_format(&arena, "%s%s%s%s%s %" PRIu64 " on %s", found, *found ? ", " : "",
-                          f->rule->id, f->cause ? "/" : "", f->cause ? f->cause : "", f->count,
-                          f->ranks);
-    }
-    const bool agrees = strcmp(found, outline) == 0;
-    if (!agrees) printf("\n    expected \"%s\", found \"%s\"", outline, found);
-    tc_arena_free(&arena);
-    return agrees;
-}
-
-bool tc_test_yields(tc_test_trace *trace, tc_test_options options, const char *outline) {
-    tc_test_result *result = tc_test_check(trace, options);
-    const bool agrees = tc_test_finds(result, outline);
-    tc_test_result_free(result);
-    return agrees;
-}
-
-uint32_t tc_test_scaled(uint32_t usual) {
-    const char *factor = getenv("TC_TEST_ROUNDS");
-    return usual * (factor ? (uint32_t)strtoul(factor, NULL, 10) : 1);
+tc_test_trace *tc_test_script(const char *script) {
+    return tc_test_script_with((tc_test_setup){0}, script);
 }

@@ -1,6 +1,5 @@
 /* The tables, memory and text that everything else stands on. */
 #include "harness.h"
-#include "script.h"
 
 #include "base/map.h"
 #include "base/text.h"

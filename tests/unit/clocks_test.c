@@ -1,106 +1,122 @@
-/* Clock offsets and drift. timeline.h explains the notation. */
-#include "timeline.h"
+/* Clock offsets and drift. script.h and outline.h explain the notation. */
+#include "outline.h"
 #include "timing/offsets.h"
 
-#include <stdlib.h>
-#include <string.h>
+static const tc_test_options no_tolerance = {.tolerance = -1};
 
-/* `expected` is the finding's cause and its offsets in microseconds, as "clock-offset 1:-5000". */
-static void expect_clocks(const char *expected, tc_test_timeline script, unsigned line) {
-    tc_test_result *result = tc_test_run_timeline(script);
+/* `outline` is the finding's cause and its offsets in microseconds, as "clock-offset 1:-5000". */
+static bool offsets_are(uint32_t ranks_per_node, const char *script, const char *outline) {
+    tc_test_result *result = tc_test_check(
+        tc_test_script_with((tc_test_setup){.ranks_per_node = ranks_per_node}, script),
+        (tc_test_options){0});
     const tc_finding *finding = tc_test_finding(result, "receive-before-send");
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    fputs(!finding ? "none" : finding->cause ? finding->cause : "no cause", out);
-    for (int by_node = 0; finding && by_node <= (script.ranks_per_node > 0); by_node++) {
+    tc_arena arena = {0};
+    const char *found = !finding ? "none" : finding->cause ? finding->cause : "no cause";
+    for (int by_node = 0; finding && by_node <= (ranks_per_node > 0); by_node++) {
         const json_t *list = json_object_get(finding->details, by_node ? "nodes" : "offsets");
         for (size_t i = 0; i < json_array_size(list); i++) {
             const json_t *item = json_array_get(list, i);
-            if (by_node)
-                fprintf(out, " %s", json_string_value(json_object_get(item, "node")));
-            else
-                fprintf(out, " %d", (int)json_integer_value(json_object_get(item, "rank")));
-            fprintf(out, ":%.0f", 1e6 * json_real_value(json_object_get(item, "seconds")));
+            const char *clock =
+                by_node ? json_string_value(json_object_get(item, "node"))
+                        : tc_format(&arena, "%d",
+                                    (int)json_integer_value(json_object_get(item, "rank")));
+            found = tc_format(&arena, "%s %s:%.0f", found, clock,
+                              1e6 * json_real_value(json_object_get(item, "seconds")));
         }
     }
-    fclose(out);
-    if (strcmp(text, expected) != 0) printf("\nline %u got: %s\n", line, text);
-    CU_assertImplementation(strcmp(text, expected) == 0, line, expected, __FILE__, "", CU_FALSE);
-    free(text);
+    const bool agrees = tc_test_agrees(found, outline);
+    tc_arena_free(&arena);
     tc_test_result_free(result);
+    return agrees;
 }
 
-#define CLOCKS(expected, ...)                                                                      \
-    expect_clocks(expected, (tc_test_timeline){.ranks = {__VA_ARGS__}}, __LINE__)
+static bool clocks_are(const char *script, const char *outline) {
+    return offsets_are(0, script, outline);
+}
 
 static void the_tolerance_makes_a_note(void) {
-    TC_EXPECT_RANKS("1001>1; (receive-before-send/clock-offset 1 at 1@1)", "@1001 s1", "r0");
-    TC_EXPECT_RANKS("1002>1; receive-before-send/clock-offset 1 at 1@1", "@1002 s1", "r0");
-    TC_EXPECT_TIMELINE("2>1; receive-before-send/clock-offset 1 at 1@1", .ranks = {"@2 s1", "r0"},
-                       .options.tolerance = -1);
-    TC_EXPECT_TIMELINE("1>1", .ranks = {"@1 s1", "r0"}, .options.tolerance = -1);
+    CU_ASSERT(tc_test_gives("0: Send 1 at=1001 | 1: Recv 0",
+                            "1001>1; (receive-before-send/clock-offset 1 at 1@1)"));
+    CU_ASSERT(tc_test_gives("0: Send 1 at=1002 | 1: Recv 0",
+                            "1002>1; receive-before-send/clock-offset 1 at 1@1"));
+    CU_ASSERT(tc_test_trace_gives(tc_test_script("0: Send 1 at=2 | 1: Recv 0"), no_tolerance,
+                                  "2>1; receive-before-send/clock-offset 1 at 1@1"));
+    CU_ASSERT(
+        tc_test_trace_gives(tc_test_script("0: Send 1 at=1 | 1: Recv 0"), no_tolerance, "1>1"));
 }
 
 static void an_offset_is_the_middle_of_its_range(void) {
-    CLOCKS("clock-offset 1:-5010", "s1 @49 r1", "+5000 @29 r0 @40 s0");
-    CLOCKS("clock-offset 1:4990", "s1 @49 r1", "-5000 @29 r0 @40 s0");
+    CU_ASSERT(clocks_are("0: Send 1; Recv 1 at=49 | 1: Recv 0 skew=5000 at=29; Send 0 at=40",
+                         "clock-offset 1:-5010"));
+    CU_ASSERT(clocks_are("0: Send 1; Recv 1 at=49 | 1: Recv 0 skew=-5000 at=29; Send 0 at=40",
+                         "clock-offset 1:4990"));
 }
 
 static void an_open_range_gives_the_least_change(void) {
-    CLOCKS("clock-offset 1:4990", "s1", "-5000 @9 r0");
-    CLOCKS("clock-offset 1:-4990", "@9 r1", "+5000 s0");
-    CLOCKS("none", "s1", "+5000 @9 r0");
+    CU_ASSERT(clocks_are("0: Send 1 | 1: Recv 0 skew=-5000 at=9", "clock-offset 1:4990"));
+    CU_ASSERT(clocks_are("0: Recv 1 at=9 | 1: Send 0 skew=5000", "clock-offset 1:-4990"));
+    CU_ASSERT(clocks_are("0: Send 1 | 1: Recv 0 skew=5000 at=9", "none"));
 }
 
 static void the_largest_set_is_the_reference(void) {
-    CLOCKS("clock-offset 0:-5000", "+5000 c0", "c0", "c0");
-    CLOCKS("clock-offset 1:5000", "+5000 c0", "c0");
-    CLOCKS("clock-offset 2:5000 3:5000", "+5000 c0", "+5000 c0", "c0", "c0");
-    CLOCKS("clock-offset 0:-5000 3:7000", "+5000 c0", "c0", "c0", "-7000 c0");
+    CU_ASSERT(clocks_are("0: Barrier skew=5000 | 1: Barrier | 2: Barrier", "clock-offset 0:-5000"));
+    CU_ASSERT(clocks_are("0: Barrier skew=5000 | 1: Barrier", "clock-offset 1:5000"));
+    CU_ASSERT(clocks_are("0: Barrier skew=5000 | 1: Barrier skew=5000 | 2: Barrier | 3: Barrier",
+                         "clock-offset 2:5000 3:5000"));
+    CU_ASSERT(clocks_are("0: Barrier skew=5000 | 1: Barrier | 2: Barrier | 3: Barrier skew=-7000",
+                         "clock-offset 0:-5000 3:7000"));
 }
 
 static void a_node_is_named_when_its_ranks_agree(void) {
-    expect_clocks(
-        "clock-offset 2:-5000 3:-5000 node1:-5000",
-        (tc_test_timeline){.ranks = {"c0", "c0", "+5000 c0", "+5000 c0"}, .ranks_per_node = 2},
-        __LINE__);
-    expect_clocks("clock-offset 2:-5000",
-                  (tc_test_timeline){.ranks = {"c0", "c0", "+5000 c0", "c0"}, .ranks_per_node = 2},
-                  __LINE__);
+    CU_ASSERT(offsets_are(2,
+                          "0: Barrier | 1: Barrier | 2: Barrier skew=5000 | 3: Barrier skew=5000",
+                          "clock-offset 2:-5000 3:-5000 node1:-5000"));
+    CU_ASSERT(offsets_are(2, "0: Barrier | 1: Barrier | 2: Barrier skew=5000 | 3: Barrier",
+                          "clock-offset 2:-5000"));
 }
 
-/* The operations are 1 broadcast, 2 gather, 3 gatherv, 4 scatter, 8 all-to-all, 9 its v form,
- * 11 allreduce, 12 reduce and 14 scan. */
 static void a_collective_shows_only_what_a_member_depends_on(void) {
-    CLOCKS("clock-offset 2:4999", "c1^0", "c1^0", "-5000 c1^0");
-    CLOCKS("none", "c1^0", "c1^0", "+5000 c1^0");
-    CLOCKS("clock-offset 0:-4999", "+5000 c4^0", "c4^0", "c4^0");
-    CLOCKS("clock-offset 2:-4999", "c12^0", "c12^0", "+5000 c12^0");
-    CLOCKS("none", "c12^0", "c12^0", "-5000 c12^0");
-    CLOCKS("clock-offset 0:4999", "-5000 c2^0", "c2^0", "c2^0");
-    CLOCKS("none", "-5000 c3^0", "c3^0", "c3^0");
-    CLOCKS("clock-offset 1:-5000", "c11", "+5000 c11", "c11");
-    CLOCKS("none", "c11:0", "+5000 c11:0", "c11:0");
-    CLOCKS("clock-offset 1:5000", "c8", "-5000 c8", "c8");
-    CLOCKS("none", "c9", "-5000 c9", "c9");
-    CLOCKS("clock-offset 2:4999", "c14", "c14", "-5000 c14");
-    CLOCKS("none", "-5000 c14", "c14", "+5000 c14");
+    CU_ASSERT(clocks_are("0: Bcast 0 | 1: Bcast 0 | 2: Bcast 0 skew=-5000", "clock-offset 2:4999"));
+    CU_ASSERT(clocks_are("0: Bcast 0 | 1: Bcast 0 | 2: Bcast 0 skew=5000", "none"));
+    CU_ASSERT(
+        clocks_are("0: Scatter 0 skew=5000 | 1: Scatter 0 | 2: Scatter 0", "clock-offset 0:-4999"));
+    CU_ASSERT(
+        clocks_are("0: Reduce 0 | 1: Reduce 0 | 2: Reduce 0 skew=5000", "clock-offset 2:-4999"));
+    CU_ASSERT(clocks_are("0: Reduce 0 | 1: Reduce 0 | 2: Reduce 0 skew=-5000", "none"));
+    CU_ASSERT(
+        clocks_are("0: Gather 0 skew=-5000 | 1: Gather 0 | 2: Gather 0", "clock-offset 0:4999"));
+    CU_ASSERT(clocks_are("0: Gatherv 0 skew=-5000 | 1: Gatherv 0 | 2: Gatherv 0", "none"));
+    CU_ASSERT(
+        clocks_are("0: Allreduce | 1: Allreduce skew=5000 | 2: Allreduce", "clock-offset 1:-5000"));
+    CU_ASSERT(clocks_are(
+        "0: Allreduce bytes=0 | 1: Allreduce bytes=0 skew=5000 | 2: Allreduce bytes=0", "none"));
+    CU_ASSERT(
+        clocks_are("0: Alltoall | 1: Alltoall skew=-5000 | 2: Alltoall", "clock-offset 1:5000"));
+    CU_ASSERT(clocks_are("0: Alltoallv | 1: Alltoallv skew=-5000 | 2: Alltoallv", "none"));
+    CU_ASSERT(clocks_are("0: Scan | 1: Scan | 2: Scan skew=-5000", "clock-offset 2:4999"));
+    CU_ASSERT(clocks_are("0: Scan skew=-5000 | 1: Scan | 2: Scan skew=5000", "none"));
 }
 
 static void drift_is_what_no_constants_mend(void) {
-    CLOCKS("clock-drift", "c0 @20000 c0", "c0 +5000 @20000 c0");
-    CLOCKS("clock-offset 1:-5000", "c0 @20000 c0", "+5000 c0 @20000 c0");
-    CLOCKS("clock-drift", "s1 @20009 r1", "@9 r0 +5000 @20000 s0");
+    CU_ASSERT(clocks_are("0: Barrier; Barrier at=20000 | 1: Barrier; Barrier skew=5000 at=20000",
+                         "clock-drift"));
+    CU_ASSERT(clocks_are("0: Barrier; Barrier at=20000 | 1: Barrier skew=5000; Barrier at=20000",
+                         "clock-offset 1:-5000"));
+    CU_ASSERT(clocks_are("0: Send 1; Recv 1 at=20009 | 1: Recv 0 at=9; Send 0 skew=5000 at=20000",
+                         "clock-drift"));
 }
 
 static void jitter_does_not_turn_an_offset_into_drift(void) {
-    CLOCKS("clock-offset 1:-5002", "c0 @20000 c0", "+5000 c0 +4 @20000 c0");
-    CLOCKS("clock-drift", "c0 @20000 c0", "+5000 c0 +400 @20000 c0");
+    CU_ASSERT(
+        clocks_are("0: Barrier; Barrier at=20000 | 1: Barrier skew=5000; Barrier skew=4 at=20000",
+                   "clock-offset 1:-5002"));
+    CU_ASSERT(
+        clocks_are("0: Barrier; Barrier at=20000 | 1: Barrier skew=5000; Barrier skew=400 at=20000",
+                   "clock-drift"));
 }
 
 static void no_offset_mends_a_rank_against_itself(void) {
-    CLOCKS("no cause", "@5000 b0 | r0");
+    CU_ASSERT(clocks_are("0: Bsend 0 at=5000 | 0: Recv 0", "no cause"));
 }
 
 enum { MOST = 7, NO_PATH = -1000000 };
@@ -139,7 +155,7 @@ static bool is_good_solution(uint32_t clocks, const int64_t *offsets, int64_t lo
 
 static void the_solver_agrees_with_floyd_warshall(void) {
     uint32_t solved = 0, refused = 0;
-    for (uint64_t seed = 1; seed <= 5000; seed++) {
+    for (uint64_t seed = 1; seed <= tc_test_scaled(5000); seed++) {
         uint64_t random = tc_mix(seed);
         tc_constraints system = {.variables = 2 + tc_test_random(&random, MOST - 1)};
         system.clocks = system.variables - tc_test_random(&random, system.variables / 2 + 1);
@@ -169,7 +185,7 @@ static void the_solver_agrees_with_floyd_warshall(void) {
         TC_RELEASE(conflict);
         TC_RELEASE(system.list);
     }
-    CU_ASSERT(solved > 1000 && refused > 500);
+    CU_ASSERT(solved > tc_test_scaled(1000) && refused > tc_test_scaled(500));
 }
 
 TC_TEST_MAIN(TC_TEST(the_tolerance_makes_a_note), TC_TEST(an_offset_is_the_middle_of_its_range),

@@ -1,11 +1,7 @@
 /* Members that disagree on their collectives. */
-#include "script.h"
+#include "outline.h"
 
 #include <string.h>
-
-static bool yields(const char *script, const char *outline) {
-    return tc_test_yields(tc_test_script(script), (tc_test_options){0}, outline);
-}
 
 /* Of four ranks, rank 2 makes the odd calls. */
 static tc_test_trace *with_odd_rank(const char *usual, const char *odd) {
@@ -16,8 +12,8 @@ static tc_test_trace *with_odd_rank(const char *usual, const char *odd) {
 }
 
 static bool odd_rank_yields(const char *usual, const char *odd, const char *outline) {
-    return tc_test_yields(with_odd_rank(usual, usual), (tc_test_options){0}, "") &&
-           tc_test_yields(with_odd_rank(usual, odd), (tc_test_options){0}, outline);
+    return tc_test_trace_yields(with_odd_rank(usual, usual), (tc_test_options){0}, "") &&
+           tc_test_trace_yields(with_odd_rank(usual, odd), (tc_test_options){0}, outline);
 }
 
 static const char other_operation[] = "collective-mismatch/operation 1 on 2",
@@ -30,16 +26,20 @@ static void the_odd_rank_is_named(void) {
     CU_ASSERT(odd_rank_yields("Reduce 0", "Reduce 2", other_root));
     CU_ASSERT(odd_rank_yields("Gatherv 0", "Gatherv 1", other_root));
     CU_ASSERT(odd_rank_yields("Alltoall", "Neighbor_alltoall", other_operation));
-    CU_ASSERT(yields("0: Bcast 1 | 1: Bcast 0 | 2: Bcast 0", "collective-mismatch/root 1 on 0"));
+    CU_ASSERT(
+        tc_test_yields("0: Bcast 1 | 1: Bcast 0 | 2: Bcast 0", "collective-mismatch/root 1 on 0"));
 }
 
 static void a_tie_goes_against_those_that_differ_from_the_lowest_rank(void) {
-    CU_ASSERT(yields("0: Bcast 1 | 1: Bcast 0 | 2: Bcast 0 | 3: Bcast 1",
-                     "collective-mismatch/root 1 on 1-2"));
-    CU_ASSERT(yields("0: Scan | 1: Barrier", "collective-mismatch/operation 1 on 1"));
-    CU_ASSERT(yields("0: Barrier | 1: Barrier; Barrier", "collective-mismatch/count 1 on 1"));
-    CU_ASSERT(yields("0: Barrier; Barrier | 1: Barrier", "collective-mismatch/count 1 on 1"));
-    CU_ASSERT(yields("0: Bcast 0 | 1: Bcast 1 | 2: Bcast 2", "collective-mismatch/root 1 on 1-2"));
+    CU_ASSERT(tc_test_yields("0: Bcast 1 | 1: Bcast 0 | 2: Bcast 0 | 3: Bcast 1",
+                             "collective-mismatch/root 1 on 1-2"));
+    CU_ASSERT(tc_test_yields("0: Scan | 1: Barrier", "collective-mismatch/operation 1 on 1"));
+    CU_ASSERT(
+        tc_test_yields("0: Barrier | 1: Barrier; Barrier", "collective-mismatch/count 1 on 1"));
+    CU_ASSERT(
+        tc_test_yields("0: Barrier; Barrier | 1: Barrier", "collective-mismatch/count 1 on 1"));
+    CU_ASSERT(tc_test_yields("0: Bcast 0 | 1: Bcast 1 | 2: Bcast 2",
+                             "collective-mismatch/root 1 on 1-2"));
 }
 
 static void a_skipped_or_extra_call_is_one_finding(void) {
@@ -54,8 +54,8 @@ static void a_skipped_or_extra_call_is_one_finding(void) {
     CU_ASSERT(odd_rank_yields("Barrier; Barrier; Barrier", "Barrier",
                               "collective-mismatch/count 2 on 2"));
     /* The shift makes no cycle and nothing early. */
-    CU_ASSERT(yields("0: Barrier; Send 1 at=5000; Barrier | 1: Recv 0 at=5000; Barrier",
-                     "collective-mismatch/count 1 on 1"));
+    CU_ASSERT(tc_test_yields("0: Barrier; Send 1 at=5000; Barrier | 1: Recv 0 at=5000; Barrier",
+                             "collective-mismatch/count 1 on 1"));
 }
 
 static void the_skipped_call_is_shown(void) {
@@ -85,8 +85,9 @@ static void a_call_that_comes_late_is_one_finding(void) {
 static void separate_faults_are_separate_findings(void) {
     CU_ASSERT(odd_rank_yields("Bcast 0; Barrier comm=1", "Bcast 1",
                               "collective-mismatch/count 1 on 2, collective-mismatch/root 1 on 2"));
-    CU_ASSERT(yields("0: Bcast 0; Barrier; Scan | 1: Bcast 1; Barrier; Scan | 2: Bcast 0; Barrier",
-                     "collective-mismatch/count 1 on 2, collective-mismatch/root 1 on 1"));
+    CU_ASSERT(tc_test_yields(
+        "0: Bcast 0; Barrier; Scan | 1: Bcast 1; Barrier; Scan | 2: Bcast 0; Barrier",
+        "collective-mismatch/count 1 on 2, collective-mismatch/root 1 on 1"));
 }
 
 static void nonblocking_collectives_match_in_the_order_of_their_start(void) {
@@ -105,7 +106,7 @@ static bool bridge_yields(const char *script, const char *outline) {
     const uint32_t left = tc_test_comm(trace, "left", 2, NULL);
     tc_test_intercomm(trace, "bridge", left,
                       tc_test_comm(trace, "right", 3, (uint64_t[]){2, 3, 4}));
-    return tc_test_yields(tc_test_play(trace, script), (tc_test_options){0}, outline);
+    return tc_test_trace_yields(tc_test_play(trace, script), (tc_test_options){0}, outline);
 }
 
 #define AS_ROOT "Bcast 4294967294 comm=4"
@@ -143,9 +144,10 @@ static void calls_past_a_gap_are_not_compared(void) {
 }
 
 static void untraced_members_are_left_out(void) {
-    CU_ASSERT(yields("0: Bcast 3 | 1: Bcast 3 | 2: Bcast 3 | 3:", "untraced-process 1 on 3"));
-    CU_ASSERT(yields("0: Bcast 3 | 1: Bcast 3 | 2: Bcast 0 | 3:",
-                     "collective-mismatch/root 1 on 2, untraced-process 1 on 3"));
+    CU_ASSERT(
+        tc_test_yields("0: Bcast 3 | 1: Bcast 3 | 2: Bcast 3 | 3:", "untraced-process 1 on 3"));
+    CU_ASSERT(tc_test_yields("0: Bcast 3 | 1: Bcast 3 | 2: Bcast 0 | 3:",
+                             "collective-mismatch/root 1 on 2, untraced-process 1 on 3"));
 }
 
 static void a_root_that_does_not_act_as_one_is_odd(void) {
@@ -155,10 +157,10 @@ static void a_root_that_does_not_act_as_one_is_odd(void) {
 
 /* The k-th recorded barriers are different ones, though the sequences agree. */
 static void gaps_that_hide_different_calls_make_no_cycle(void) {
-    CU_ASSERT(yields(
+    CU_ASSERT(tc_test_yields(
         "0: pause; Barrier; resume; Recv 1; Barrier | 1: Barrier; Send 0; pause; Barrier; resume",
         ""));
-    CU_ASSERT(yields(
+    CU_ASSERT(tc_test_yields(
         "0: pause; Barrier; resume; Recv 1; Barrier | 1: pause; Barrier; resume; Barrier; Send 0",
         "causal-cycle 1 on 0-1"));
 }

@@ -1,13 +1,9 @@
 /* Causal cycles, and deadlocks that only buffering averted. */
-#include "script.h"
+#include "outline.h"
 
 #include <string.h>
 
 static const char both_stuck[] = "buffering-hazard 1 on 0-1";
-
-static bool yields(const char *script, const char *outline) {
-    return tc_test_yields(tc_test_script(script), (tc_test_options){0}, outline);
-}
 
 /* Ranks 0 and 1 make the same calls, in which `?` stands for the other. */
 static bool both_yield(const char *creator, const char *calls, const char *outline) {
@@ -19,7 +15,7 @@ static bool both_yield(const char *creator, const char *calls, const char *outli
             *peer = rank ? '0' : '1';
         tc_test_act(tc_test_rank(trace, rank), "%s", own);
     }
-    return tc_test_yields(trace, (tc_test_options){0}, outline);
+    return tc_test_trace_yields(trace, (tc_test_options){0}, outline);
 }
 
 static void what_mpi_guarantees_can_form_a_causal_cycle(void) {
@@ -29,11 +25,11 @@ static void what_mpi_guarantees_can_form_a_causal_cycle(void) {
     CU_ASSERT(both_yield(NULL, "Ssend ?; Recv ?", impossible));
     CU_ASSERT(both_yield(NULL, "Issend ?; Test; Recv ?", impossible));
     CU_ASSERT(both_yield(NULL, "Issend ?; Recv ?; Wait", ""));
-    CU_ASSERT(yields("0: Recv 1; Barrier | 1: Barrier; Send 0 at=5000", impossible));
-    CU_ASSERT(yields("0: Recv 1; Bcast 0 | 1: Bcast 0; Send 0", impossible));
-    CU_ASSERT(yields("0: Recv 1; Bcast 1 | 1: Bcast 1; Send 0", both_stuck));
-    CU_ASSERT(yields("0: Recv 1; Win_fence | 1: Win_fence; Send 0", both_stuck));
-    CU_ASSERT(yields("0: Recv 0; Send 0", "causal-cycle 1 on 0"));
+    CU_ASSERT(tc_test_yields("0: Recv 1; Barrier | 1: Barrier; Send 0 at=5000", impossible));
+    CU_ASSERT(tc_test_yields("0: Recv 1; Bcast 0 | 1: Bcast 0; Send 0", impossible));
+    CU_ASSERT(tc_test_yields("0: Recv 1; Bcast 1 | 1: Bcast 1; Send 0", both_stuck));
+    CU_ASSERT(tc_test_yields("0: Recv 1; Win_fence | 1: Win_fence; Send 0", both_stuck));
+    CU_ASSERT(tc_test_yields("0: Recv 0; Send 0", "causal-cycle 1 on 0"));
 }
 
 static void a_causal_cycle_hides_no_other_fault(void) {
@@ -47,16 +43,17 @@ static void standard_sends_may_wait_for_their_receive(void) {
     CU_ASSERT(both_yield(NULL, "Isend ?; Wait; Recv ?", both_stuck));
     CU_ASSERT(both_yield(NULL, "Isend ?; Waitall; Recv ?", both_stuck));
     CU_ASSERT(both_yield(NULL, "Isend ?; Recv ?; Wait", ""));
-    CU_ASSERT(yields("0: Send 1; Recv 1 | 1: Recv 0; Send 0", ""));
-    CU_ASSERT(yields("0: Send 1; Send 1 tag=1 | 1: Recv 0 tag=1; Recv 0", both_stuck));
-    CU_ASSERT(yields("0: Send 0; Recv 0", "buffering-hazard 1 on 0"));
+    CU_ASSERT(tc_test_yields("0: Send 1; Recv 1 | 1: Recv 0; Send 0", ""));
+    CU_ASSERT(tc_test_yields("0: Send 1; Send 1 tag=1 | 1: Recv 0 tag=1; Recv 0", both_stuck));
+    CU_ASSERT(tc_test_yields("0: Send 0; Recv 0", "buffering-hazard 1 on 0"));
 }
 
 static void sendrecv_posts_both_halves_and_waits_for_both(void) {
     CU_ASSERT(both_yield(NULL, "Sendrecv ? ?", ""));
+    CU_ASSERT(tc_test_yields("0: Sendrecv 1 1; Send 1 tag=1 | 1: Send 0; Recv 0 tag=1; Recv 0",
+                             both_stuck));
     CU_ASSERT(
-        yields("0: Sendrecv 1 1; Send 1 tag=1 | 1: Send 0; Recv 0 tag=1; Recv 0", both_stuck));
-    CU_ASSERT(yields("0: Sendrecv 1 1; Send 1 tag=1 | 1: Send 0; Recv 0; Recv 0 tag=1", ""));
+        tc_test_yields("0: Sendrecv 1 1; Send 1 tag=1 | 1: Send 0; Recv 0; Recv 0 tag=1", ""));
 }
 
 static void these_never_wait_for_a_receive(void) {
@@ -70,31 +67,33 @@ static void these_never_wait_for_a_receive(void) {
                                  "Start ?; Wait; Recv ?"};
     for (size_t i = 0; i < TC_LENGTH(calls); i++)
         CU_ASSERT(both_yield(NULL, calls[i], ""));
-    CU_ASSERT(yields("0: Send 1; Recv 1 | 1: Send 0", "pending-send 1 on 0"));
-    CU_ASSERT(yields("0: Send 1; Recv 1 | 1: Send 0; pause; Recv 0; resume",
-                     "recording-gap/paused 1 on 1"));
+    CU_ASSERT(tc_test_yields("0: Send 1; Recv 1 | 1: Send 0", "pending-send 1 on 0"));
+    CU_ASSERT(tc_test_yields("0: Send 1; Recv 1 | 1: Send 0; pause; Recv 0; resume",
+                             "recording-gap/paused 1 on 1"));
 }
 
 static void every_collective_may_wait_for_every_member(void) {
-    CU_ASSERT(yields("0: Send 1; Barrier | 1: Barrier; Recv 0", both_stuck));
-    CU_ASSERT(yields("0: Bcast 0; Bcast 0 comm=1 | 1: Bcast 0 comm=1; Bcast 0", both_stuck));
-    CU_ASSERT(yields("0: Bcast 0; Bcast 0 comm=1 | 1: Bcast 0; Bcast 0 comm=1", ""));
-    CU_ASSERT(yields("0: Ibcast 0; Wait; Send 1 | 1: Recv 0; Ibcast 0; Wait", both_stuck));
-    CU_ASSERT(yields("0: Ibcast 0; Send 1; Wait | 1: Recv 0; Ibcast 0; Wait", ""));
+    CU_ASSERT(tc_test_yields("0: Send 1; Barrier | 1: Barrier; Recv 0", both_stuck));
+    CU_ASSERT(
+        tc_test_yields("0: Bcast 0; Bcast 0 comm=1 | 1: Bcast 0 comm=1; Bcast 0", both_stuck));
+    CU_ASSERT(tc_test_yields("0: Bcast 0; Bcast 0 comm=1 | 1: Bcast 0; Bcast 0 comm=1", ""));
+    CU_ASSERT(tc_test_yields("0: Ibcast 0; Wait; Send 1 | 1: Recv 0; Ibcast 0; Wait", both_stuck));
+    CU_ASSERT(tc_test_yields("0: Ibcast 0; Send 1; Wait | 1: Recv 0; Ibcast 0; Wait", ""));
 }
 
 static void a_test_of_a_collective_waits_only_for_its_data(void) {
+    CU_ASSERT(tc_test_yields(
+        "0: Ibcast 0; Wait | 1: Ibcast 0; Test; Send 2 | 2: Recv 1; Ibcast 0; Wait", ""));
     CU_ASSERT(
-        yields("0: Ibcast 0; Wait | 1: Ibcast 0; Test; Send 2 | 2: Recv 1; Ibcast 0; Wait", ""));
-    CU_ASSERT(yields("0: Ibcast 0; Wait | 1: Ibcast 0; Wait; Send 2 | 2: Recv 1; Ibcast 0; Wait",
-                     "buffering-hazard 1 on 1-2"));
+        tc_test_yields("0: Ibcast 0; Wait | 1: Ibcast 0; Wait; Send 2 | 2: Recv 1; Ibcast 0; Wait",
+                       "buffering-hazard 1 on 1-2"));
 }
 
 static bool bridge_yields(const char *script, const char *outline) {
     tc_test_trace *trace = tc_test_stage((tc_test_setup){.ranks = 3});
     const uint32_t both = tc_test_comm(trace, "both", 2, NULL);
     tc_test_intercomm(trace, "bridge", both, tc_test_comm(trace, "third", 1, (uint64_t[]){2}));
-    return tc_test_yields(tc_test_play(trace, script), (tc_test_options){0}, outline);
+    return tc_test_trace_yields(tc_test_play(trace, script), (tc_test_options){0}, outline);
 }
 
 static void an_intercommunicator_may_wait_for_the_own_group_too(void) {
@@ -105,9 +104,9 @@ static void an_intercommunicator_may_wait_for_the_own_group_too(void) {
 }
 
 static void threads_do_not_wait_for_each_other(void) {
-    CU_ASSERT(yields("0: Send 1 | 0: Recv 1 at=5 | 1: Send 0 | 1: Recv 0 at=5", ""));
-    CU_ASSERT(
-        yields("0: call work | 0: Send 1; Recv 1 | 1: call work | 1: Send 0; Recv 0", both_stuck));
+    CU_ASSERT(tc_test_yields("0: Send 1 | 0: Recv 1 at=5 | 1: Send 0 | 1: Recv 0 at=5", ""));
+    CU_ASSERT(tc_test_yields("0: call work | 0: Send 1; Recv 1 | 1: call work | 1: Send 0; Recv 0",
+                             both_stuck));
 }
 
 static void a_loop_is_one_finding_and_hides_no_other(void) {
@@ -116,12 +115,12 @@ static void a_loop_is_one_finding_and_hides_no_other(void) {
     CU_ASSERT(both_yield(NULL,
                          "Send ?; Recv ?; Send ?; Recv ?; enter flux; Send ?; Recv ?; leave flux",
                          "buffering-hazard 2 on 0-1, buffering-hazard 1 on 0-1"));
-    CU_ASSERT(
-        yields("0: Send 1; Recv 1 | 1: Send 0; Recv 0 | 2: Send 3; Recv 3 | 3: Send 2; Recv 2",
-               "buffering-hazard 2 on 0-3"));
+    CU_ASSERT(tc_test_yields(
+        "0: Send 1; Recv 1 | 1: Send 0; Recv 0 | 2: Send 3; Recv 3 | 3: Send 2; Recv 2",
+        "buffering-hazard 2 on 0-3"));
     /* Rank 0 is only held up by the cycle. */
-    CU_ASSERT(yields("0: Recv 1 | 1: Send 2; Recv 2; Send 0 | 2: Send 1; Recv 1",
-                     "buffering-hazard 1 on 1-2"));
+    CU_ASSERT(tc_test_yields("0: Recv 1 | 1: Send 2; Recv 2; Send 0 | 2: Send 1; Recv 1",
+                             "buffering-hazard 1 on 1-2"));
 }
 
 static void the_cycle_is_shown_rank_by_rank(void) {

@@ -1,7 +1,6 @@
 /* Damage is never blamed on the program, and never passes as clean. */
 #include "files.h"
 #include "harness.h"
-#include "script.h"
 
 #include "base/text.h"
 
@@ -300,9 +299,8 @@ static void a_fault_in_the_sound_part_still_fails(void) {
     tc_test_trace *trace = ring(2, PLAIN);
     tc_test_send(tc_test_rank(trace, 0), (tc_test_message){.peer = 2, .tag = 99});
     tc_test_finish(trace);
-    tc_bytes bytes = tc_test_load(tc_test_file(trace, "traces/1.evt"));
-    tc_test_store(tc_test_file(trace, "traces/1.evt"), bytes.items, bytes.count / 2);
-    TC_RELEASE(bytes);
+    const char *path = tc_test_file(trace, "traces/1.evt");
+    tc_test_cut(path, tc_test_size(path) / 2);
     tc_test_result *result = tc_test_check(trace, (tc_test_options){0});
     CU_ASSERT_EQUAL(result->report.exit_status, 1);
     CU_ASSERT_FALSE(result->report.complete);

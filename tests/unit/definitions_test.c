@@ -81,21 +81,10 @@ static OTF2_ErrorCode write_record(OTF2_EvtWriter *writer, uint64_t time, record
     }
 }
 
-static OTF2_FlushType flush(void *user, OTF2_FileType type, OTF2_LocationRef location, void *caller,
-                            bool is_final) {
-    (void)user, (void)type, (void)location, (void)caller, (void)is_final;
-    return OTF2_FLUSH;
-}
-
 static tc_test_result *check(const record *records, size_t count) {
-    static const OTF2_FlushCallbacks callbacks = {flush, NULL};
     tc_test_trace *holder = tc_test_trace_new((tc_test_setup){.ranks = 1}); /* For its folder. */
-    OTF2_Archive *archive = OTF2_Archive_Open(
-        tc_test_file(holder, "odd"), "run", OTF2_FILEMODE_WRITE, TC_SMALLEST_CHUNK,
-        TC_SMALLEST_CHUNK, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-    OTF2_Archive_SetFlushCallbacks(archive, &callbacks, NULL);
-    OTF2_Archive_SetSerialCollectiveCallbacks(archive);
-    OTF2_Archive_OpenEvtFiles(archive);
+    OTF2_Archive *archive =
+        tc_test_open_archive(tc_test_file(holder, "odd"), TC_SMALLEST_CHUNK, TC_SMALLEST_CHUNK);
     uint64_t events[LOCATIONS];
     for (uint32_t i = 0; i < LOCATIONS; i++) {
         OTF2_EvtWriter *writer = OTF2_Archive_GetEvtWriter(archive, location_ids[i]);

@@ -2,7 +2,9 @@
 #include "files.h"
 #include "harness.h"
 
+#include "base/temporary.h"
 #include "base/text.h"
+#include "mend/mend.h"
 
 #include <string.h>
 
@@ -89,14 +91,14 @@ static void write_corrections(uint64_t location, OTF2_DefWriter *writer) {
 }
 
 /* Each even rank sends to the next one. */
-static tc_test_trace *run_with_local_ids(uint32_t ranks, uint32_t messages) {
+static tc_test_trace *run_with_local_ids(uint32_t ranks, uint32_t messages, int64_t lag) {
     tc_test_trace *trace = tc_test_trace_new(
         (tc_test_setup){.ranks = ranks, .declared_length = 100 * (uint64_t)TC_MS});
     for (uint32_t rank = 0; rank < ranks; rank++) {
         tc_test_thread *thread = tc_test_rank(trace, rank);
         tc_test_message message = {rank ^ 1, 70000, UINT64_C(1) << 33, .is_numbered = true};
         message.comm = rank % 2 ? LOCAL_WORLD : TC_TEST_WORLD;
-        thread->skew = rank % 2 ? -CLOCK_ERROR : 0;
+        thread->skew = rank % 2 ? -lag : 0;
         for (; message.number < messages; message.number++)
             (rank % 2 ? tc_test_recv : tc_test_send)(thread, message);
         tc_test_collect(thread,
@@ -109,7 +111,7 @@ static tc_test_trace *run_with_local_ids(uint32_t ranks, uint32_t messages) {
 /* There are more locations than one libotf2 reader gets. */
 static void ids_are_mapped_and_clocks_corrected(void) {
     for (int corrects = 0; corrects < 2; corrects++) {
-        tc_test_trace *trace = run_with_local_ids(corrects ? 70 : 2, 3);
+        tc_test_trace *trace = run_with_local_ids(corrects ? 70 : 2, 3, CLOCK_ERROR);
         if (corrects) tc_test_on_local_definitions(trace, write_corrections);
         tc_test_result *result = tc_test_check(trace, (tc_test_options){0});
         CU_ASSERT_EQUAL(result->report.summary.matched, corrects ? 105 : 0);
@@ -118,8 +120,8 @@ static void ids_are_mapped_and_clocks_corrected(void) {
     }
 }
 
-static char *all_output(tc_test_trace *trace, tc_arena *arena, uint64_t matched) {
-    tc_test_result *result = tc_test_check_path(tc_test_finish(trace), (tc_test_options){0});
+static char *all_output(const char *path, tc_arena *arena, uint64_t matched) {
+    tc_test_result *result = tc_test_check_path(path, (tc_test_options){0});
     CU_ASSERT_EQUAL(result->report.summary.matched, matched);
     char *report = tc_test_render(result, "json"), *pairs = tc_test_render(result, "pairs");
     char *both = tc_format(arena, "%s%s", report, pairs);
@@ -129,36 +131,75 @@ static char *all_output(tc_test_trace *trace, tc_arena *arena, uint64_t matched)
     return both;
 }
 
-static void a_big_endian_archive_gives_the_same_report(void) {
-    enum { MESSAGES = 9000 };
-    tc_arena arena = {0};
-    tc_test_trace *trace = run_with_local_ids(2, MESSAGES);
-    tc_test_on_local_definitions(trace, write_corrections);
-    tc_test_string(trace, tc_format(&arena, "%300s", "a record whose length takes 8 bytes"));
-    const char *little = all_output(trace, &arena, MESSAGES);
-    make_big_endian(trace);
-    CU_ASSERT_STRING_EQUAL(all_output(trace, &arena, MESSAGES), little);
+enum { MESSAGES = 9000 };
 
-    tc_bytes bytes = tc_test_load(tc_test_file(trace, "traces/1.evt"));
-    CU_ASSERT_FATAL(bytes.count > CHUNK + 100);
-    tc_test_store(tc_test_file(trace, "traces/1.evt"), bytes.items, CHUNK + 100);
+static tc_test_trace *run_of_several_chunks(int64_t lag) {
+    tc_test_trace *trace = run_with_local_ids(2, MESSAGES, lag);
+    tc_test_on_local_definitions(trace, write_corrections);
+    char text[301];
+    snprintf(text, sizeof text, "%300s", "a record whose length takes 8 bytes");
+    tc_test_string(trace, text);
+    return trace;
+}
+
+static void a_big_endian_archive_gives_the_same_report(void) {
+    tc_arena arena = {0};
+    tc_test_trace *trace = run_of_several_chunks(CLOCK_ERROR);
+    const char *little = all_output(tc_test_finish(trace), &arena, MESSAGES);
+    make_big_endian(trace);
+    CU_ASSERT_STRING_EQUAL(all_output(tc_test_finish(trace), &arena, MESSAGES), little);
+
+    tc_test_cut(tc_test_file(trace, "traces/1.evt"), CHUNK + 100);
     tc_test_result *result = tc_test_check(trace, (tc_test_options){0});
     CU_ASSERT_EQUAL(result->report.exit_status, 3);
     CU_ASSERT(result->report.summary.matched > MESSAGES / 2);
     tc_test_result_free(result);
-    TC_RELEASE(bytes);
+    tc_arena_free(&arena);
+}
+
+/* All that a check of the mended copy gives. The copy is removed. */
+static char *output_after_mending(tc_test_trace *trace, tc_arena *arena, bool is_cut) {
+    const char *folder = tc_test_file(trace, "mended");
+    tc_test_result *before = tc_test_check_path(tc_test_finish(trace), (tc_test_options){0});
+    CU_ASSERT(before->report.summary.early > 0);
+    tc_mending mending;
+    tc_error err;
+    CU_ASSERT_EQUAL(tc_mend_prepare(&before->facts.trace, folder, &err), TC_OK);
+    CU_ASSERT_EQUAL(tc_mend(&before->facts, &before->report, folder, &mending, &err), TC_OK);
+    tc_test_result *after = tc_test_check_path(folder, (tc_test_options){0});
+    CU_ASSERT(after->report.verdict == (is_cut ? TC_INCOMPLETE : TC_PASS) &&
+              !after->report.summary.early);
+    char *output = all_output(folder, arena, before->report.summary.matched);
+    tc_test_result_free(after);
+    tc_mending_free(&mending);
+    tc_test_result_free(before);
+    tc_temporary_remove(folder);
+    return output;
+}
+
+/* The archive's own offsets mend half of the clock's error. */
+static void a_big_endian_archive_is_mended_alike(void) {
+    tc_arena arena = {0};
+    for (int is_cut = 0; is_cut < 2; is_cut++) {
+        tc_test_trace *trace = run_of_several_chunks(2 * CLOCK_ERROR);
+        tc_test_finish(trace);
+        if (is_cut) tc_test_cut(tc_test_file(trace, "traces/1.evt"), CHUNK + 100);
+        const char *little = output_after_mending(trace, &arena, is_cut);
+        make_big_endian(trace);
+        CU_ASSERT_STRING_EQUAL(output_after_mending(trace, &arena, is_cut), little);
+        tc_test_trace_free(trace);
+    }
     tc_arena_free(&arena);
 }
 
 /* Makes rank 0's file one record of this kind, at the time 1. */
 static void store_one_record(tc_test_trace *trace, uint8_t kind) {
     enum { FIELDS = 20 };
-    static const uint8_t bare[] = {12, 13, 16, 17, 20, 21, 24, 28, 29, 30};
     uint8_t bytes[64] = {
         TC_CHUNK_HEADER, TC_LITTLE_ENDIAN, 1, [10] = 1, [18] = TC_TEST_TIMESTAMP, 1, [27] = kind,
         FIELDS};
     size_t end = 29 + FIELDS;
-    if (memchr(bare, kind, sizeof bare)) {
+    if (tc_test_is_bare(kind)) {
         bytes[28] = 0xff;
         end = 29;
     }
@@ -232,6 +273,7 @@ static void long_records_and_rewinds_are_no_damage(void) {
 
 TC_TEST_MAIN(TC_TEST(ids_are_mapped_and_clocks_corrected),
              TC_TEST(a_big_endian_archive_gives_the_same_report),
+             TC_TEST(a_big_endian_archive_is_mended_alike),
              TC_TEST(every_kind_of_record_is_counted_and_has_its_time_checked),
              TC_TEST(a_receive_of_a_kind_that_is_too_new_is_unrecorded),
              TC_TEST(long_records_and_rewinds_are_no_damage))

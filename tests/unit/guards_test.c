@@ -2,7 +2,6 @@
 #include "files.h"
 #include "guards.h"
 #include "harness.h"
-#include "script.h"
 
 #include <glob.h>
 

@@ -117,9 +117,7 @@ static void the_chunk_size_is_found_from_the_files(void) {
     for (size_t i = 0; i < TC_LENGTH(sizes); i++) {
         const uint32_t rounds = (uint32_t)sizes[i] / 25;
         tc_test_trace *trace = kill_job((job){.step = 1, .rounds = rounds, .chunk_size = sizes[i]});
-        tc_bytes bytes = tc_test_load(tc_test_file(trace, "traces/0.evt"));
-        CU_ASSERT(bytes.count > sizes[i]);
-        TC_RELEASE(bytes);
+        CU_ASSERT(tc_test_size(tc_test_file(trace, "traces/0.evt")) > sizes[i]);
         expect_salvage(trace, (uint64_t)RANKS * rounds, RANKS, "0-3");
     }
     expect_salvage(kill_job((job){.step = 1, .rounds = 9000, .chunk_size = TC_LARGEST_CHUNK}),
@@ -130,7 +128,7 @@ static void it_says_how_far_each_rank_got(void) {
     tc_test_trace *trace = kill_job((job){.step = 1, .rounds = 9000});
     const char *path = tc_test_file(trace, "traces/2.evt");
     tc_bytes bytes = tc_test_load(path);
-    tc_test_store(path, bytes.items, TC_SMALLEST_CHUNK); /* What one flush wrote. */
+    tc_test_cut(path, TC_SMALLEST_CHUNK); /* What one flush wrote. */
     const uint64_t flushed = tc_load_u64(bytes.items + 10, bytes.items[1]);
     TC_RELEASE(bytes);
     tc_test_result *result = tc_test_check(trace, (tc_test_options){0});

@@ -1,21 +1,18 @@
 /* Requests, one-sided transfers and locks that never end. */
-#include "script.h"
-
-static bool yields(const char *script, const char *outline) {
-    return tc_test_yields(tc_test_script(script), (tc_test_options){0}, outline);
-}
+#include "outline.h"
 
 static void a_request_must_end(void) {
-    CU_ASSERT(yields("0: Isend 1 | 1: Recv 0", "pending-request 1 on 0"));
-    CU_ASSERT(yields("0: Isend 1; Test | 1: Recv 0", ""));
-    CU_ASSERT(yields("0: Isend 1; call MPI_Request_free | 1: Recv 0", ""));
-    CU_ASSERT(yields("0: call MPI_Request_free; Isend 1 at=5 | 1: Recv 0 at=5",
-                     "pending-request 1 on 0"));
-    CU_ASSERT(yields("0: Isend 1; Isend 1 id=2; call MPI_Request_free | 1: Recv 0; Recv 0",
-                     "pending-request 1 on 0"));
-    CU_ASSERT(yields("0: Isend 1; Isend 1; Wait | 1: Recv 0; Recv 0", "pending-request 1 on 0"));
-    CU_ASSERT(yields("0: Ibarrier | 1: Ibarrier", "pending-request 2 on 0-1"));
-    CU_ASSERT(yields("0: Isend 1; pause; Wait; resume | 1: Recv 0", ""));
+    CU_ASSERT(tc_test_yields("0: Isend 1 | 1: Recv 0", "pending-request 1 on 0"));
+    CU_ASSERT(tc_test_yields("0: Isend 1; Test | 1: Recv 0", ""));
+    CU_ASSERT(tc_test_yields("0: Isend 1; call MPI_Request_free | 1: Recv 0", ""));
+    CU_ASSERT(tc_test_yields("0: call MPI_Request_free; Isend 1 at=5 | 1: Recv 0 at=5",
+                             "pending-request 1 on 0"));
+    CU_ASSERT(tc_test_yields("0: Isend 1; Isend 1 id=2; call MPI_Request_free | 1: Recv 0; Recv 0",
+                             "pending-request 1 on 0"));
+    CU_ASSERT(
+        tc_test_yields("0: Isend 1; Isend 1; Wait | 1: Recv 0; Recv 0", "pending-request 1 on 0"));
+    CU_ASSERT(tc_test_yields("0: Ibarrier | 1: Ibarrier", "pending-request 2 on 0-1"));
+    CU_ASSERT(tc_test_yields("0: Isend 1; pause; Wait; resume | 1: Recv 0", ""));
 }
 
 static void an_open_receive_excuses_one_send(void) {
@@ -26,14 +23,14 @@ static void an_open_receive_excuses_one_send(void) {
     tc_test_result_free(result);
     tc_test_trace *trace = tc_test_script("0: Barrier | 1: Barrier; Irecv 0");
     tc_test_cancel(tc_test_rank(trace, 1), 1);
-    CU_ASSERT(tc_test_yields(trace, (tc_test_options){0}, ""));
+    CU_ASSERT(tc_test_trace_yields(trace, (tc_test_options){0}, ""));
 }
 
 static bool origin_yields(const char *calls, const char *outline) {
     tc_test_trace *trace = tc_test_script("0: call work | 1: call work | 2: call work");
     tc_test_window(trace, "other", TC_TEST_WORLD);
     tc_test_act(tc_test_rank(trace, 0), "%s", calls);
-    return tc_test_yields(trace, (tc_test_options){0}, outline);
+    return tc_test_trace_yields(trace, (tc_test_options){0}, outline);
 }
 
 static void a_transfer_must_complete(void) {
@@ -52,7 +49,7 @@ static void a_transfer_must_complete(void) {
     CU_ASSERT(origin_yields("Put 4294967294", ""));
     CU_ASSERT(origin_yields("Put 1; pause; Win_flush; resume", ""));
     CU_ASSERT(origin_yields("pause; call work; resume; Put 1 at=9", open));
-    CU_ASSERT(yields("0: Put 1 | 0: Win_flush at=5 | 1: call work", ""));
+    CU_ASSERT(tc_test_yields("0: Put 1 | 0: Win_flush at=5 | 1: call work", ""));
 }
 
 static void a_lock_must_be_released(void) {
@@ -87,7 +84,7 @@ static void define_windows(tc_test_trace *trace, OTF2_GlobalDefWriter *writer) {
 static bool other_paradigms_yield(const char *script, const char *outline) {
     tc_test_trace *trace = tc_test_script(script);
     tc_test_on_definitions(trace, define_windows);
-    return tc_test_yields(trace, (tc_test_options){0}, outline);
+    return tc_test_trace_yields(trace, (tc_test_options){0}, outline);
 }
 
 static void openshmem_is_checked_and_other_paradigms_are_not(void) {

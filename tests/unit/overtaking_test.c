@@ -1,5 +1,5 @@
 /* Unordered communicators, racing threads and sequence numbers. */
-#include "script.h"
+#include "outline.h"
 
 #include <string.h>
 
@@ -10,7 +10,7 @@ static const char burst[] = "0: Send 1 comm=1; Send 1 comm=1 | 1: Recv 0 comm=1;
 static const char two_in_doubt[] = "overtaking-hazard 2 on 1";
 
 static bool yields(const char *script, tc_test_options options, const char *outline) {
-    return tc_test_yields(tc_test_script(script), options, outline);
+    return tc_test_trace_yields(tc_test_script(script), options, outline);
 }
 
 /* The summary's two counts, and the `basis` column from top to bottom. */
@@ -42,14 +42,14 @@ static bool attribute_yields(uint32_t comm, const char *name, const char *value,
                              tc_test_options options, const char *outline) {
     tc_test_trace *trace = tc_test_stage((tc_test_setup){.ranks = 3});
     tc_test_declare_by_attribute(tc_test_rank(trace, 2), comm, name, value);
-    return tc_test_yields(tc_test_play(trace, burst), options, outline);
+    return tc_test_trace_yields(tc_test_play(trace, burst), options, outline);
 }
 
 static bool parameter_yields(const char *comm, const char *name, tc_test_options options,
                              const char *outline) {
     tc_test_trace *trace = tc_test_script(burst);
     tc_test_declare_by_parameter(tc_test_rank(trace, 1), comm, name);
-    return tc_test_yields(trace, options, outline);
+    return tc_test_trace_yields(trace, options, outline);
 }
 
 static void any_member_can_declare_it_in_the_trace(void) {
@@ -142,7 +142,7 @@ static void an_intercommunicator_orders_only_across_its_groups(void) {
     tc_test_intercomm(trace, "bridge", both, tc_test_comm(trace, "third", 1, (uint64_t[]){2}));
     tc_test_play(trace, "0: Send 1; Barrier comm=4; Send 1 | 1: Recv 0; Barrier comm=4; Recv 0 |"
                         "2: Barrier comm=4");
-    CU_ASSERT(tc_test_yields(trace, unordered, two_in_doubt));
+    CU_ASSERT(tc_test_trace_yields(trace, unordered, two_in_doubt));
 }
 
 static void synchronous_sends_order_them_for_one_receive_at_a_time(void) {
@@ -208,7 +208,7 @@ static void receives_that_complete_out_of_order_are_not_early(void) {
 
 static void a_send_that_nobody_received_could_have_been(void) {
     CU_ASSERT(yields("0: Send 1; Send 1 | 1: Recv 0", unordered,
-                     "pending-send 1 on 0, overtaking-hazard 1 on 1"));
+                     "overtaking-hazard 1 on 1, pending-send 1 on 0"));
     CU_ASSERT(
         yields("0: Send 1; Recv 1; Send 1 | 1: Recv 0; Send 0", unordered, "pending-send 1 on 0"));
 }

@@ -3,14 +3,10 @@
 #include "harness.h"
 #include "random_program.h"
 
-#include <stdlib.h>
-
 typedef void inspection(const tc_test_program *program, const tc_test_result *result);
 
 static void inspect_programs(inspection *inspect, bool with_faults) {
-    const char *scale = getenv("TC_TEST_ROUNDS");
-    const uint64_t rounds = (scale ? strtoull(scale, NULL, 10) : 1) * 4 * TC_FAULT_KINDS;
-    for (uint64_t seed = 0; seed < rounds; seed++) {
+    for (uint64_t seed = 0; seed < tc_test_scaled(4 * TC_FAULT_KINDS); seed++) {
         uint64_t random = seed;
         tc_test_program program = tc_test_program_new(seed);
         const tc_test_fault fault = tc_test_random_fault(&program, seed % TC_FAULT_KINDS, &random);

@@ -1,7 +1,7 @@
 /* Random correct programs, checked as they are and with planted faults. TC_TEST_ROUNDS multiplies
  * the number of programs, and TC_TEST_SEED picks one. */
+#include "harness.h"
 #include "random_program.h"
-#include "script.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -83,9 +83,7 @@ static tc_test_result *check(tc_test_program *program, const tc_test_fault *faul
         tc_test_result_free(other);
     }
     tc_test_trace_free(trace);
-    const tc_summary *s = &result->report.summary;
-    EXPECT(s->sends + s->receives ==
-           2 * s->matched + s->pending_sends + s->pending_receives + s->unchecked);
+    EXPECT(tc_test_adds_up(&result->report.summary));
     return result;
 }
 

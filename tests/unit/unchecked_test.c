@@ -1,180 +1,254 @@
 /* Gaps, untraced ranks, calls with no record and open receives, and the faults beside them.
- * timeline.h explains the notation. */
-#include "timeline.h"
+ * script.h and outline.h explain the notation. */
+#include "outline.h"
+
+static const tc_test_options no_tolerance = {.tolerance = -1};
 
 static void a_gap_that_hides_nothing_is_a_note(void) {
-    TC_EXPECT_RANKS("0>6 20>26; (recording-gap/paused 1 at 1@6)", "s1 @20 s1",
-                    "@5 r0 off @20 on @25 r0");
+    CU_ASSERT(
+        tc_test_gives("0: Send 1; Send 1 at=20 | 1: Recv 0 at=5; pause; resume at=20; Recv 0 at=25",
+                      "0>6 20>26; (recording-gap/paused 1 at 1@6)"));
 }
 
 static void messages_pair_on_both_sides_of_a_pause(void) {
-    TC_EXPECT_RANKS("0>6 20>26, 1 unchecked; recording-gap/paused 1 at 1@6", "s1 @10 s1 @20 s1",
-                    "@5 r0 off @15 r0 on @25 r0");
-    TC_EXPECT_RANKS("0>6 20>26, 1 unchecked; recording-gap/paused 1 at 0@1",
-                    "s1 off @10 s1 on @20 s1", "@5 r0 @15 r0 @25 r0");
-    TC_EXPECT_RANKS("0>6 30>36, 2 unchecked; recording-gap/paused 2 at 0@1",
-                    "s1 off @10 s1 on @20 s1 @30 s1", "@5 r0 @15 r0 off @25 r0 on @35 r0");
-    TC_EXPECT_RANKS("0>6 20>26 40>46, 2 unchecked; recording-gap/paused 2 at 1@6",
-                    "s1 @10 s1 @20 s1 @30 s1 @40 s1",
-                    "@5 r0 off @15 r0 on @25 r0 off @35 r0 on @45 r0");
-    TC_EXPECT_RANKS("0>6 20>26 40>46, 2 unchecked; recording-gap/paused 2 at 0@1",
-                    "s1 off @10 s1 on @20 s1 off @30 s1 on @40 s1",
-                    "@5 r0 @15 r0 @25 r0 @35 r0 @45 r0");
+    CU_ASSERT(tc_test_gives("0: Send 1; Send 1 at=10; Send 1 at=20 |"
+                            "1: Recv 0 at=5; pause; Recv 0 at=15; resume; Recv 0 at=25",
+                            "0>6 20>26, 1 unchecked; recording-gap/paused 1 at 1@6"));
+    CU_ASSERT(tc_test_gives("0: Send 1; pause; Send 1 at=10; resume; Send 1 at=20 |"
+                            "1: Recv 0 at=5; Recv 0 at=15; Recv 0 at=25",
+                            "0>6 20>26, 1 unchecked; recording-gap/paused 1 at 0@1"));
+    CU_ASSERT(
+        tc_test_gives("0: Send 1; pause; Send 1 at=10; resume; Send 1 at=20; Send 1 at=30 |"
+                      "1: Recv 0 at=5; Recv 0 at=15; pause; Recv 0 at=25; resume; Recv 0 at=35",
+                      "0>6 30>36, 2 unchecked; recording-gap/paused 2 at 0@1"));
+    CU_ASSERT(tc_test_gives(
+        "0: Send 1; Send 1 at=10; Send 1 at=20; Send 1 at=30; Send 1 at=40 |"
+        "1: Recv 0 at=5; pause; Recv 0 at=15; resume; Recv 0 at=25; pause; Recv 0 at=35;"
+        "resume; Recv 0 at=45",
+        "0>6 20>26 40>46, 2 unchecked; recording-gap/paused 2 at 1@6"));
+    CU_ASSERT(tc_test_gives(
+        "0: Send 1; pause; Send 1 at=10; resume; Send 1 at=20; pause; Send 1 at=30; resume;"
+        "Send 1 at=40 |"
+        "1: Recv 0 at=5; Recv 0 at=15; Recv 0 at=25; Recv 0 at=35; Recv 0 at=45",
+        "0>6 20>26 40>46, 2 unchecked; recording-gap/paused 2 at 0@1"));
 }
 
 static void a_sender_may_run_ahead_of_several_pauses(void) {
-    TC_EXPECT_RANKS("0>11 2>13 3>14 6>17, 3 unchecked; recording-gap/paused 2 at 1@11",
-                    "b1:1 b1:2 b1:3 b1:4 b1:5 b1:6 b1:7",
-                    "@10 r0:1 off r0:2 on r0:3 r0:4 off r0:5 r0:6 on r0:7");
+    CU_ASSERT(tc_test_gives(
+        "0: Bsend 1 bytes=1; Bsend 1 bytes=2; Bsend 1 bytes=3; Bsend 1 bytes=4;"
+        "Bsend 1 bytes=5; Bsend 1 bytes=6; Bsend 1 bytes=7 |"
+        "1: Recv 0 bytes=1 at=10; pause; Recv 0 bytes=2; resume; Recv 0 bytes=3;"
+        "Recv 0 bytes=4; pause; Recv 0 bytes=5; Recv 0 bytes=6; resume; Recv 0 bytes=7",
+        "0>11 2>13 3>14 6>17, 3 unchecked; recording-gap/paused 2 at 1@11"));
     /* Like lengths allow two readings here. The one that fills the first gap would be early. */
-    TC_EXPECT_RANKS("0>12 1>13 50>61, 2 unchecked; recording-gap/paused 2 at 1@10",
-                    "b1 b1 b1 @40 b1 @50 b1", "@10 off r0 on r0 r0 off @45 r0 on @60 r0");
+    CU_ASSERT(
+        tc_test_gives("0: Bsend 1; Bsend 1; Bsend 1; Bsend 1 at=40; Bsend 1 at=50 |"
+                      "1: pause at=10; Recv 0; resume; Recv 0; Recv 0; pause; Recv 0 at=45; resume;"
+                      "Recv 0 at=60",
+                      "0>12 1>13 50>61, 2 unchecked; recording-gap/paused 2 at 1@10"));
 }
 
 static void requests_may_begin_or_end_in_a_pause(void) {
-    TC_EXPECT_RANKS("20>26, 1 unchecked; recording-gap/paused 1 at 1@1", "@10 s1 @20 s1",
-                    "R1 off @15 w0q1 on @25 r0");
-    TC_EXPECT_RANKS("10>27 20>26; (recording-gap/paused 1 at 1@0)", "@10 s1 @20 s1",
-                    "off R1 on @25 r0 w0q1");
-    TC_EXPECT_RANKS("11>26L 10>27L; (recording-gap/paused 1 at 1@0)", "@10 s1:1 s1:2",
-                    "off R1 R2 on @25 w0q2:2 w0q1:1");
-    TC_EXPECT_RANKS("0>11; (recording-gap/paused 1 at 0@1)", "S1q1 off W1 on", "@10 r0");
-    TC_EXPECT_RANKS("2>11; pending-request 1 at 0@2; (recording-gap/paused 1 at 0@0)",
-                    "off @2 on S1q1", "@10 r0");
-    TC_EXPECT_RANKS("11>16, 1 unchecked; recording-gap/paused 1 at 1@16", "@10 s1:1 s1:2",
-                    "R1 @15 r0:2 off w0q1:1 on");
+    CU_ASSERT(tc_test_gives(
+        "0: Send 1 at=10; Send 1 at=20 | 1: Irecv 0; pause; Wait at=15; resume; Recv 0 at=25",
+        "20>26, 1 unchecked; recording-gap/paused 1 at 1@1"));
+    CU_ASSERT(tc_test_gives(
+        "0: Send 1 at=10; Send 1 at=20 | 1: pause; Irecv 0; resume; Recv 0 at=25; Wait",
+        "10>27 20>26; (recording-gap/paused 1 at 1@0)"));
+    CU_ASSERT(tc_test_gives(
+        "0: Send 1 bytes=1 at=10; Send 1 bytes=2 |"
+        "1: pause; Irecv 0 bytes=1; Irecv 0 id=2 bytes=2; resume; Wait 2 at=25; Wait 1",
+        "11>26L 10>27L; (recording-gap/paused 1 at 1@0)"));
+    CU_ASSERT(tc_test_gives("0: Isend 1; pause; Wait; resume | 1: Recv 0 at=10",
+                            "0>11; (recording-gap/paused 1 at 0@1)"));
+    CU_ASSERT(tc_test_gives("0: pause; resume at=2; Isend 1 | 1: Recv 0 at=10",
+                            "2>11; pending-request 1 at 0@2; (recording-gap/paused 1 at 0@0)"));
+    CU_ASSERT(tc_test_gives("0: Send 1 bytes=1 at=10; Send 1 bytes=2 |"
+                            "1: Irecv 0 bytes=1; Recv 0 bytes=2 at=15; pause; Wait; resume",
+                            "11>16, 1 unchecked; recording-gap/paused 1 at 1@16"));
 }
 
 static void an_id_may_change_hands_in_a_pause(void) {
-    TC_EXPECT_RANKS("1>12, 3 unchecked; recording-gap/paused 1 at 1@12", "s1:1 s1:2 @20 s1:3",
-                    "@10 R1 r0:2 off w0q1:1 R1 on @30 w0q1:3");
-    TC_EXPECT_RANKS("0>31 20>32; (recording-gap/paused 1 at 0@1)",
-                    "S1q1 off W1 on @25 W1 | @20 S1q1", "@30 r0 r0");
+    CU_ASSERT(tc_test_gives(
+        "0: Send 1 bytes=1; Send 1 bytes=2; Send 1 bytes=3 at=20 |"
+        "1: Irecv 0 bytes=1 at=10; Recv 0 bytes=2; pause; Wait; Irecv 0 bytes=3; resume;"
+        "Wait at=30",
+        "1>12, 3 unchecked; recording-gap/paused 1 at 1@12"));
+    CU_ASSERT(tc_test_gives("0: Isend 1; pause; Wait; resume; Wait at=25 | 0: Isend 1 at=20 |"
+                            "1: Recv 0 at=30; Recv 0",
+                            "0>31 20>32; (recording-gap/paused 1 at 0@1)"));
 }
 
 static void a_gap_excuses_only_what_fits_its_time(void) {
-    TC_EXPECT_RANKS("no pairs, 1 unchecked; recording-gap/paused 1 at 1@0", "@1009 s1",
-                    "off @10 on");
-    TC_EXPECT_RANKS("no pairs; pending-send 1 at 0@1012; (recording-gap/paused 1 at 1@0)",
-                    "@1012 s1", "off @10 on");
-    TC_EXPECT_TIMELINE("no pairs; pending-send 1 at 0@11; (recording-gap/paused 1 at 1@0)",
-                       .ranks = {"@11 s1", "off @10 on"}, .options.tolerance = -1);
-    TC_EXPECT_RANKS("no pairs, 1 unchecked; recording-gap/paused 1 at 0@2000", "@2000 off @3000 on",
-                    "@1000 r0");
-    TC_EXPECT_RANKS("no pairs; pending-receive 1 at 1@991; (recording-gap/paused 1 at 0@2000)",
-                    "@2000 off @3000 on", "@990 r0");
+    CU_ASSERT(tc_test_gives("0: Send 1 at=1009 | 1: pause; resume at=10",
+                            "no pairs, 1 unchecked; recording-gap/paused 1 at 1@0"));
+    CU_ASSERT(tc_test_gives("0: Send 1 at=1012 | 1: pause; resume at=10",
+                            "no pairs; pending-send 1 at 0@1012; (recording-gap/paused 1 at 1@0)"));
+    CU_ASSERT(tc_test_trace_gives(
+        tc_test_script("0: Send 1 at=11 | 1: pause; resume at=10"), no_tolerance,
+        "no pairs; pending-send 1 at 0@11; (recording-gap/paused 1 at 1@0)"));
+    CU_ASSERT(tc_test_gives("0: pause at=2000; resume at=3000 | 1: Recv 0 at=1000",
+                            "no pairs, 1 unchecked; recording-gap/paused 1 at 0@2000"));
+    CU_ASSERT(
+        tc_test_gives("0: pause at=2000; resume at=3000 | 1: Recv 0 at=990",
+                      "no pairs; pending-receive 1 at 1@991; (recording-gap/paused 1 at 0@2000)"));
 }
 
 static void a_fault_beside_a_gap_still_shows(void) {
-    TC_EXPECT_RANKS("0>11 2>12 4>14, 1 unchecked; pending-send/lost-record 1 at 0@1; "
-                    "recording-gap/paused 1 at 1@12",
-                    "s1:1 s1:2 s1:3 s1:4 s1:5", "@10 r0:1 r0:3 off r0:4 on r0:5");
-    TC_EXPECT_RANKS("0>11 2>13 3>14 5>15, 1 unchecked; pending-send/lost-record 1 at 0@4; "
-                    "recording-gap/paused 1 at 1@11",
-                    "s1:1 s1:2 s1:3 s1:4 s1:5 s1:6", "@10 r0:1 off r0:2 on r0:3 r0:4 r0:6");
-    TC_EXPECT_RANKS(
-        "0>11 2>13 3>14, 1 unchecked; length-mismatch 1 at 1@14; recording-gap/paused 1 at 1@11",
-        "s1:1 s1:2 s1:3 s1:4", "@10 r0:1 off r0:2 on r0:3 r0:9");
-    TC_EXPECT_RANKS(
-        "0>6 5000>5006, 1 unchecked; pending-send 1 at 0@9000; recording-gap/paused 1 at 1@6",
-        "s1 @10 s1 @5000 s1 @9000 s1", "@5 r0 off @15 r0 on @5005 r0");
-    TC_EXPECT_RANKS("20>22; length-mismatch 1 at 1@22; (recording-gap/paused 2 at 0@0)",
-                    "off @10 on @20 s1:1", "off @10 on @21 r0:2");
-    TC_EXPECT_RANKS("no pairs; pending-send 1 at 0@0; (recording-gap/paused 1 at 2@0)", "s1",
-                    "MPI_Wtime", "off @10 on");
-    TC_EXPECT_RANKS("20>22 20>22; buffering-hazard 1 at 0@20; (recording-gap/paused 2 at 0@0)",
-                    "off @10 on @20 s1 r1", "off @10 on @20 s0 r0");
+    CU_ASSERT(tc_test_gives(
+        "0: Send 1 bytes=1; Send 1 bytes=2; Send 1 bytes=3; Send 1 bytes=4; Send 1 bytes=5 |"
+        "1: Recv 0 bytes=1 at=10; Recv 0 bytes=3; pause; Recv 0 bytes=4; resume;"
+        "Recv 0 bytes=5",
+        "0>11 2>12 4>14, 1 unchecked; pending-send/lost-record 1 at 0@1; "
+        "recording-gap/paused 1 at 1@12"));
+    CU_ASSERT(tc_test_gives(
+        "0: Send 1 bytes=1; Send 1 bytes=2; Send 1 bytes=3; Send 1 bytes=4; Send 1 bytes=5;"
+        "Send 1 bytes=6 |"
+        "1: Recv 0 bytes=1 at=10; pause; Recv 0 bytes=2; resume; Recv 0 bytes=3;"
+        "Recv 0 bytes=4; Recv 0 bytes=6",
+        "0>11 2>13 3>14 5>15, 1 unchecked; pending-send/lost-record 1 at 0@4; "
+        "recording-gap/paused 1 at 1@11"));
+    CU_ASSERT(tc_test_gives(
+        "0: Send 1 bytes=1; Send 1 bytes=2; Send 1 bytes=3; Send 1 bytes=4 |"
+        "1: Recv 0 bytes=1 at=10; pause; Recv 0 bytes=2; resume; Recv 0 bytes=3;"
+        "Recv 0 bytes=9",
+        "0>11 2>13 3>14, 1 unchecked; length-mismatch 1 at 1@14; recording-gap/paused 1 at 1@11"));
+    CU_ASSERT(tc_test_gives(
+        "0: Send 1; Send 1 at=10; Send 1 at=5000; Send 1 at=9000 |"
+        "1: Recv 0 at=5; pause; Recv 0 at=15; resume; Recv 0 at=5005",
+        "0>6 5000>5006, 1 unchecked; pending-send 1 at 0@9000; recording-gap/paused 1 at 1@6"));
+    CU_ASSERT(tc_test_gives("0: pause; resume at=10; Send 1 bytes=1 at=20 |"
+                            "1: pause; resume at=10; Recv 0 bytes=2 at=21",
+                            "20>22; length-mismatch 1 at 1@22; (recording-gap/paused 2 at 0@0)"));
+    CU_ASSERT(tc_test_gives("0: Send 1 | 1: call MPI_Wtime | 2: pause; resume at=10",
+                            "no pairs; pending-send 1 at 0@0; (recording-gap/paused 1 at 2@0)"));
+    CU_ASSERT(
+        tc_test_gives("0: pause; resume at=10; Send 1 at=20; Recv 1 |"
+                      "1: pause; resume at=10; Send 0 at=20; Recv 0",
+                      "20>22 20>22; buffering-hazard 1 at 0@20; (recording-gap/paused 2 at 0@0)"));
 }
 
 static void recording_may_start_late(void) {
-    TC_EXPECT_RANKS("20>26, 1 unchecked; recording-gap/paused 1 at 1@25",
-                    "MPI_Init s1 @20 s1 MPI_Finalize", "@25 r0 MPI_Finalize");
-    TC_EXPECT_RANKS("1>26; pending-send 1 at 0@20", "MPI_Init s1 @20 s1 MPI_Finalize",
-                    "MPI_Init @25 r0 MPI_Finalize");
-    TC_EXPECT_RANKS("20>26, 1 unchecked; recording-gap/paused 1 at 0@10", "@10 on @20 s1",
-                    "@5 r0 @25 r0");
+    CU_ASSERT(tc_test_gives("0: call MPI_Init; Send 1; Send 1 at=20; call MPI_Finalize |"
+                            "1: Recv 0 at=25; call MPI_Finalize",
+                            "20>26, 1 unchecked; recording-gap/paused 1 at 1@25"));
+    CU_ASSERT(tc_test_gives("0: call MPI_Init; Send 1; Send 1 at=20; call MPI_Finalize |"
+                            "1: call MPI_Init; Recv 0 at=25; call MPI_Finalize",
+                            "1>26; pending-send 1 at 0@20"));
+    CU_ASSERT(tc_test_gives("0: resume at=10; Send 1 at=20 | 1: Recv 0 at=5; Recv 0 at=25",
+                            "20>26, 1 unchecked; recording-gap/paused 1 at 0@10"));
 }
 
 static void recording_may_stop(void) {
-    TC_EXPECT_RANKS("1>6, 1 unchecked; recording-gap/stopped 1 at 1@5",
-                    "MPI_Init s1 @9000 s1 MPI_Finalize", "MPI_Init @5 r0");
-    TC_EXPECT_RANKS("1>6; pending-send 1 at 0@9000", "MPI_Init s1 @9000 s1 MPI_Finalize",
-                    "MPI_Init @5 r0 MPI_Finalize");
-    TC_EXPECT_RANKS("no pairs, 1 unchecked; recording-gap/stopped 1 at 0@0", "MPI_Init",
-                    "MPI_Init @5 r0 MPI_Finalize");
-    TC_EXPECT_RANKS("no pairs; pending-receive 1 at 1@6; (recording-gap/stopped 1 at 0@9000)",
-                    "MPI_Init @9000 MPI_Iprobe", "MPI_Init @5 r0 MPI_Finalize");
-    TC_EXPECT_RANKS("1>6 3>7; pending-send/lost-record 1 at 0@2; (recording-gap/stopped 1 at 1@6)",
-                    "MPI_Init s1:1 s1:2 s1:3 MPI_Finalize", "MPI_Init @5 r0:1 r0:3");
-    TC_EXPECT_RANKS("0>6, 1 unchecked; recording-gap/paused 1 at 1@6", "s1 @9000 s1", "@5 r0 off");
+    CU_ASSERT(tc_test_gives("0: call MPI_Init; Send 1; Send 1 at=9000; call MPI_Finalize |"
+                            "1: call MPI_Init; Recv 0 at=5",
+                            "1>6, 1 unchecked; recording-gap/stopped 1 at 1@5"));
+    CU_ASSERT(tc_test_gives("0: call MPI_Init; Send 1; Send 1 at=9000; call MPI_Finalize |"
+                            "1: call MPI_Init; Recv 0 at=5; call MPI_Finalize",
+                            "1>6; pending-send 1 at 0@9000"));
+    CU_ASSERT(tc_test_gives("0: call MPI_Init | 1: call MPI_Init; Recv 0 at=5; call MPI_Finalize",
+                            "no pairs, 1 unchecked; recording-gap/stopped 1 at 0@0"));
+    CU_ASSERT(
+        tc_test_gives("0: call MPI_Init; call MPI_Iprobe at=9000 |"
+                      "1: call MPI_Init; Recv 0 at=5; call MPI_Finalize",
+                      "no pairs; pending-receive 1 at 1@6; (recording-gap/stopped 1 at 0@9000)"));
+    CU_ASSERT(tc_test_gives(
+        "0: call MPI_Init; Send 1 bytes=1; Send 1 bytes=2; Send 1 bytes=3; call MPI_Finalize |"
+        "1: call MPI_Init; Recv 0 bytes=1 at=5; Recv 0 bytes=3",
+        "1>6 3>7; pending-send/lost-record 1 at 0@2; (recording-gap/stopped 1 at 1@6)"));
+    CU_ASSERT(tc_test_gives("0: Send 1; Send 1 at=9000 | 1: Recv 0 at=5; pause",
+                            "0>6, 1 unchecked; recording-gap/paused 1 at 1@6"));
 }
 
 static void collectives_are_not_compared_past_a_gap(void) {
-    TC_EXPECT_RANKS("no pairs; recording-gap/paused 1 at 1@1", "c0 c11 c0", "c0 off c11 on c0");
-    TC_EXPECT_RANKS("no pairs; (recording-gap/paused 1 at 1@1)", "c0 c0", "c0 off on c0");
-    TC_EXPECT_RANKS(
-        "no pairs; collective-mismatch/operation 1 at 1@1; recording-gap/paused 1 at 1@2",
-        "c0 @3 c11 c0", "c11 @2 off @3 c11 on c0");
+    CU_ASSERT(tc_test_gives(
+        "0: Barrier; Allreduce; Barrier | 1: Barrier; pause; Allreduce; resume; Barrier",
+        "no pairs; recording-gap/paused 1 at 1@1"));
+    CU_ASSERT(tc_test_gives("0: Barrier; Barrier | 1: Barrier; pause; resume; Barrier",
+                            "no pairs; (recording-gap/paused 1 at 1@1)"));
+    CU_ASSERT(tc_test_gives(
+        "0: Barrier; Allreduce at=3; Barrier |"
+        "1: Allreduce; pause at=2; Allreduce at=3; resume; Barrier",
+        "no pairs; collective-mismatch/operation 1 at 1@1; recording-gap/paused 1 at 1@2"));
 }
 
 static void an_untraced_rank_excuses_its_own_messages(void) {
-    TC_EXPECT_RANKS("no pairs, 2 unchecked; untraced-process 1 at 0@0", "s1 r1", "");
-    TC_EXPECT_RANKS("no pairs, 1 unchecked; pending-send 1 at 0@1; untraced-process 1 at 0@0",
-                    "s1 s2", "", "MPI_Wtime");
-    TC_EXPECT_RANKS("0>6", "s2", "", "@5 r0");
+    CU_ASSERT(tc_test_gives("0: Send 1; Recv 1 | 1:",
+                            "no pairs, 2 unchecked; untraced-process 1 at 0@0"));
+    CU_ASSERT(
+        tc_test_gives("0: Send 1; Send 2 | 1: | 2: call MPI_Wtime",
+                      "no pairs, 1 unchecked; pending-send 1 at 0@1; untraced-process 1 at 0@0"));
+    CU_ASSERT(tc_test_gives("0: Send 2 | 1: | 2: Recv 0 at=5", "0>6"));
 }
 
 static void a_call_with_no_record_excuses_one_message(void) {
-    TC_EXPECT_RANKS("no pairs, 1 unchecked; unrecorded-calls 1 at 1@5", "s1", "@5 MPI_Mrecv");
-    TC_EXPECT_RANKS("no pairs, 1 unchecked; pending-send 1 at 0@1; unrecorded-calls 1 at 1@5",
-                    "s1 s1", "@5 MPI_Mrecv");
-    TC_EXPECT_RANKS("1>7, 1 unchecked; unrecorded-calls 1 at 1@5", "s1:1 s1:2",
-                    "@5 MPI_Mrecv r0:2");
-    TC_EXPECT_RANKS("no pairs; pending-send 1 at 0@0", "s1", "@5 MPI_Recv");
-    TC_EXPECT_RANKS("no pairs; pending-receive 1 at 0@1; unrecorded-calls 1 at 1@5", "r1",
-                    "@5 MPI_Mrecv");
-    TC_EXPECT_RANKS("no pairs, 2 unchecked; unrecorded-calls 1 at 1@0", "s1 r1", "MPI_Sendrecv");
-    TC_EXPECT_TIMELINE("no pairs; pending-send 1 at 0@0", .ranks = {"s1", "MPI_Sendrecv"},
-                       .creator = "Score-P 8.4");
-    TC_EXPECT_RANKS("no pairs, 1 unchecked; unrecorded-calls 1 at 0@0", "MPI_Send_c", "@5 r0");
+    CU_ASSERT(tc_test_gives("0: Send 1 | 1: call MPI_Mrecv at=5",
+                            "no pairs, 1 unchecked; unrecorded-calls 1 at 1@5"));
+    CU_ASSERT(
+        tc_test_gives("0: Send 1; Send 1 | 1: call MPI_Mrecv at=5",
+                      "no pairs, 1 unchecked; pending-send 1 at 0@1; unrecorded-calls 1 at 1@5"));
+    CU_ASSERT(
+        tc_test_gives("0: Send 1 bytes=1; Send 1 bytes=2 | 1: call MPI_Mrecv at=5; Recv 0 bytes=2",
+                      "1>7, 1 unchecked; unrecorded-calls 1 at 1@5"));
+    CU_ASSERT(
+        tc_test_gives("0: Send 1 | 1: call MPI_Recv at=5", "no pairs; pending-send 1 at 0@0"));
+    CU_ASSERT(tc_test_gives("0: Recv 1 | 1: call MPI_Mrecv at=5",
+                            "no pairs; pending-receive 1 at 0@1; unrecorded-calls 1 at 1@5"));
+    CU_ASSERT(tc_test_gives("0: Send 1; Recv 1 | 1: call MPI_Sendrecv",
+                            "no pairs, 2 unchecked; unrecorded-calls 1 at 1@0"));
+    CU_ASSERT(tc_test_recorder_gives("Score-P 8.4", "0: Send 1 | 1: call MPI_Sendrecv",
+                                     "no pairs; pending-send 1 at 0@0"));
+    CU_ASSERT(tc_test_gives("0: call MPI_Send_c | 1: Recv 0 at=5",
+                            "no pairs, 1 unchecked; unrecorded-calls 1 at 0@0"));
 }
 
 static void eztrace_takes_an_intercommunicator_for_its_local_group(void) {
-    TC_EXPECT_TIMELINE("no pairs, 2 unchecked; unrecorded-calls 2 at 0@0",
-                       .ranks = {"MPI_Intercomm_create s0%1", "MPI_Intercomm_create @5 r1%1"},
-                       .creator = "EZTrace");
-    TC_EXPECT_RANKS("no pairs; pending-receive 1 at 1@6; pending-send 1 at 0@1",
-                    "MPI_Intercomm_create s0%1", "MPI_Intercomm_create @5 r1%1");
+    CU_ASSERT(tc_test_recorder_gives("EZTrace",
+                                     "0: call MPI_Intercomm_create; Send 0 comm=1 |"
+                                     "1: call MPI_Intercomm_create; Recv 1 comm=1 at=5",
+                                     "no pairs, 2 unchecked; unrecorded-calls 2 at 0@0"));
+    CU_ASSERT(tc_test_gives("0: call MPI_Intercomm_create; Send 0 comm=1 |"
+                            "1: call MPI_Intercomm_create; Recv 1 comm=1 at=5",
+                            "no pairs; pending-receive 1 at 1@6; pending-send 1 at 0@1"));
 }
 
 static void an_open_receive_excuses_one_send(void) {
-    TC_EXPECT_RANKS("no pairs, 1 unchecked; pending-request 1 at 1@0", "s1", "R1");
-    TC_EXPECT_RANKS("no pairs, 1 unchecked; pending-send 1 at 0@1; pending-request 1 at 1@0",
-                    "s1 s1", "R1");
-    TC_EXPECT_RANKS("1>7, 1 unchecked; pending-request 1 at 1@5", "s1:1 s1:2", "@5 R1 r0:2");
-    TC_EXPECT_RANKS("1>6; pending-send/lost-record 1 at 0@0; pending-request 1 at 1@6", "s1:1 s1:2",
-                    "@5 r0:2 R1");
-    TC_EXPECT_RANKS("no pairs, 1 unchecked; pending-send 1 at 1@3; pending-request 1 at 2@0", "s2",
-                    "@3 s2", "R1");
+    CU_ASSERT(
+        tc_test_gives("0: Send 1 | 1: Irecv", "no pairs, 1 unchecked; pending-request 1 at 1@0"));
+    CU_ASSERT(
+        tc_test_gives("0: Send 1; Send 1 | 1: Irecv",
+                      "no pairs, 1 unchecked; pending-send 1 at 0@1; pending-request 1 at 1@0"));
+    CU_ASSERT(tc_test_gives("0: Send 1 bytes=1; Send 1 bytes=2 | 1: Irecv at=5; Recv 0 bytes=2",
+                            "1>7, 1 unchecked; pending-request 1 at 1@5"));
+    CU_ASSERT(tc_test_gives("0: Send 1 bytes=1; Send 1 bytes=2 | 1: Recv 0 bytes=2 at=5; Irecv",
+                            "1>6; pending-send/lost-record 1 at 0@0; pending-request 1 at 1@6"));
+    CU_ASSERT(
+        tc_test_gives("0: Send 2 | 1: Send 2 at=3 | 2: Irecv",
+                      "no pairs, 1 unchecked; pending-send 1 at 1@3; pending-request 1 at 2@0"));
 }
 
 static void a_freed_receive_is_no_pending_request(void) {
-    TC_EXPECT_RANKS("no pairs, 1 unchecked; unrecorded-calls 1 at 1@0", "s1",
-                    "R1 MPI_Request_free");
-    TC_EXPECT_RANKS("0>4", "s1", "R1 MPI_Request_free @3 r0");
-    TC_EXPECT_RANKS("0>6", "S1q1 MPI_Request_free", "@5 r0");
-    TC_EXPECT_RANKS("1>6; pending-request 1 at 0@1", "MPI_Request_free S1q1", "@5 r0");
+    CU_ASSERT(tc_test_gives("0: Send 1 | 1: Irecv; call MPI_Request_free",
+                            "no pairs, 1 unchecked; unrecorded-calls 1 at 1@0"));
+    CU_ASSERT(tc_test_gives("0: Send 1 | 1: Irecv; call MPI_Request_free; Recv 0 at=3", "0>4"));
+    CU_ASSERT(tc_test_gives("0: Isend 1; call MPI_Request_free | 1: Recv 0 at=5", "0>6"));
+    CU_ASSERT(tc_test_gives("0: call MPI_Request_free; Isend 1 | 1: Recv 0 at=5",
+                            "1>6; pending-request 1 at 0@1"));
 }
 
 static void a_silent_wait_may_have_completed_a_receive(void) {
-    TC_EXPECT_RANKS("no pairs, 1 unchecked; unrecorded-calls 1 at 1@2", "s1", "R1 MPI_Wait");
-    TC_EXPECT_RANKS("no pairs, 1 unchecked; pending-request 1 at 1@1", "s1", "MPI_Wait R1");
+    CU_ASSERT(tc_test_gives("0: Send 1 | 1: Irecv; call MPI_Wait",
+                            "no pairs, 1 unchecked; unrecorded-calls 1 at 1@2"));
+    CU_ASSERT(tc_test_gives("0: Send 1 | 1: call MPI_Wait; Irecv",
+                            "no pairs, 1 unchecked; pending-request 1 at 1@1"));
 }
 
 static void an_invalid_envelope_is_never_pending(void) {
-    TC_EXPECT_RANKS("no pairs, 2 unchecked; tag-out-of-range 1 at 0@0", "s1/2147483648", "@5 r0");
-    TC_EXPECT_RANKS("no pairs, 2 unchecked; rank-out-of-range 1 at 1@6", "s1", "@5 r7");
-    TC_EXPECT_RANKS("0>6", "s1/2147483647", "@5 r0/2147483647");
+    CU_ASSERT(tc_test_gives("0: Send 1 tag=2147483648 | 1: Recv 0 at=5",
+                            "no pairs, 2 unchecked; tag-out-of-range 1 at 0@0"));
+    CU_ASSERT(tc_test_gives("0: Send 1 | 1: Recv 7 at=5",
+                            "no pairs, 2 unchecked; rank-out-of-range 1 at 1@6"));
+    CU_ASSERT(tc_test_gives("0: Send 1 tag=2147483647 | 1: Recv 0 tag=2147483647 at=5", "0>6"));
 }
 
 TC_TEST_MAIN(TC_TEST(a_gap_that_hides_nothing_is_a_note),

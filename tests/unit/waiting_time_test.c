@@ -1,4 +1,5 @@
 /* The report's times and its table of ranks. Expected values are microseconds. */
+#include "harness.h"
 #include "script.h"
 
 #include <math.h>
