@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from spack.package import CMakePackage, depends_on, license, variant, version
+from spack.package import *
 
 
 class Tracecheck(CMakePackage):
