@@ -17,6 +17,14 @@ const char *tc_verb(const tc_draft *draft, const char *one, const char *several)
     return tc_plural(draft->finding->count, one, several);
 }
 
+const char *tc_how_often(const tc_draft *draft) {
+    return tc_verb(draft, "once", tc_how_many(draft, "time"));
+}
+
+const char *tc_the_first(const tc_draft *draft) {
+    return tc_verb(draft, "it", "the first");
+}
+
 const char *tc_on_ranks(const tc_draft *draft) {
     const tc_indices *ranks = &draft->tally->ranks;
     return draft->definitions->ranks_known
@@ -39,6 +47,11 @@ const char *tc_with_peer(const tc_draft *draft, const char *preposition) {
 const char *tc_with_tag(const tc_draft *draft) {
     const uint64_t tag = draft->tally->totals.tag;
     return tag == TC_MIXED ? "" : TC_SAY(draft, " with tag %" PRIu64, tag);
+}
+
+const char *tc_received_messages(const tc_draft *draft) {
+    return TC_SAY(draft, "%s%s to %s%s", tc_how_many(draft, "message"), tc_with_peer(draft, "from"),
+                  tc_on_ranks(draft), tc_with_tag(draft));
 }
 
 static const char *comm_name(const tc_draft *draft, uint32_t comm) {
@@ -109,9 +122,10 @@ static void trace_call_path(const tc_draft *draft, uint32_t path, tc_example *ex
 
 static const char *action_of(const tc_draft *draft, const tc_example *example) {
     const tc_event *event = &example->source;
+    if (event->kind == TC_OTHER_EVENT && example->depth)
+        return TC_SAY(draft, "in `%s`", example->call_path[example->depth - 1]);
     if (event->kind == TC_OTHER_EVENT)
-        return example->depth ? TC_SAY(draft, "in %s", example->call_path[example->depth - 1])
-                              : "outside any function";
+        return draft->definitions->guessed ? "in an unknown function" : "outside any function";
     static const char *const nouns[] = {[TC_SEND_EVENT] = "send",
                                         [TC_RECEIVE_EVENT] = "receive",
                                         [TC_ONE_SIDED_EVENT] = "one-sided operation"};

@@ -27,9 +27,15 @@ tc_example tc_example_of(const tc_draft *draft, const tc_event *event, const cha
 void tc_add_step(tc_draft *draft, const tc_event *event, const char *label);
 void tc_set_detail(tc_draft *draft, const char *key, json_t *value);
 
-/* The finding's count with a noun, and the verb form that goes with it. */
+/* The finding's count with a noun, and the verb or pronoun that goes with it. */
 const char *tc_how_many(const tc_draft *draft, const char *noun);
 const char *tc_verb(const tc_draft *draft, const char *one, const char *several);
+
+/* "once" or "3 times". */
+const char *tc_how_often(const tc_draft *draft);
+
+/* "it", or "the first" where there are several occurrences. */
+const char *tc_the_first(const tc_draft *draft);
 
 /* "rank 2" or "ranks 0-3". Where ranks are not known, "4 locations". */
 const char *tc_on_ranks(const tc_draft *draft);
@@ -38,6 +44,9 @@ const char *tc_rank_of(const tc_draft *draft, const tc_event *event);
 /* Such as " to rank 0" and " with tag 42", or "" where the occurrences differ in it. */
 const char *tc_with_peer(const tc_draft *draft, const char *preposition);
 const char *tc_with_tag(const tc_draft *draft);
+
+/* "3 messages from rank 0 to rank 1 with tag 7", for a finding that counts receives. */
+const char *tc_received_messages(const tc_draft *draft);
 
 /* "`halo`", or "communicator 3" for one with no name. */
 const char *tc_comm_phrase(const tc_draft *draft, uint32_t comm);

@@ -43,19 +43,19 @@ static const tc_recorder recorders[] = {
         .omits_completions = true,
         .garbles_completions = true,
         .mistakes_intercomms = true,
-        .clock_advice = "EZTrace does not synchronize clocks, so each of its traces needs that",
+        .clock_advice = "EZTrace does not synchronize clocks, so mend each of its traces",
         .range_advice = "EZTrace always declares too short a range, so --rule "
                         "time-out-of-range=note is safe for its traces",
         .length_advice = report_lengths,
-        .unrecorded_advice = "EZTrace does not record MPI_Sendrecv, MPI_Scan, one-sided calls, "
-                             "intercommunicators or "
-                             "how requests end: record with Score-P to check them",
+        .unrecorded_advice =
+            "EZTrace does not record MPI_Sendrecv, MPI_Scan, one-sided calls, intercommunicators "
+            "or how requests end: record with Score-P to check them",
         .gap_advice = "call eztrace_stop and eztrace_start where no message is in flight",
     },
     {
         .name = "APEX",
         .creator = "APEX",
-        .clock_advice = "APEX does not synchronize clocks, so each of its traces needs that",
+        .clock_advice = "APEX does not synchronize clocks, so mend each of its traces",
         .range_advice = report_range,
         .length_advice = "APEX does not know a receive's length",
         .unrecorded_advice = record_with_scorep,

@@ -30,13 +30,18 @@ static void describe_definitions(tc_draft *draft) {
         list = TC_SAY(draft, "%s%s%s", list, *list ? ", " : "",
                       tc_counted(draft->arena, count, flaws[flaw].noun));
     }
-    draft->finding->message = TC_SAY(draft, "the archive's definitions are malformed: %s", list);
+    draft->finding->message = TC_SAY(
+        draft, "the archive describes its functions, threads or communicators wrongly: %s", list);
     draft->finding->note =
         draft->definitions->flaws[TC_NO_CLOCK]
             ? "with no clock speed, 1 tick counts as 1 ns. Other readers may refuse the archive"
             : "that does not affect this check, but other readers may refuse the archive";
+    const uint64_t *counts = draft->definitions->flaws;
     draft->finding->help =
-        "nothing, unless a viewer complains. --mend DIR corrects event counts and the time range";
+        counts[TC_WRONG_EVENT_COUNT] || counts[TC_RANGE_TOO_WIDE]
+            ? "nothing, unless a viewer complains. --mend DIR corrects event counts and the time "
+              "range"
+            : "nothing, unless a viewer complains. Then tell the recorder's authors";
 }
 
 const tc_rule tc_rule_malformed_definition = {
@@ -45,14 +50,11 @@ const tc_rule tc_rule_malformed_definition = {
     .severity = TC_NOTE,
     .summary = "definitions repeat, or contradict the events",
     .counts = "definitions",
-    .explanation =
-        "An id is defined twice, a definition names one that does not exist or is its own "
-        "ancestor, the "
-        "clock's speed is missing, a location declares a wrong number of events, or the time range "
-        "is "
-        "over 100 times too wide. `details` counts each kind. The first of two definitions counts, "
-        "and "
-        "declared event counts are never trusted. Other readers may refuse such an archive.",
+    .explanation = "An id is defined twice, a definition names one that does not exist or is its "
+                   "own ancestor, the clock's speed is missing, a location declares a wrong number "
+                   "of events, or the time range is over 100 times too wide. `details` counts each "
+                   "kind. The first of two definitions counts, and declared event counts are never "
+                   "trusted. Other readers may refuse such an archive.",
     .check = check_definitions,
     .describe = describe_definitions,
 };
@@ -62,14 +64,13 @@ static void check_regions(tc_tallies *tallies) {
 }
 
 static void describe_regions(tc_draft *draft) {
-    draft->finding->message = TC_SAY(
-        draft, "functions are not left in the order they were entered, %s on %s",
-        draft->finding->count == 1 ? "once" : tc_how_many(draft, "time"), tc_on_ranks(draft));
+    draft->finding->message =
+        TC_SAY(draft, "a function is left out of turn, or never left, %s on %s",
+               tc_how_often(draft), tc_on_ranks(draft));
     draft->finding->note =
         "messages are not affected, but call paths after such a place may be off";
-    draft->finding->help =
-        "nothing, unless a viewer complains. Look for exit, longjmp or an exception, or "
-        "for a manual region with no end";
+    draft->finding->help = "nothing, unless a viewer complains. Look for exit, longjmp or an "
+                           "exception, or for a manual region with no end";
     draft->label = "does not nest";
 }
 
@@ -80,10 +81,8 @@ const tc_rule tc_rule_unbalanced_regions = {
     .summary = "enters and leaves do not nest",
     .counts = "records",
     .explanation = "A function is left that is not the innermost one, or is never left. Messages "
-                   "are not affected, "
-                   "but call paths may be off. It is not reported past a pause in recording or for "
-                   "a damaged file, "
-                   "where it is to be expected.",
+                   "are not affected, but call paths may be off. It is not reported past a pause "
+                   "in recording or for a damaged file, where it is to be expected.",
     .check = check_regions,
     .describe = describe_regions,
 };

@@ -154,37 +154,36 @@ static const char *what_is_early(const tc_draft *draft) {
 static void describe(tc_draft *draft) {
     const tc_timing *timing = &draft->facts->timing;
     tc_finding *finding = draft->finding;
-    const char *worst = tc_ticks_phrase(draft, (int64_t)timing->worst);
-    tc_set_detail(draft, "worst_seconds",
-                  json_real(tc_seconds(draft->definitions, (double)timing->worst)));
+    const double worst = tc_seconds(draft->definitions, (double)timing->worst);
+    const char *how_early = TC_SAY(draft, "%s is %s early", tc_verb(draft, "it", "the worst"),
+                                   tc_duration(draft->arena, worst));
+    tc_set_detail(draft, "worst_seconds", json_real(worst));
     finding->message = what_is_early(draft);
-    finding->note = TC_SAY(
-        draft, "the worst is %s early, within one rank, so no shift of a rank's clock mends it",
-        worst);
+    finding->note =
+        TC_SAY(draft, "%s, within one rank, so no shift of a rank's clock mends it", how_early);
     if (timing->fault == TC_CLOCK_OFFSET) {
         finding->cause = "clock-offset";
         finding->message = TC_SAY(draft, "%s, so %s", explain_offsets(draft), finding->message);
         finding->note = TC_SAY(draft,
-                               "the worst is %s early. One constant for each rank mends all of it, "
-                               "so the program is not at fault",
-                               worst);
+                               "%s. Shifting each rank's clock by a constant mends that, so the "
+                               "program is not at fault",
+                               how_early);
     } else if (timing->fault == TC_CLOCK_DRIFT) {
         finding->cause = "clock-drift";
         finding->message = TC_SAY(draft, "%s, so %s", explain_drift(draft), finding->message);
         finding->note = TC_SAY(draft,
-                               "the worst is %s early. No constant offsets mend it, so waiting "
-                               "times between these ranks are unreliable",
-                               worst);
+                               "%s. No constant shift of the clocks mends that, so waiting times "
+                               "between these ranks are unreliable",
+                               how_early);
     }
     finding->help = TC_SAY(
         draft, "write a copy with corrected clocks: tracecheck --mend DIR. For later runs: %s",
         draft->definitions->recorder->clock_advice);
     if (timing->worst <= draft->facts->tolerance) {
         finding->severity = TC_NOTE;
-        finding->note = TC_SAY(draft,
-                               "the worst is %s early, within the tolerance of %s. Healthy clocks "
-                               "differ by microseconds",
-                               worst, tc_ticks_phrase(draft, (int64_t)draft->facts->tolerance));
+        finding->note = TC_SAY(draft, "%s, within the tolerance of %s%s", how_early,
+                               tc_ticks_phrase(draft, (int64_t)draft->facts->tolerance),
+                               worst < 1e-3 ? ". Even healthy clocks differ by microseconds" : "");
         finding->help =
             "nothing, unless you study times that short. --mend DIR writes a corrected copy";
     }
@@ -202,14 +201,12 @@ const tc_rule tc_rule_receive_before_send = {
     .explanation =
         "A receive record is earlier than its send record, or a rank leaves a collective before a "
         "rank that it depends on enters. No real run does that, so the clocks disagree, and a "
-        "viewer "
-        "shows wrong waiting times. It is only a note while the worst case is within "
+        "viewer shows wrong waiting times. It is only a note while the worst case is within "
         "`--clock-tolerance`.\n"
         "Cause `clock-offset`: one constant for each rank mends everything. `details.offsets` "
-        "gives "
-        "what to add to each clock, and `details.nodes` the nodes whose ranks agree. Where jitter "
-        "leaves no exact solution, an error of 1% of the worst case, within the tolerance, is "
-        "accepted and given as `details.residual_seconds`.\n"
+        "gives what to add to each clock, and `details.nodes` the nodes whose ranks agree. Where "
+        "jitter leaves no exact solution, an error of 1% of the worst case, within the tolerance, "
+        "is accepted and given as `details.residual_seconds`.\n"
         "Cause `clock-drift`: no constants do. The clocks run at different speeds, or one jumped.\n"
         "`tracecheck --mend DIR` writes a copy of the archive with the clocks corrected.",
     .check = check,

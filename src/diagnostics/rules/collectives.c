@@ -26,19 +26,19 @@ static void describe_count(tc_draft *draft, const tc_disagreement *found, const 
         (has_fewer && found->usual.kind) || !found->odd.kind ? &found->usual : &found->odd;
     draft->finding->cause = "count";
     draft->finding->message =
-        TC_SAY(draft, "%s made %s on %s, and the others %s", tc_on_ranks(draft),
+        TC_SAY(draft, "%s made %s on %s, and the rest made %s", tc_on_ranks(draft),
                tc_counted(draft->arena, found->odd_total, "collective call"), comm,
                tc_grouped(draft->arena, found->usual_total));
-    draft->finding->note =
-        TC_SAY(draft,
-               "they part at call %s, %s %s. Among like calls it may be any earlier one. Later "
-               "calls are shifted, and were not compared",
-               tc_grouped(draft->arena, (uint64_t)found->number + 1),
-               has_fewer ? "a skipped" : "an extra", operation_of(draft, call));
+    draft->finding->note = TC_SAY(draft,
+                                  "the ranks first differ at call %s, %s %s%s. Any later calls are "
+                                  "shifted, and were not compared",
+                                  tc_grouped(draft->arena, (uint64_t)found->number + 1),
+                                  has_fewer ? "a skipped" : "an extra", operation_of(draft, call),
+                                  found->number ? ", or at an earlier call of that kind" : "");
     draft->finding->help =
         TC_SAY(draft, "look for a branch or a loop count around this %s that differs between ranks",
                operation_of(draft, call));
-    draft->label = found->odd.kind ? "the odd rank" : "not every rank makes this call";
+    draft->label = found->odd.kind ? "differs from the rest" : "not every rank makes this call";
     tc_set_detail(draft, "odd_total", json_integer(found->odd_total));
     tc_set_detail(draft, "usual_total", json_integer(found->usual_total));
 }
@@ -51,15 +51,15 @@ static void describe(tc_draft *draft) {
     const char *times =
         finding->count == 1 ? "" : TC_SAY(draft, " (%s)", tc_how_many(draft, "call"));
     tc_set_detail(draft, "call_number", json_integer((json_int_t)found->number + 1));
-    draft->label = "the odd rank";
-    draft->partner_label = "the others";
+    draft->label = "differs from the rest";
+    draft->partner_label = "what the rest did";
     if (draft->cause == TC_OTHER_COUNT) {
         describe_count(draft, found, comm);
     } else if (draft->cause == TC_OTHER_ROOT) {
         finding->cause = "root";
         finding->message = TC_SAY(draft,
                                   "%s named rank %" PRIu32
-                                  " as the root of %s on %s, and the others rank %" PRIu32 "%s",
+                                  " as the root of %s on %s, and the rest named rank %" PRIu32 "%s",
                                   tc_on_ranks(draft), found->odd.peer,
                                   operation_of(draft, &found->odd), comm, found->usual.peer, times);
         if (found->odd.peer == TC_NONE)
@@ -73,7 +73,7 @@ static void describe(tc_draft *draft) {
         finding->help = "pass the same root on every rank";
     } else {
         finding->cause = "operation";
-        finding->message = TC_SAY(draft, "%s called %s on %s where the others called %s%s",
+        finding->message = TC_SAY(draft, "%s called %s on %s where the rest called %s%s",
                                   tc_on_ranks(draft), operation_of(draft, &found->odd), comm,
                                   operation_of(draft, &found->usual), times);
         finding->note =
@@ -89,18 +89,15 @@ const tc_rule tc_rule_collective_mismatch = {
     .blame = TC_PROGRAM,
     .summary = "the members of a communicator or window disagree on their n-th collective",
     .counts = "operations",
-    .explanation =
-        "All members must make the same collective calls in the same order. `ranks` is the "
-        "minority, or "
-        "on a tie those that differ from the lowest rank.\n"
-        "Cause `count`: the members' totals differ. One skipped call is one finding, however many "
-        "later "
-        "calls it shifts, and those are not compared.\n"
-        "Cause `operation`: they make different calls. A nonblocking collective does not match a "
-        "blocking one.\n"
-        "Cause `root`: they name different roots.\n"
-        "Collectives are not compared past a member's damage, nor past its first gap unless all "
-        "members' sequences agree.",
+    .explanation = "All members must make the same collective calls in the same order. `ranks` is "
+                   "the minority, or on a tie those that differ from the lowest rank.\n"
+                   "Cause `count`: the members' totals differ. One skipped call is one finding, "
+                   "however many later calls it shifts, and those are not compared.\n"
+                   "Cause `operation`: they make different calls. A nonblocking collective does "
+                   "not match a blocking one.\n"
+                   "Cause `root`: they name different roots.\n"
+                   "Collectives are not compared past a member's damage, nor past its first gap "
+                   "unless all members' sequences agree.",
     .check = check,
     .describe = describe,
 };

@@ -86,8 +86,8 @@ static void show_cycle(tc_draft *draft, const tc_cycles *cycles) {
     draft->label = "the cycle begins here";
 }
 
-static const char *how_often(const tc_draft *draft) {
-    return draft->finding->count == 1 ? "" : TC_SAY(draft, " (%s)", tc_how_many(draft, "time"));
+static const char *if_repeated(const tc_draft *draft) {
+    return draft->finding->count == 1 ? "" : TC_SAY(draft, " (%s)", tc_how_often(draft));
 }
 
 static void check_causal(tc_tallies *tallies) {
@@ -98,13 +98,13 @@ static void describe_causal(tc_draft *draft) {
     show_cycle(draft, &draft->facts->replay.causal);
     draft->finding->message = TC_SAY(
         draft, "the records of %s wait %s in a circle, which no run can do%s", tc_on_ranks(draft),
-        tc_plural(draft->tally->ranks.count, "for themselves", "for each other"), how_often(draft));
-    draft->finding->note =
-        "each step can only end after the next one has. No clocks explain that, so a "
-        "record is missing or misplaced, or messages overtook each other";
+        tc_plural(draft->tally->ranks.count, "for themselves", "for each other"),
+        if_repeated(draft));
+    draft->finding->note = "each step can only end after the next one has. No clocks explain that, "
+                           "so a record is missing or misplaced, or messages overtook each other";
     draft->finding->help =
-        "if the program sets mpi_assert_allow_overtaking, check again with "
-        "--allow-overtaking all. Otherwise record again, with no filter on MPI calls";
+        "if the program sets mpi_assert_allow_overtaking, check again with --allow-overtaking all. "
+        "Otherwise record again, with no filter on MPI calls";
 }
 
 const tc_rule tc_rule_causal_cycle = {
@@ -115,14 +115,11 @@ const tc_rule tc_rule_causal_cycle = {
     .counts = "cycles",
     .explanation =
         "A receive cannot complete before its send starts, a synchronous send not before its "
-        "receive is "
-        "posted, and a barrier not before all have entered. Here those rules form a circle, so the "
-        "pairs cannot be those of the real run. Records are missing or misplaced, or messages "
-        "overtook "
-        "each other on a communicator that was not declared unordered.\n"
+        "receive is posted, and a barrier not before all have entered. Here those rules form a "
+        "circle, so the pairs cannot be those of the real run. Records are missing or misplaced, "
+        "or messages overtook each other on a communicator that was not declared unordered.\n"
         "`details.cycle` shows the circle rank by rank. Its pairs are not reported again as early "
-        "or as "
-        "a buffering hazard.",
+        "or as a buffering hazard.",
     .check = check_causal,
     .describe = describe_causal,
 };
@@ -154,7 +151,7 @@ static void describe_buffering(tc_draft *draft) {
     const uint32_t reason = draft->tally->shares.items->part;
     show_cycle(draft, &draft->facts->replay.buffering);
     draft->finding->message = TC_SAY(draft, "%s would deadlock if MPI %s%s", tc_on_ranks(draft),
-                                     words[reason].condition, how_often(draft));
+                                     words[reason].condition, if_repeated(draft));
     draft->finding->note = words[reason].note;
     draft->finding->help = words[reason].help;
     tc_set_detail(draft, "relies_on", json_string(words[reason].name));
@@ -171,13 +168,11 @@ const tc_rule tc_rule_buffering_hazard = {
         "MPI may make `MPI_Send` wait for its receive, and any collective wait for all members. A "
         "program that ends only because it did not will hang with larger messages, or on another "
         "machine. `details.cycle` shows who would wait for whom. Post one of the receives earlier "
-        "with "
-        "`MPI_Irecv`, or use `MPI_Sendrecv`.\n"
+        "with `MPI_Irecv`, or use `MPI_Sendrecv`.\n"
         "`details.relies_on` says why the run ended: `buffering`, an `early-exit` from a "
         "collective, or `overtaking` where matching in order would hang.\n"
         "It is only a warning, since a receive from `MPI_ANY_SOURCE` might have matched otherwise, "
-        "and "
-        "a trace does not show wildcards.",
+        "and a trace does not show wildcards.",
     .check = check_buffering,
     .describe = describe_buffering,
 };

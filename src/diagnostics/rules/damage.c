@@ -60,9 +60,11 @@ static void add_last_step(tc_draft *draft, const tc_damage *damage) {
         tc_add_step(draft, &damage->last, "nothing could be read");
     else if (damage->last.path == TC_EMPTY_PATH && damage->last_communication.kind)
         tc_add_step(draft, &damage->last_communication,
-                    TC_SAY(draft, "its last message, of %s", events));
+                    TC_SAY(draft, "the last message in its %s", events));
     else
-        tc_add_step(draft, &damage->last, TC_SAY(draft, "the last of %s", events));
+        tc_add_step(draft, &damage->last,
+                    tc_plural(damage->last.number, "its only whole event",
+                              TC_SAY(draft, "the last of %s", events)));
 }
 
 static json_t *list_files(tc_draft *draft) {
@@ -102,44 +104,45 @@ static const char *where_it_breaks(const tc_draft *draft, const json_t *file) {
 
 static const char *consequence(const tc_draft *draft) {
     if (draft->definitions->guessed && !draft->definitions->ranks_known)
-        return "the file names do not show which location is which rank, so no message could be "
-               "paired";
+        return "the file names do not show which thread (location) belongs to which rank, so no "
+               "message could be paired";
     if (draft->definitions->guessed)
-        return "with no definitions, names and the clock's speed are unknown (1 tick counts as 1 "
-               "ns). "
-               "Messages pair by their ids as written, peers are taken as world ranks, and what is "
-               "left "
-               "over is unchecked";
+        return "without the archive's main *.def file, functions, communicators and the clock's "
+               "speed are unknown (1 tick counts as 1 ns). Peers were taken as ranks of "
+               "MPI_COMM_WORLD, and messages left without a partner are unchecked";
     if (!draft->tally->ranks.count)
         return "every event could still be read, but other tools will refuse the archive";
     return "what is whole was checked. Messages whose partner may be in the lost part are "
-           "unchecked, and "
-           "are not blamed on the program";
+           "unchecked, and are not blamed on the program";
+}
+
+static const char *advice(const tc_draft *draft, bool was_mended) {
+    if (was_mended)
+        return "other tools can read this copy. For what is lost, copy the original again, or "
+               "record again";
+    if (draft->cause == TC_UNFINISHED)
+        return "the recorder writes the rest when the program ends, so let it reach MPI_Finalize: "
+               "raise the job's time limit, or make the run shorter. The job's log says why it was "
+               "killed";
+    if (draft->cause == TC_MISSING)
+        return "copy the archive again, with all files in its folder. If the original lacks them "
+               "too, record again";
+    /* Nothing can be mended without the global definitions. */
+    return TC_SAY(
+        draft, "copy the archive again. If the original is %s%s",
+        draft->cause == TC_TRUNCATED
+            ? "cut too, the disk or quota filled up, or the job ended while it wrote"
+            : "garbled too, check the file system and record again",
+        draft->definitions->guessed ? "" : ". --mend DIR writes a copy that other tools can read");
 }
 
 static void describe(tc_draft *draft) {
     static const char *const causes[] = {NULL, "missing", "truncated", "corrupt", "unfinished"};
-    static const char *const helps[] = {
-        NULL,
-        "copy the archive again, with all files in its folder. If the original lacks them too, "
-        "record again",
-        "copy the archive again. If the original is cut too, the disk or quota filled up, or the "
-        "job ended "
-        "while it wrote. --mend DIR writes a copy that other tools can read",
-        "copy the archive again. If the original is garbled too, check the file system and record "
-        "again. "
-        "--mend DIR writes a copy that other tools can read",
-        "the definitions are written when the program ends, so let it reach MPI_Finalize: raise "
-        "the job's "
-        "time limit, or stop it early by itself. The job's log says why it was killed"};
     tc_finding *finding = draft->finding;
     json_t *files = list_files(draft), *first = json_array_get(files, 0);
     finding->cause = causes[draft->cause];
     finding->note = consequence(draft);
-    finding->help = helps[draft->cause];
-    if (json_object_get(first, "mended"))
-        finding->help = "other tools can read this copy. For what is lost, copy the original "
-                        "again, or record again";
+    finding->help = advice(draft, json_object_get(first, "mended"));
     const char *ranks = draft->tally->ranks.count ? TC_SAY(draft, " (%s)", tc_on_ranks(draft)) : "";
     if (draft->cause == TC_UNFINISHED)
         finding->message = TC_SAY(
@@ -168,20 +171,15 @@ const tc_rule tc_rule_damaged_archive = {
     .counts = "files",
     .explanation =
         "Every whole event before the damage is still checked, and a real fault among them still "
-        "fails "
-        "the gate. Records whose partner may be lost are unchecked. `details.files` gives each "
-        "file, "
-        "where it breaks and the rank's last call path, for the first 1,000 files or "
+        "fails the gate. Records whose partner may be lost are unchecked. `details.files` gives "
+        "each file, where it breaks and the rank's last call path, for the first 1,000 files or "
         "`--examples`.\n"
         "Causes `missing`, `truncated` and `corrupt` say what is wrong with the files. A location "
-        "whose "
-        "local definitions are lost, while others have theirs, is not counted at all, since its "
-        "ids "
-        "mean nothing.\n"
+        "whose local definitions are lost, while others have theirs, is not counted at all, since "
+        "its ids mean nothing.\n"
         "Cause `unfinished`: a killed job left event files and no definitions. Without the global "
         "definitions, records pair by their ids as written, peers are taken as world ranks, "
-        "leftovers "
-        "are unchecked, and every other finding is only a note.",
+        "leftovers are unchecked, and every other finding is only a note.",
     .check = check,
     .describe = describe,
 };

@@ -36,11 +36,12 @@ static void describe_ranks(tc_draft *draft) {
     const tc_group *peers = in_first && comm->other_group ? comm->other_group : comm->group;
     draft->finding->message = TC_SAY(draft, "%s %s a rank that %s does not have", records,
                                      tc_verb(draft, "names", "name"), name);
-    draft->finding->note = TC_SAY(draft,
-                                  "the first names rank %" PRId32
-                                  ", and there %s only %s. Such a record cannot be matched",
-                                  (int32_t)first->peer, tc_plural(peers->size, "is", "are"),
-                                  tc_counted(draft->arena, peers->size, "rank"));
+    draft->finding->note =
+        TC_SAY(draft,
+               "%s names rank %" PRId32
+               ", and there %s only %s, counted from 0. Such a record cannot be matched",
+               tc_the_first(draft), (int32_t)first->peer, tc_plural(peers->size, "is", "are"),
+               tc_counted(draft->arena, peers->size, "rank"));
     draft->label = "no such rank";
 }
 
@@ -50,16 +51,13 @@ const tc_rule tc_rule_rank_out_of_range = {
     .severity = TC_ERROR,
     .summary = "a peer, root or target, or the recording process, is not in the communicator",
     .counts = "records",
-    .explanation = "A record names its peer by rank in the record's communicator. Here there is no "
-                   "such rank, or "
-                   "the process that wrote the record is no member. MPI would have refused the "
-                   "call, so mostly the "
-                   "recorder wrote a world rank or the wrong communicator. Such a message is "
-                   "unchecked, and the "
-                   "example's `peer` is the number as written.\n"
-                   "`MPI_PROC_NULL`, the root marks of an intercommunicator and the target of a "
-                   "lock on all ranks "
-                   "are not out of range.",
+    .explanation =
+        "A record names its peer by rank in the record's communicator. Here there is no such rank, "
+        "or the process that wrote the record is no member. MPI would have refused the call, so "
+        "mostly the recorder wrote a world rank or the wrong communicator. Such a message is "
+        "unchecked, and the example's `peer` is the number as written.\n"
+        "`MPI_PROC_NULL`, the root marks of an intercommunicator and the target of a lock on all "
+        "ranks are not out of range.",
     .check = check_ranks,
     .describe = describe_ranks,
 };
@@ -74,9 +72,9 @@ static void describe_tags(tc_draft *draft) {
                tc_on_ranks(draft), tc_verb(draft, "has", "have"));
     draft->finding->note =
         TC_SAY(draft,
-               "as a C int the first is %" PRId32 ", and a tag is never negative. "
-               "Such a record cannot be matched, so it is unchecked",
-               (int32_t)draft->first->at.tag);
+               "as a C int %s is %" PRId32
+               ", and a tag is never negative. Such a record cannot be matched, so it is unchecked",
+               tc_the_first(draft), (int32_t)draft->first->at.tag);
     draft->finding->help = wrong_record_help(draft);
     draft->label = "no such tag";
 }
@@ -87,9 +85,9 @@ const tc_rule tc_rule_tag_out_of_range = {
     .severity = TC_ERROR,
     .summary = "a tag is above 2^31 - 1",
     .counts = "records",
-    .explanation = "As a C `int` such a tag is negative, and no message has a negative tag. Mostly "
-                   "the recorder "
-                   "wrote `MPI_ANY_TAG` in place of the tag that arrived. The record is unchecked.",
+    .explanation =
+        "As a C `int` such a tag is negative, and no message has a negative tag. Mostly the "
+        "recorder wrote `MPI_ANY_TAG` in place of the tag that arrived. The record is unchecked.",
     .check = check_tags,
     .describe = describe_tags,
 };
@@ -108,15 +106,14 @@ static void describe_references(tc_draft *draft) {
     draft->finding->message = TC_SAY(draft, "%s on %s %s a %s that the archive does not define",
                                      tc_how_many(draft, "record"), tc_on_ranks(draft),
                                      tc_verb(draft, "names", "name"), kind);
-    draft->finding->note =
-        TC_SAY(draft, "the first names %s %" PRIu32 ". %s", kind, draft->first->at.reference,
-               draft->cause == REGION ? "Call paths through it have no name"
-                                      : "Its members are unknown, so the record is unchecked");
-    draft->finding->help =
-        TC_SAY(draft,
-               "check that the *.def files and the event files are of one run. If they "
-               "are, %s missed the call that created it",
-               draft->definitions->recorder->name);
+    draft->finding->note = TC_SAY(
+        draft, "%s names %s %" PRIu32 ". %s", tc_the_first(draft), kind, draft->first->at.reference,
+        draft->cause == REGION ? "A region is a function, so call paths through it lack a name"
+                               : "Its members are unknown, so the record is unchecked");
+    draft->finding->help = TC_SAY(draft,
+                                  "check that the *.def files and the event files are of one run. "
+                                  "If they are, %s missed the call that created it",
+                                  draft->definitions->recorder->name);
     tc_set_detail(draft, "kind", json_string(kind));
     tc_set_detail(draft, "id", json_integer(draft->first->at.reference));
     draft->label = TC_SAY(draft, "undefined %s", kind);
@@ -131,8 +128,7 @@ const tc_rule tc_rule_undefined_reference = {
     .explanation =
         "Events name things by id, and the archive's definitions say what each id is. Here one is "
         "missing, or a communicator's group is. The files may be of different runs, or the "
-        "recorder "
-        "missed the call that made the communicator. A message on it is unchecked.",
+        "recorder missed the call that made the communicator. A message on it is unchecked.",
     .check = check_references,
     .describe = describe_references,
 };

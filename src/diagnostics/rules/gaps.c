@@ -52,10 +52,9 @@ const tc_rule tc_rule_untraced_process = {
     .summary = "messages name a process that recorded nothing",
     .counts = "processes",
     .explanation = "Only some ranks were traced. Messages to and from the others are unchecked, "
-                   "and collectives "
-                   "are compared among the traced members. `ranks` is the untraced ranks that "
-                   "messages name, or "
-                   "where there are none, those that belong to a communicator with collectives.",
+                   "and collectives are compared among the traced members. `ranks` is the untraced "
+                   "ranks that messages name, or where there are none, those that belong to a "
+                   "communicator with collectives.",
     .check = check_untraced,
     .describe = describe_untraced,
 };
@@ -80,15 +79,15 @@ static void describe_gaps(tc_draft *draft) {
                          : excuses ? ", so some collectives could not be compared"
                                    : "";
     if (!excuses) finding->severity = TC_NOTE;
-    finding->note = excuses ? "only what fits the gap is excused. The rest was checked"
+    finding->note = excuses ? "only what may have its other end in the unrecorded time is "
+                              "unchecked. The rest was checked"
                             : "no recorded message or collective lacks its partner because of it";
     if (draft->cause == TC_UNCHECKED_STOPPED) {
         finding->cause = "stopped";
         finding->message =
             TC_SAY(draft, "%s stopped recording before MPI_Finalize%s", tc_on_ranks(draft), effect);
-        finding->help =
-            "see whether the program left through exit or MPI_Abort after this call, or the "
-            "recorder's buffer filled up";
+        finding->help = "see whether the program left through exit or MPI_Abort after this call, "
+                        "or the recorder's buffer filled up";
         draft->label = "its last MPI call";
         return;
     }
@@ -114,17 +113,14 @@ const tc_rule tc_rule_recording_gap = {
     .blame = TC_RECORDER,
     .summary = "recording was off for part of the run",
     .counts = "gaps",
-    .explanation =
-        "Messages are paired on both sides of a gap. It excuses only records that fit its place in "
-        "the "
-        "channel: a send made before it ends, or a receive completed after it begins, within the "
-        "clock "
-        "tolerance. It is only a note unless it excuses a record or a missing collective.\n"
-        "Cause `paused`: recording was switched off and on, or it started late: the rank has "
-        "`MPI_Finalize`, but lacks the `MPI_Init` that other ranks have.\n"
-        "Cause `stopped`: the rank has `MPI_Init` and no `MPI_Finalize`. That gap begins at its "
-        "last MPI "
-        "call and never ends.",
+    .explanation = "Messages are paired on both sides of a gap. It excuses only records that fit "
+                   "its place in the channel: a send made before it ends, or a receive completed "
+                   "after it begins, within the clock tolerance. It is only a note unless it "
+                   "excuses a record or a missing collective.\n"
+                   "Cause `paused`: recording was switched off and on, or it started late: the "
+                   "rank has `MPI_Finalize`, but lacks the `MPI_Init` that other ranks have.\n"
+                   "Cause `stopped`: the rank has `MPI_Init` and no `MPI_Finalize`. That gap "
+                   "begins at its last MPI call and never ends.",
     .check = check_gaps,
     .describe = describe_gaps,
 };

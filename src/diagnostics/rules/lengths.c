@@ -40,30 +40,28 @@ static void describe(tc_draft *draft) {
         return;
     }
     const uint32_t comm = draft->tally->totals.key.comm;
-    const char *messages =
-        TC_SAY(draft, "%s%s to %s%s", tc_how_many(draft, "message"), tc_with_peer(draft, "from"),
-               tc_on_ranks(draft), tc_with_tag(draft));
+    const char *messages = tc_received_messages(draft);
     if (draft->cause == REORDERED) {
         finding->cause = "reordered";
         finding->message = TC_SAY(draft, "%s arrived in another order than %s sent", messages,
                                   tc_verb(draft, "it was", "they were"));
         finding->note =
-            "the receives have the same lengths as the sends, in another order. MPI allows "
-            "that only with mpi_assert_allow_overtaking, which recorders do not note";
+            "the receives have the same lengths as the sends, in another order. MPI allows that "
+            "only with mpi_assert_allow_overtaking, which recorders do not note";
         finding->help =
-            TC_SAY(draft, "if the program sets that hint, check again with --allow-overtaking %s",
+            TC_SAY(draft,
+                   "if the program sets that hint, check again with --allow-overtaking %s. "
+                   "Otherwise the recorder may have taken two communicators for one",
                    tc_comm_argument(draft, comm));
         return;
     }
     finding->message =
         TC_SAY(draft, "%s %s received with another length than %s sent with", messages,
                tc_verb(draft, "was", "were"), tc_verb(draft, "it was", "they were"));
-    finding->note =
-        "a receive records the bytes that arrived, so either the message was truncated or "
-        "these two records are not the same message";
-    finding->help =
-        "check that the receive's buffer holds the whole message. If it does, the recorder "
-        "wrote a wrong length or lost records on both sides";
+    finding->note = "a receive records the bytes that arrived, so either the message was truncated "
+                    "or these two records are not the same message";
+    finding->help = "check that the receive's buffer holds the whole message. If it does, the "
+                    "recorder wrote a wrong length or lost records on both sides";
 }
 
 const tc_rule tc_rule_length_mismatch = {
@@ -72,16 +70,14 @@ const tc_rule tc_rule_length_mismatch = {
     .severity = TC_ERROR,
     .summary = "a message is received with another length than it was sent with",
     .counts = "pairs",
-    .explanation =
-        "A receive records the bytes that arrived, so a send and its receive must agree. When they "
-        "do "
-        "not, the message was truncated, or the pair is wrong.\n"
-        "Cause `reordered`: the channel has the same lengths on both sides, in another order. The "
-        "program probably set `mpi_assert_allow_overtaking`. Say so with `--allow-overtaking`, and "
-        "lengths then decide the pairs.\n"
-        "Cause `recorder`: at least 90% of the archive's pairs, and at least 8, have a receive "
-        "length "
-        "that no send has. The recorder writes junk or the buffer's size. That is only a warning.",
+    .explanation = "A receive records the bytes that arrived, so a send and its receive must "
+                   "agree. When they do not, the message was truncated, or the pair is wrong.\n"
+                   "Cause `reordered`: the channel has the same lengths on both sides, in another "
+                   "order. The program probably set `mpi_assert_allow_overtaking`. Say so with "
+                   "`--allow-overtaking`, and lengths then decide the pairs.\n"
+                   "Cause `recorder`: at least 90% of the archive's pairs, and at least 8, have a "
+                   "receive length that no send has. The recorder writes junk or the buffer's "
+                   "size. That is only a warning.",
     .check = check,
     .describe = describe,
 };

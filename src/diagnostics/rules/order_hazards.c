@@ -98,9 +98,9 @@ static void show_swap(tc_draft *draft) {
     draft->partner_label = "paired by order";
 }
 
-static const char *messages_of(const tc_draft *draft) {
-    return TC_SAY(draft, "%s%s to %s%s", tc_how_many(draft, "message"), tc_with_peer(draft, "from"),
-                  tc_on_ranks(draft), tc_with_tag(draft));
+static const char *could_swap(const tc_draft *draft) {
+    return TC_SAY(draft, "%s could swap%s", tc_received_messages(draft),
+                  tc_verb(draft, " with another", ""));
 }
 
 static void check_overtaking(tc_tallies *tallies) {
@@ -114,16 +114,16 @@ static void describe_overtaking(tc_draft *draft) {
     tc_finding *finding = draft->finding;
     const uint32_t comm = draft->tally->totals.key.comm;
     show_swap(draft);
-    finding->message = TC_SAY(draft, "%s could swap on %s, which allows overtaking",
-                              messages_of(draft), tc_comm_phrase(draft, comm));
+    finding->message = TC_SAY(draft, "%s on %s, which allows overtaking", could_swap(draft),
+                              tc_comm_phrase(draft, comm));
     finding->note =
-        "they have the same envelope and length, and nothing makes one arrive before the next "
-        "is sent. The program may get them in either order, and no tool can pair them";
-    finding->help = TC_SAY(draft,
-                           "give them different tags, wait for a reply between them, or record "
-                           "mpi_sequence_number. If their order is certain for a reason of your "
-                           "own: --deterministic-matching %s",
-                           tc_comm_argument(draft, comm));
+        "they have the same peers, tag and length, and nothing makes one arrive before the next is "
+        "sent. The program may get them in either order, and no tool can pair them";
+    finding->help = TC_SAY(
+        draft,
+        "give them different tags, wait for a reply between them, or record mpi_sequence_number. "
+        "If their order is certain for a reason of your own: --deterministic-matching %s",
+        tc_comm_argument(draft, comm));
     if (draft->cause == INCOMPLETE_TRACE) {
         finding->cause = "incomplete-trace";
         finding->severity = TC_WARNING;
@@ -149,22 +149,17 @@ const tc_rule tc_rule_overtaking_hazard = {
     .counts = "pairs",
     .explanation =
         "With `mpi_assert_allow_overtaking`, MPI may match like messages in any order. A pair is "
-        "still "
-        "certain when sequence numbers or lengths tell the messages apart, or when each is "
-        "received "
-        "before the next is sent. Only happens-before shows that, never a timestamp: a reply, even "
-        "through other ranks, a collective in which the sender waits for the receiver, or a "
-        "synchronous "
-        "send to a blocking receive. `details.could_swap` shows two messages for which none of "
-        "this "
-        "holds.\n"
+        "still certain when sequence numbers or lengths tell the messages apart, or when each is "
+        "received before the next is sent. Only happens-before shows that, never a timestamp: a "
+        "reply, even through other ranks, a collective in which the sender waits for the receiver, "
+        "or a synchronous send to a blocking receive. `details.could_swap` shows two messages for "
+        "which none of this holds.\n"
         "Give the messages different tags, order them, or record sequence numbers. "
         "`--deterministic-matching` is your promise that order gives the right pairs.\n"
         "The search for an order has a budget. `details.not_proven` counts the pairs where it ran "
         "out.\n"
         "Cause `incomplete-trace`: the order may lie in a part of the run that could not be "
-        "checked. "
-        "That is only a warning, with no blame.",
+        "checked. That is only a warning, with no blame.",
     .check = check_overtaking,
     .describe = describe_overtaking,
 };
@@ -177,10 +172,9 @@ static void check_races(tc_tallies *tallies) {
 static void describe_races(tc_draft *draft) {
     show_swap(draft);
     draft->finding->message =
-        TC_SAY(draft, "%s could swap, since threads raced on their channel", messages_of(draft));
-    draft->finding->note =
-        "two threads were in calls with the same envelope at once, and MPI orders only "
-        "the calls of one thread";
+        TC_SAY(draft, "%s, since threads raced to send or receive them", could_swap(draft));
+    draft->finding->note = "two threads were in calls with the same peer, tag and communicator at "
+                           "once, and MPI orders only the calls of one thread";
     draft->finding->help =
         "give each thread its own tag or communicator, or record mpi_sequence_number";
 }
@@ -192,15 +186,12 @@ const tc_rule tc_rule_thread_order_hazard = {
     .blame = TC_PROGRAM,
     .summary = "pairs are undetermined because threads raced on a channel",
     .counts = "pairs",
-    .explanation =
-        "Two threads of one process were sending, or receiving, on the same channel at the same "
-        "time, "
-        "and lengths do not tell the messages apart. MPI may match them either way. That is "
-        "harmless if "
-        "the messages are interchangeable. Otherwise give each thread its own tag or "
-        "communicator.\n"
-        "Calls of different threads that do not overlap are taken in the order of time. That is an "
-        "assumption, which MPI does not quite promise.",
+    .explanation = "Two threads of one process were sending, or receiving, on the same channel at "
+                   "the same time, and lengths do not tell the messages apart. MPI may match them "
+                   "either way. That is harmless if the messages are interchangeable. Otherwise "
+                   "give each thread its own tag or communicator.\n"
+                   "Calls of different threads that do not overlap are taken in the order of time. "
+                   "That is an assumption, which MPI does not quite promise.",
     .check = check_races,
     .describe = describe_races,
 };

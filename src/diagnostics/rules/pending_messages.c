@@ -69,11 +69,10 @@ static void describe_near_miss(tc_draft *draft, const char *messages) {
     }
     finding->message = TC_SAY(draft, "%s %s recorded as received %s", messages,
                               tc_verb(draft, "is", "are"), instead);
-    finding->note =
-        TC_SAY(draft,
-               "a receive with no send agrees in all but the %s. It did complete, so MPI "
-               "delivered the message and one of the two records is wrong",
-               field);
+    finding->note = TC_SAY(draft,
+                           "a receive with no send agrees in all but the %s. It did complete, so "
+                           "MPI delivered the message and one of the two records is wrong",
+                           field);
     finding->help = TC_SAY(
         draft,
         "the program is not at fault. Tell the authors of %s that it records a wrong %s here",
@@ -85,10 +84,10 @@ static void describe_lost(tc_draft *draft, const char *messages, const char *sid
     tc_finding *finding = draft->finding;
     finding->cause = "lost-record";
     finding->blame = TC_RECORDER;
-    finding->message = TC_SAY(draft, "the trace lacks the %s of %s", side, messages);
-    finding->note =
-        "later messages on the channel did arrive, and lengths or times show that the record "
-        "is missing here. The others are paired around it";
+    finding->message =
+        TC_SAY(draft, "the trace lacks the %s%s of %s", side, tc_verb(draft, "", "s"), messages);
+    finding->note = "later messages with the same peers and tag did arrive, and lengths or times "
+                    "show that a record is missing here. The others are paired around it";
     finding->help = TC_SAY(
         draft, "look for a %s in a filtered function, a thread or a library that %s does not trace",
         side, draft->definitions->recorder->name);
@@ -119,21 +118,18 @@ static void describe_sends(tc_draft *draft) {
 
 static void describe_receives(tc_draft *draft) {
     tc_finding *finding = draft->finding;
-    const char *messages =
-        TC_SAY(draft, "%s%s to %s%s", tc_how_many(draft, "message"), tc_with_peer(draft, "from"),
-               tc_on_ranks(draft), tc_with_tag(draft));
+    const char *messages = tc_received_messages(draft);
     if (draft->cause == LOST_RECORD) {
         describe_lost(draft, messages, "send");
         return;
     }
     finding->message =
         TC_SAY(draft, "%s %s received, but never sent", messages, tc_verb(draft, "was", "were"));
-    finding->note = "the receive completed, so something sent it that the trace does not show";
-    finding->help =
-        TC_SAY(draft,
-               "look for a send%s that bypasses the recorder: in a library, an untraced "
-               "thread, or a call to PMPI_Send",
-               tc_with_peer(draft, "on"));
+    finding->note = "a receive completes only when a message arrives, so the trace lacks a send";
+    finding->help = TC_SAY(draft,
+                           "look for a send%s that bypasses the recorder: in a library, an "
+                           "untraced thread, or a call to PMPI_Send",
+                           tc_with_peer(draft, "on"));
     draft->label = "has no send";
 }
 
@@ -146,18 +142,14 @@ const tc_rule tc_rule_pending_send = {
     .counts = "sends",
     .explanation =
         "Every message must be received before `MPI_Finalize`. A small one is buffered and "
-        "forgotten, "
-        "and a larger one blocks its sender. A send whose receive may lie in a gap, in a damaged "
-        "file "
-        "or in a call with no record is unchecked, not pending.\n"
+        "forgotten, and a larger one blocks its sender. A send whose receive may lie in a gap, in "
+        "a damaged file or in a call with no record is unchecked, not pending.\n"
         "Causes `tag-mismatch`, `communicator-mismatch` and `peer-mismatch`: a pending receive of "
-        "the "
-        "same length differs in just that, so the recorder wrote one of the two wrongly. The "
-        "receive is "
-        "shown as the `partner`. It counts in the summary, and has no finding of its own.\n"
+        "the same length differs in just that, so the recorder wrote one of the two wrongly. The "
+        "receive is shown as the `partner`. It counts in the summary, and has no finding of its "
+        "own.\n"
         "Cause `lost-record`: lengths show that this send's receive is missing from the middle of "
-        "the "
-        "channel. The later messages are paired around it.",
+        "the channel. The later messages are paired around it.",
     .check = check_sends,
     .describe = describe_sends,
 };
@@ -169,14 +161,12 @@ const tc_rule tc_rule_pending_receive = {
     .blame = TC_PROGRAM,
     .summary = "a completed receive has no send",
     .counts = "receives",
-    .explanation = "The receive completed, so something sent its message, and the trace does not "
-                   "show what. Look "
-                   "for a library or thread that the recorder does not see.\n"
-                   "Cause `lost-record`: lengths or times show that this receive's send is missing "
-                   "from the middle "
-                   "of the channel. The later messages are paired around it. Where times leave "
-                   "several places, "
-                   "the first receive that would otherwise be early is named.",
+    .explanation =
+        "The receive completed, so something sent its message, and the trace does not show what. "
+        "Look for a library or thread that the recorder does not see.\n"
+        "Cause `lost-record`: lengths or times show that this receive's send is missing from the "
+        "middle of the channel. The later messages are paired around it. Where times leave several "
+        "places, the first receive that would otherwise be early is named.",
     .check = check_receives,
     .describe = describe_receives,
 };

@@ -12,14 +12,16 @@ static void describe_requests(tc_draft *draft) {
                tc_call_name(draft, start->path, "a nonblocking call"), tc_on_ranks(draft),
                tc_verb(draft, "was", "were"));
     draft->finding->note = start->kind == TC_RECEIVE_EVENT
-                               ? "the trace cannot show whether it took a message, so one send to "
-                                 "this rank may be unchecked"
+                               ? "the trace cannot show whether such a request took a message, so "
+                                 "one send to its rank may be unchecked"
                                : "until a request completes, its buffer must not be reused, and "
                                  "MPI need not move the data";
-    draft->finding->help =
+    draft->finding->help = TC_SAY(
+        draft,
         start->kind == TC_RECEIVE_EVENT
-            ? "call MPI_Wait on it before MPI_Finalize, after MPI_Cancel if no message will come"
-            : "call MPI_Wait or MPI_Test on it before MPI_Finalize";
+            ? "call MPI_Wait on %s before MPI_Finalize, after MPI_Cancel if no message will come"
+            : "call MPI_Wait or MPI_Test on %s before MPI_Finalize",
+        tc_verb(draft, "it", "each"));
     draft->label = "never completed";
 }
 
@@ -30,14 +32,12 @@ const tc_rule tc_rule_pending_request = {
     .blame = TC_PROGRAM,
     .summary = "a request is never completed, cancelled or freed",
     .counts = "requests",
-    .explanation = "A nonblocking send, receive or collective was started and never ended. Its "
-                   "buffer may still be "
-                   "in use, and the request leaks. Each `MPI_Request_free` excuses one request "
-                   "that was open then, "
-                   "and so does a gap or damage after its start.\n"
-                   "A receive request that never completes has no envelope in the trace. It keeps "
-                   "its place in "
-                   "posting order and may have taken one message, whose send is then unchecked.",
+    .explanation =
+        "A nonblocking send, receive or collective was started and never ended. Its buffer may "
+        "still be in use, and the request leaks. Each `MPI_Request_free` excuses one request that "
+        "was open then, and so does a gap or damage after its start.\n"
+        "A receive request that never completes has no envelope in the trace. It keeps its place "
+        "in posting order and may have taken one message, whose send is then unchecked.",
     .check = check_requests,
     .describe = describe_requests,
 };
@@ -60,15 +60,15 @@ static void describe_rma(tc_draft *draft) {
         TC_SAY(draft, "%s of %s on %s %s %s",
                tc_how_many(draft, is_lock ? "lock" : "one-sided transfer"), tc_on_ranks(draft),
                tc_comm_phrase(draft, window), tc_verb(draft, "was", "were"), draft->label);
-    finding->note = is_lock ? "another rank that asks for this lock waits for good"
+    finding->note = is_lock ? "another rank that asks for such a lock waits for good"
                             : "until a transfer completes, its data need not have arrived";
     if (is_lock)
-        finding->help = is_shmem ? "release it with shmem_clear_lock"
-                                 : "release it with MPI_Win_unlock or MPI_Win_unlock_all";
+        finding->help = is_shmem ? "release every lock with shmem_clear_lock"
+                                 : "release every lock with MPI_Win_unlock or MPI_Win_unlock_all";
     else
         finding->help =
-            is_shmem ? "follow it with shmem_quiet or a barrier"
-                     : "end its epoch with MPI_Win_fence, MPI_Win_unlock or MPI_Win_complete";
+            is_shmem ? "follow every transfer with shmem_quiet or a barrier"
+                     : "end every epoch with MPI_Win_fence, MPI_Win_unlock or MPI_Win_complete";
 }
 
 const tc_rule tc_rule_pending_rma = {
@@ -78,11 +78,11 @@ const tc_rule tc_rule_pending_rma = {
     .blame = TC_PROGRAM,
     .summary = "a one-sided transfer is never completed, or a lock never released",
     .counts = "operations",
-    .explanation = "This covers MPI and OpenSHMEM.\n"
-                   "Cause `transfer`: a put, get or atomic operation has no completion record, so "
-                   "its data need "
-                   "not have arrived. One completion ends all transfers that share its id.\n"
-                   "Cause `lock`: a lock is taken and never released.",
+    .explanation =
+        "This covers MPI and OpenSHMEM.\n"
+        "Cause `transfer`: a put, get or atomic operation has no completion record, so its data "
+        "need not have arrived. One completion ends all transfers that share its id.\n"
+        "Cause `lock`: a lock is taken and never released.",
     .check = check_rma,
     .describe = describe_rma,
 };

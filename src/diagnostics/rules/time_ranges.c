@@ -12,9 +12,10 @@ static void describe_range(tc_draft *draft) {
     const int64_t after =
         tc_difference(trace->last_time, tc_saturating_add(definitions->start, definitions->length));
     const int64_t worst = TC_MAX(before, after);
-    draft->finding->message = TC_SAY(
-        draft, "%s %s outside the time range that the archive declares, by up to %s",
-        tc_how_many(draft, "record"), tc_verb(draft, "lies", "lie"), tc_ticks_phrase(draft, worst));
+    draft->finding->message =
+        TC_SAY(draft, "%s %s outside the time range that the archive declares, %s %s",
+               tc_how_many(draft, "record"), tc_verb(draft, "lies", "lie"),
+               tc_verb(draft, "by", "by up to"), tc_ticks_phrase(draft, worst));
     draft->finding->note = TC_SAY(
         draft,
         "the archive declares %s, and its records span %s. Viewers cut off what lies outside",
@@ -34,12 +35,10 @@ const tc_rule tc_rule_time_out_of_range = {
     .blame = TC_RECORDER,
     .summary = "a record lies outside the declared time range",
     .counts = "records",
-    .explanation =
-        "An archive declares when its run began and how long it took. A record of any kind lies "
-        "more "
-        "than one tick outside that range, so viewers cut it off or refuse the archive. The "
-        "program is "
-        "not at fault. `tracecheck --mend DIR` writes a copy whose range fits its events.",
+    .explanation = "An archive declares when its run began and how long it took. A record of any "
+                   "kind lies more than one tick outside that range, so viewers cut it off or "
+                   "refuse the archive. The program is not at fault. `tracecheck --mend DIR` "
+                   "writes a copy whose range fits its events.",
     .check = check_range,
     .describe = describe_range,
 };
@@ -50,17 +49,16 @@ static void check_reversal(tc_tallies *tallies) {
 
 static void describe_reversal(tc_draft *draft) {
     const tc_event *first = &draft->first->at;
-    draft->finding->message = TC_SAY(
-        draft, "time runs backward %s on %s",
-        draft->finding->count == 1 ? "once" : tc_how_many(draft, "time"), tc_on_ranks(draft));
+    draft->finding->message =
+        TC_SAY(draft, "time runs backward %s on %s", tc_how_often(draft), tc_on_ranks(draft));
     draft->finding->note =
         TC_SAY(draft,
-               "the first step goes back by %s. Durations across it are wrong, and other readers "
-               "may refuse the archive",
+               "%s goes back by %s. Durations across that step are wrong, and other readers may "
+               "refuse the archive",
+               tc_verb(draft, "it", "the first step"),
                tc_ticks_phrase(draft, tc_difference(first->entered, first->time)));
-    draft->finding->help =
-        "record with a monotonic timer (Score-P: SCOREP_TIMER=clock_gettime), and pin "
-        "threads to cores if the timer counts cycles";
+    draft->finding->help = "record with a monotonic timer (Score-P: SCOREP_TIMER=clock_gettime), "
+                           "and pin threads to cores if the timer counts cycles";
     draft->label = "earlier than the event before it";
 }
 
@@ -70,10 +68,9 @@ const tc_rule tc_rule_time_reversal = {
     .severity = TC_ERROR,
     .summary = "time runs backward on a location",
     .counts = "steps back",
-    .explanation =
-        "The events of one thread must be in the order of time. Here one is earlier than the event "
-        "before it. The clock was set back during the run, the thread moved to a core with another "
-        "cycle counter, or the file is garbled.",
+    .explanation = "The events of one thread must be in the order of time. Here one is earlier "
+                   "than the event before it. The clock was set back during the run, the thread "
+                   "moved to a core with another cycle counter, or the file is garbled.",
     .check = check_reversal,
     .describe = describe_reversal,
 };

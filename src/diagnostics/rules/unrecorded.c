@@ -1,8 +1,11 @@
 #include "diagnostics/draft.h"
 
-static void add_calls(tc_tallies *tallies, const tc_event *event, uint64_t count) {
-    tc_tally *tally =
-        tc_tally_sighting(tallies, tc_key_of_archive(0), &(tc_sighting){.at = *event}, count);
+/* A sighting's index. */
+enum { SILENT_CALL, FREED_RECEIVE };
+
+static void add_calls(tc_tallies *tallies, const tc_event *event, size_t why, uint64_t count) {
+    tc_tally *tally = tc_tally_sighting(tallies, tc_key_of_archive(0),
+                                        &(tc_sighting){.at = *event, .index = why}, count);
     tc_tally_share(tally, tc_call_on_path(&tallies->facts->trace, event->path), count);
 }
 
@@ -11,7 +14,7 @@ static void visit_send(tc_tallies *tallies, const tc_record *send, bool is_send,
     (void)is_send, (void)partner;
     if (send->fate != TC_UNCHECKED_UNRECORDED || !(send->flags & TC_MAY_BE_CANCELLED)) return;
     const tc_event event = tc_event_of(send, TC_SEND_EVENT);
-    add_calls(tallies, &event, 1);
+    add_calls(tallies, &event, SILENT_CALL, 1);
 }
 
 static void visit_process(tc_tallies *tallies, size_t index, const void *context) {
@@ -20,13 +23,13 @@ static void visit_process(tc_tallies *tallies, size_t index, const void *context
     for (uint32_t i = 0; i < activity->oddity_count; i++) {
         const tc_oddity *oddity = &activity->oddities[i];
         if (oddity->kind == TC_SILENT_CALL || oddity->kind == TC_SILENT_COMPLETION)
-            add_calls(tallies, &oddity->event, oddity->count);
+            add_calls(tallies, &oddity->event, SILENT_CALL, oddity->count);
     }
     for (uint32_t i = 0; i < activity->hole_count; i++) {
         const tc_hole *hole = &activity->holes[i];
         if (!hole->is_freed || !hole->took_message) continue;
         const tc_event event = tc_event_of(&activity->receives[hole->position], TC_RECEIVE_EVENT);
-        add_calls(tallies, &event, 1);
+        add_calls(tallies, &event, FREED_RECEIVE, 1);
     }
     if (tallies->facts->pairs.totals.unpaired_sends[TC_UNCHECKED_UNRECORDED])
         tc_visit_irregular(tallies, index, true, false, visit_send);
@@ -63,17 +66,24 @@ static const char *list_calls(tc_draft *draft) {
 }
 
 static void describe(tc_draft *draft) {
+    const tc_recorder *recorder = draft->definitions->recorder;
     const uint64_t unchecked = tc_count_of_fate(draft->facts, TC_UNCHECKED_UNRECORDED);
     draft->finding->message = TC_SAY(draft, "the trace does not say what %s of %s did",
                                      tc_how_many(draft, "call"), list_calls(draft));
-    draft->finding->note = TC_SAY(draft, "%s noted the %s, but not %s peers or outcome%s",
-                                  draft->definitions->recorder->name,
-                                  tc_verb(draft, "call", "calls"), tc_verb(draft, "its", "their"),
-                                  unchecked ? TC_SAY(draft, ". That leaves %s unchecked",
-                                                     tc_counted(draft->arena, unchecked, "record"))
-                                            : "");
-    draft->finding->help = TC_SAY(draft, "%s. To accept this: --allow-incomplete=unrecorded-calls",
-                                  draft->definitions->recorder->unrecorded_advice);
+    const char *why = TC_SAY(draft, "%s noted the %s, but not %s peers or outcome", recorder->name,
+                             tc_verb(draft, "call", "calls"), tc_verb(draft, "its", "their"));
+    const char *advice = recorder->unrecorded_advice;
+    if (draft->first->index == FREED_RECEIVE) {
+        why = TC_SAY(draft,
+                     "%s is a receive whose request was freed, so no recorder sees what it got",
+                     tc_the_first(draft));
+        advice = "complete a receive with MPI_Wait in place of MPI_Request_free";
+    }
+    draft->finding->note = unchecked ? TC_SAY(draft, "%s. That leaves %s unchecked", why,
+                                              tc_counted(draft->arena, unchecked, "message"))
+                                     : why;
+    draft->finding->help =
+        TC_SAY(draft, "%s. To accept this: --allow-incomplete=unrecorded-calls", advice);
     draft->label = "its outcome is not recorded";
 }
 
@@ -86,19 +96,14 @@ const tc_rule tc_rule_unrecorded_calls = {
     .counts = "calls",
     .explanation =
         "Recorders write only an enter and a leave for some calls, such as `MPI_Mrecv`, "
-        "`MPI_Sendrecv`, "
-        "`MPI_Put` or a nonblocking collective. What those calls did cannot be checked. Each one "
-        "that "
-        "sends or receives excuses one record that has no partner. `details.calls` counts them by "
-        "name.\n"
+        "`MPI_Sendrecv`, `MPI_Put` or a nonblocking collective. What those calls did cannot be "
+        "checked. Each one that sends or receives excuses one record that has no partner. "
+        "`details.calls` counts them by name.\n"
         "It also counts each `MPI_Wait` or its kin with no record inside, made while a receive "
-        "request "
-        "that never completes was open, and each freed receive that may have taken a message. "
-        "Requests "
-        "that were open at such a wait are not `pending-request`.\n"
+        "request that never completes was open, and each freed receive that may have taken a "
+        "message. Requests that were open at such a wait are not `pending-request`.\n"
         "A call with no record had `MPI_PROC_NULL` as its peer if it is a plain send or receive, "
-        "or if "
-        "the same call has a record elsewhere in the archive.",
+        "or if the same call has a record elsewhere in the archive.",
     .check = check,
     .describe = describe,
 };

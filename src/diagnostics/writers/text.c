@@ -105,7 +105,8 @@ static void write_place(const page *p, const tc_finding *finding) {
     if (first->file && first->line) fprintf(p->out, ":%" PRIu32, first->line);
     if (first->function)
         fprintf(p->out, "%sin `%s`, ", first->file ? ", " : "", safe(p, first->function));
-    fprintf(p->out, "%s, event %" PRIu64, who(p, first), first->source.number);
+    fputs(who(p, first), p->out);
+    if (first->source.number) fprintf(p->out, ", event %" PRIu64, first->source.number);
     if (finding->communicator && *finding->communicator)
         fprintf(p->out, ", on `%s`", safe(p, finding->communicator));
     else if (finding->communicator)
@@ -153,12 +154,16 @@ static const char *call_path_of(const page *p, const tc_example *example) {
 static void write_finding(const page *p, const tc_finding *finding) {
     write_headline(p, finding, "");
     if (finding->first) {
+        const char *bar = painted(p, BLUE, "|");
         write_place(p, finding);
-        fprintf(p->out, "   %s\n", painted(p, BLUE, "|"));
+        fprintf(p->out, "   %s\n", bar);
         write_steps(p, finding->steps, finding->step_count, tone_of(finding));
-        if (p->style.verbose && finding->example_count > 1)
+        if (p->style.verbose && finding->example_count > 1) {
+            fprintf(p->out, "   %s\n   %s %s:\n", bar, bar,
+                    tc_plural(finding->example_count - 1, "another example", "more examples"));
             write_steps(p, finding->first + 1, finding->example_count - 1, tone_of(finding));
-        fprintf(p->out, "   %s\n", painted(p, BLUE, "|"));
+        }
+        fprintf(p->out, "   %s\n", bar);
         write_remark(p, "path", call_path_of(p, finding->first));
     }
     write_remark(p, "note", finding->note);
@@ -237,6 +242,7 @@ static void write_verdict(const page *p) {
                 tc_counted(p->arena, counts[i], tc_severity_name(TC_ERROR - i)));
         separator = ", ";
     }
+    if (report->summary.errors && report->fail_on == TC_OFF) fputs(" (--fail-on never)", p->out);
     size_t baselined = 0;
     for (size_t i = 0; i < report->findings.count; i++)
         baselined += report->findings.items[i].baselined;
