@@ -4,34 +4,6 @@
 #include "diagnostics/draft.h"
 #include "diagnostics/fingerprint.h"
 
-static void add_examples(tc_draft *draft, uint32_t wanted) {
-    tc_finding *finding = draft->finding;
-    const tc_sighting *sightings = draft->tally->sightings.items;
-    tc_example *examples = TC_ARENA_NEW(draft->arena, tc_example, draft->tally->sightings.count);
-    size_t count = 0;
-    for (size_t i = 0; i < draft->tally->sightings.count; i++) {
-        if (!sightings[i].at.kind) continue;
-        tc_example *example = &examples[count++];
-        *example = tc_example_of(draft, &sightings[i].at, draft->label);
-        if (!sightings[i].partner.kind) continue;
-        example->partner = TC_ARENA_NEW(draft->arena, tc_example, 1);
-        *example->partner = tc_example_of(draft, &sightings[i].partner, draft->partner_label);
-    }
-    finding->first = count ? examples : NULL;
-    finding->example_count = TC_MIN(count, wanted);
-    if (count && !draft->steps.count) {
-        const tc_example *partner = examples->partner;
-        const bool partner_first = partner && partner->seconds < examples->seconds;
-        if (partner_first) TC_PUSH(draft->steps, *partner);
-        TC_PUSH(draft->steps, *examples);
-        if (partner && !partner_first) TC_PUSH(draft->steps, *partner);
-    }
-    finding->step_count = draft->steps.count;
-    finding->steps =
-        tc_arena_copy(draft->arena, draft->steps.items, draft->steps.count, sizeof(tc_example));
-    TC_RELEASE(draft->steps);
-}
-
 static tc_finding word_finding(tc_draft draft, const tc_rule *rule, uint32_t examples) {
     static const tc_sighting none;
     const tc_definitions *definitions = draft.definitions;
@@ -60,7 +32,7 @@ static tc_finding word_finding(tc_draft draft, const tc_rule *rule, uint32_t exa
         finding.note = "without the definitions, pairs are a best guess and clocks are raw";
         finding.help = "check a whole archive of this program before you act on it";
     }
-    add_examples(&draft, examples);
+    tc_add_examples(&draft, examples);
     return finding;
 }
 
@@ -122,7 +94,7 @@ static void summarize(const tc_facts *facts, tc_report *report) {
     report->seconds =
         tc_seconds(&trace->definitions, (double)(trace->last_time - trace->first_time));
     report->ranks_known = trace->definitions.ranks_known;
-    report->pairs_are_guessed = trace->definitions.guessed;
+
     sum_processes(facts, report);
     count_unchecked(facts, report);
 

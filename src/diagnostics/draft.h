@@ -25,6 +25,10 @@ typedef struct tc_draft {
 
 tc_example tc_example_of(const tc_draft *draft, const tc_event *event, const char *label);
 void tc_add_step(tc_draft *draft, const tc_event *event, const char *label);
+
+/* Once the rule has worded the finding: gives it `wanted` examples, and its steps. */
+void tc_add_examples(tc_draft *draft, uint32_t wanted);
+
 void tc_set_detail(tc_draft *draft, const char *key, json_t *value);
 
 /* The finding's count with a noun, and the verb or pronoun that goes with it. */

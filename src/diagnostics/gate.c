@@ -53,15 +53,15 @@ void tc_apply_gate(const tc_gate *gate, const tc_baseline *baseline, tc_report *
     drop_disabled(report);
     TC_SORT(report->findings, by_importance);
 
-    bool fails = false;
     for (size_t i = 0; i < report->findings.count; i++) {
         const tc_finding *finding = &report->findings.items[i];
         report->summary.errors += finding->severity == TC_ERROR;
         report->summary.warnings += finding->severity == TC_WARNING;
         report->summary.notes += finding->severity == TC_NOTE;
-        fails |= tc_fails_gate(report, finding);
+        report->failing_count += tc_fails_gate(report, finding);
+        report->baselined_count += finding->baselined;
     }
-    report->verdict = fails ? TC_FAIL : report->complete ? TC_PASS : TC_INCOMPLETE;
+    report->verdict = report->failing_count ? TC_FAIL : report->complete ? TC_PASS : TC_INCOMPLETE;
     const bool is_allowed = !(report->incomplete_rules & ~gate->allowed_incomplete);
     report->exit_status = report->verdict == TC_INCOMPLETE && is_allowed ? 0 : (int)report->verdict;
 }

@@ -45,8 +45,8 @@ typedef struct {
     bool baselined;
     json_t *details;
 
-    tc_example
-        *first; /* NULL where there is no event to show. It is there with --examples 0 too. */
+    /* NULL where there is no event to show. It is there with --examples 0 too. */
+    tc_example *first;
     size_t example_count; /* They begin at `first`. */
     /* The events that tell the story, in reading order. JSON has them in `details` under
      * `steps_key`. Without a key they are just the first example and its partner. */
@@ -85,8 +85,8 @@ typedef struct {
 typedef enum { TC_PASS, TC_FAIL, TC_NOT_CHECKED, TC_INCOMPLETE } tc_verdict_kind;
 
 typedef struct {
-    tc_verdict_kind
-        verdict; /* With TC_NOT_CHECKED, only the path, the labels and `error` are set. */
+    /* With TC_NOT_CHECKED, only the path, the labels and `error` are set. */
+    tc_verdict_kind verdict;
     const char *error;
     int exit_status;
     bool complete;
@@ -97,7 +97,7 @@ typedef struct {
     const char *path, *creator, *otf2_version; /* The version is NULL without an anchor. */
     uint64_t processes, locations, events;
     double seconds;
-    bool ranks_known, pairs_are_guessed;
+    bool ranks_known;
     const tc_label *labels;
     size_t label_count;
 
@@ -107,6 +107,7 @@ typedef struct {
     bool per_rank;      /* Whether the user asked to see them. */
 
     TC_ARRAY(tc_finding) findings;
+    size_t failing_count, baselined_count;
     const char *baseline_path; /* NULL without a baseline. */
     TC_ARRAY(tc_old_finding) gone;
     const struct tc_pictures *pictures; /* NULL unless a format needs them. */

@@ -27,11 +27,15 @@ const tc_rule *tc_rule_named(const char *id) {
     return NULL;
 }
 
-uint64_t tc_rule_bit(const tc_rule *rule) {
+size_t tc_rule_index(const tc_rule *rule) {
     size_t index = 0;
-    while (tc_rules[index] != rule)
+    while (index < tc_rule_count && tc_rules[index] != rule)
         index++;
-    return UINT64_C(1) << index;
+    return index;
+}
+
+uint64_t tc_rule_bit(const tc_rule *rule) {
+    return UINT64_C(1) << tc_rule_index(rule);
 }
 
 const char *tc_severity_name(tc_severity severity) {

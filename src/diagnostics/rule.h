@@ -44,6 +44,9 @@ extern const size_t tc_rule_count;
 /* NULL when there is none. */
 const tc_rule *tc_rule_named(const char *id);
 
+/* Its place in tc_rules, or tc_rule_count for one that is not listed. */
+size_t tc_rule_index(const tc_rule *rule);
+
 /* A set of rules is these bits. */
 uint64_t tc_rule_bit(const tc_rule *rule);
 

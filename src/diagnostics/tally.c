@@ -58,6 +58,10 @@ void tc_tally_share(tc_tally *tally, uint32_t part, uint64_t count) {
     tally->shares.items[at].count += count;
 }
 
+void tc_tally_archive(tc_tallies *tallies, uint32_t cause, uint64_t count) {
+    tc_tally_count(tc_tally_for(tallies, tc_key_of_archive(cause)), count, TC_MIXED, TC_MIXED);
+}
+
 tc_tally *tc_tally_sighting(tc_tallies *tallies, tc_key key, const tc_sighting *sighting,
                             uint64_t count) {
     const tc_event *at = &sighting->at;

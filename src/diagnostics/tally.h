@@ -90,6 +90,9 @@ static inline bool tc_tally_wants(const tc_tallies *tallies, const tc_tally *tal
 void tc_tally_keep(const tc_tallies *tallies, tc_tally *tally, const tc_sighting *sighting);
 void tc_tally_share(tc_tally *tally, uint32_t part, uint64_t count);
 
+/* Counts occurrences that belong to the whole archive, and to no rank or event. */
+void tc_tally_archive(tc_tallies *tallies, uint32_t cause, uint64_t count);
+
 /* Counts the sighting, with the rank at which it is. */
 tc_tally *tc_tally_sighting(tc_tallies *tallies, tc_key key, const tc_sighting *sighting,
                             uint64_t count);

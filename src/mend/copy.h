@@ -36,6 +36,6 @@ int tc_write_anchor(tc_copy *copy);
 /* Whether the copy is free of the finding. */
 bool tc_is_mended(const tc_copy *copy, const tc_finding *finding);
 
-void tc_summarize(const tc_copy *copy, const tc_report *report, tc_mending *mending);
+void tc_describe_mending(const tc_copy *copy, const tc_report *report, tc_mending *mending);
 
 #endif

@@ -23,12 +23,8 @@ typedef struct {
     tc_arena arena;
 } marking;
 
-static int index_of(const tc_rule *rule) {
-    return __builtin_ctzll(tc_rule_bit(rule));
-}
-
 static void define(marking *m, const tc_finding *finding, uint64_t id) {
-    m->ids[index_of(finding->rule)] = id;
+    m->ids[tc_rule_index(finding->rule)] = id;
     m->defined_rules |= tc_rule_bit(finding->rule);
     tc_put_number(&m->writer, id);
     tc_put_text(&m->writer, group);
@@ -45,8 +41,8 @@ static void copy_definition(marking *m, tc_fields record) {
     m->free_id = TC_MAX(m->free_id, id + 1);
     const bool is_own = strcmp(tc_take_text(&fields), group) == 0;
     const tc_rule *rule = is_own ? tc_rule_named(tc_take_text(&fields)) : NULL;
-    if (rule && m->worst[index_of(rule)]) {
-        define(m, m->worst[index_of(rule)], id);
+    if (rule && m->worst[tc_rule_index(rule)]) {
+        define(m, m->worst[tc_rule_index(rule)], id);
         tc_map_number(&m->replaced_ids, id, 0);
     } else {
         tc_end_record(&m->writer, record);
@@ -92,7 +88,7 @@ static void mark(marking *m, const tc_finding *finding, const tc_example *exampl
     if (has_event && example->action) text = tc_format(&m->arena, "%s [%s]", text, example->action);
     tc_put_number(&m->writer, TC_MAX(copy->start, TC_MIN(time, copy->start + copy->length)));
     tc_put_number(&m->writer, 0);
-    tc_put_number(&m->writer, m->ids[index_of(finding->rule)]);
+    tc_put_number(&m->writer, m->ids[tc_rule_index(finding->rule)]);
     tc_put_byte(&m->writer, has_location ? OTF2_MARKER_SCOPE_LOCATION : OTF2_MARKER_SCOPE_GLOBAL);
     tc_put_number(&m->writer, has_location ? example->location : 0);
     tc_put_text(&m->writer,
@@ -109,7 +105,7 @@ int tc_write_markers(tc_copy *copy, const tc_report *report) {
     m.writer = (tc_record_writer){.chunk_size = file.chunk_size, .order = file.order};
     const tc_finding *findings = report->findings.items;
     for (size_t i = report->findings.count; i-- > 0;)
-        m.worst[index_of(findings[i].rule)] = &findings[i];
+        m.worst[tc_rule_index(findings[i].rule)] = &findings[i];
 
     tc_fields record;
     for (tc_record_file rest = file; tc_next_record(&rest, &record);)

@@ -145,7 +145,7 @@ tc_status tc_mend(const tc_facts *facts, const tc_report *report, const char *fo
         mending->anchor_path = tc_valid_utf8(arena, tc_format(arena, "%s%s%s.otf2", folder,
                                                               tc_ends_with(folder, "/") ? "" : "/",
                                                               name_of(copy.original)));
-        tc_summarize(&copy, report, mending);
+        tc_describe_mending(&copy, report, mending);
     }
     tc_correction_free(&copy.correction);
     tc_map_free(&copy.index_of_location);

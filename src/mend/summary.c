@@ -9,17 +9,13 @@
 #define SAY(label, ...)                                                                            \
     TC_PUSH(mending->remarks, (tc_remark){label, tc_format(&mending->arena, __VA_ARGS__)})
 
-static bool is_of(const tc_finding *finding, const char *rule) {
-    return strcmp(finding->rule->id, rule) == 0;
-}
-
 bool tc_is_mended(const tc_copy *copy, const tc_finding *finding) {
     const uint64_t *flaws = copy->facts->trace.definitions.flaws;
-    if (is_of(finding, "malformed-definition"))
+    if (finding->rule == &tc_rule_malformed_definition)
         return finding->count == flaws[TC_WRONG_EVENT_COUNT] + flaws[TC_RANGE_TOO_WIDE];
-    if (is_of(finding, "damaged-archive")) return !copy->facts->damage.count;
-    return is_of(finding, "time-out-of-range") ||
-           (is_of(finding, "receive-before-send") && !copy->correction.still_early);
+    if (finding->rule == &tc_rule_damaged_archive) return !copy->facts->damage.count;
+    return finding->rule == &tc_rule_time_out_of_range ||
+           (finding->rule == &tc_rule_receive_before_send && !copy->correction.still_early);
 }
 
 static const char *duration(const tc_copy *copy, double ticks, tc_arena *arena) {
@@ -100,7 +96,8 @@ static void list_what_remains(const tc_copy *copy, const tc_report *report, tc_m
     for (size_t i = 0; i < report->findings.count; i++) {
         const tc_finding *finding = &report->findings.items[i];
         if (listed & tc_rule_bit(finding->rule) || tc_is_mended(copy, finding) ||
-            is_of(finding, "damaged-archive") || is_of(finding, "receive-before-send"))
+            finding->rule == &tc_rule_damaged_archive ||
+            finding->rule == &tc_rule_receive_before_send)
             continue;
         listed |= tc_rule_bit(finding->rule);
         rules = rules ? tc_format(&mending->arena, "%s, %s", rules, finding->rule->id)
@@ -109,7 +106,7 @@ static void list_what_remains(const tc_copy *copy, const tc_report *report, tc_m
     if (rules) SAY("not mended", "%s. Mending adds, drops and reorders no record", rules);
 }
 
-void tc_summarize(const tc_copy *copy, const tc_report *report, tc_mending *mending) {
+void tc_describe_mending(const tc_copy *copy, const tc_report *report, tc_mending *mending) {
     const tc_definitions *definitions = &copy->facts->trace.definitions;
     tc_arena *arena = &mending->arena;
     describe_clocks(copy, mending);

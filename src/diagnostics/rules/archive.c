@@ -6,9 +6,7 @@
 static void check_definitions(tc_tallies *tallies) {
     const uint64_t *flaws = tallies->facts->trace.definitions.flaws;
     for (int flaw = 0; flaw < TC_FLAW_COUNT && tc_worker_index() == 0; flaw++)
-        if (flaws[flaw])
-            tc_tally_count(tc_tally_for(tallies, tc_key_of_archive(0)), flaws[flaw], TC_MIXED,
-                           TC_MIXED);
+        if (flaws[flaw]) tc_tally_archive(tallies, 0, flaws[flaw]);
 }
 
 static void describe_definitions(tc_draft *draft) {

@@ -28,7 +28,7 @@ static void visit_block(tc_tallies *tallies, size_t index, const void *context) 
     const tc_block *block = &tallies->facts->collectives.blocks.items[index];
     for (uint32_t k = 0; tallies->facts->timing.block_is_early[index] && k < block->count; k++)
         if (tc_instance_earliness(block, k, NULL, note_early_leaver, tallies))
-            tc_tally_count(tc_tally_for(tallies, tc_key_of_archive(0)), 1, TC_MIXED, TC_MIXED);
+            tc_tally_archive(tallies, 0, 1);
 }
 
 static void check(tc_tallies *tallies) {

@@ -13,8 +13,7 @@ static void check(tc_tallies *tallies) {
     const tc_facts *facts = tallies->facts;
     for (int of_anchor = 0; of_anchor < 2 && tc_worker_index() == 0; of_anchor++) {
         const tc_damage_cause cause = archive_file_damage(&facts->trace.archive, of_anchor);
-        if (cause)
-            tc_tally_count(tc_tally_for(tallies, tc_key_of_archive(cause)), 1, TC_MIXED, TC_MIXED);
+        if (cause) tc_tally_archive(tallies, cause, 1);
     }
     for (size_t i = 0; i < facts->damage.count; i++) {
         const tc_damage *damage = &facts->damage.items[i];

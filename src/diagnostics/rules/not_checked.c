@@ -3,8 +3,7 @@
 #include "diagnostics/draft.h"
 
 static void fire_once(tc_tallies *tallies) {
-    if (tc_worker_index() == 0)
-        tc_tally_count(tc_tally_for(tallies, tc_key_of_archive(0)), 1, TC_MIXED, TC_MIXED);
+    if (tc_worker_index() == 0) tc_tally_archive(tallies, 0, 1);
 }
 
 static void check_replay(tc_tallies *tallies) {

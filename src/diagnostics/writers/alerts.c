@@ -37,9 +37,10 @@ static const char *without_dots(tc_arena *arena, const char *path) {
     return plain;
 }
 
-tc_place tc_place_of(tc_arena *arena, const tc_report *report, const tc_example *example) {
-    if (!example || !example->file) return (tc_place){without_dots(arena, report->path), 1};
-    return (tc_place){without_dots(arena, example->file), TC_MAX(example->line, 1)};
+tc_source_line tc_source_line_of(tc_arena *arena, const tc_report *report,
+                                 const tc_example *example) {
+    if (!example || !example->file) return (tc_source_line){without_dots(arena, report->path), 1};
+    return (tc_source_line){without_dots(arena, example->file), TC_MAX(example->line, 1)};
 }
 
 static const tc_alert *alert_of_error(tc_arena *arena, const tc_report *report) {
@@ -60,14 +61,9 @@ const tc_alert *tc_alerts_of(tc_arena *arena, const tc_report *report, size_t *c
     if (report->verdict == TC_NOT_CHECKED) return alert_of_error(arena, report);
     tc_alert *alerts = TC_ARENA_NEW(arena, tc_alert, *count);
     tc_map uses = {0};
-    size_t next_old = 0, next_new = 0;
-    for (size_t i = 0; i < *count; i++)
-        next_old += !report->findings.items[i].baselined;
+    const tc_finding **order = tc_reading_order(report, arena);
     for (size_t i = 0; i < *count; i++) {
-        const tc_finding *finding = &report->findings.items[i];
-        alerts[finding->baselined ? next_old++ : next_new++].finding = finding;
-    }
-    for (size_t i = 0; i < *count; i++) {
+        alerts[i].finding = order[i];
         const char *fingerprint = alerts[i].finding->fingerprint;
         const uint32_t use = ++*tc_map_at(&uses, tc_hash_text(TC_HASH_START, fingerprint), 0, 0);
         alerts[i].id = use == 1 ? fingerprint : tc_format(arena, "%s-%" PRIu32, fingerprint, use);
@@ -108,12 +104,4 @@ const char *tc_labels_phrase(tc_arena *arena, const tc_report *report) {
     for (size_t i = 0; i < report->label_count; i++)
         text = tc_format(arena, "%s%s%s=%s", text, i ? "," : "", labels[i].key, labels[i].value);
     return tc_printable(arena, text);
-}
-
-const char *tc_rules_phrase(tc_arena *arena, uint64_t rules) {
-    const char *text = "";
-    for (size_t r = 0; r < tc_rule_count; r++)
-        if (rules & tc_rule_bit(tc_rules[r]))
-            text = tc_format(arena, "%s%s%s", text, *text ? ", " : "", tc_rules[r]->id);
-    return text;
 }

@@ -10,11 +10,12 @@ extern const tc_rule tc_rule_not_checked;
 typedef struct {
     const char *path;
     uint32_t line;
-} tc_place;
+} tc_source_line;
 
 /* The example's source, or else the archive's first line: the services drop an alert that has no
  * place. `example` may be NULL. */
-tc_place tc_place_of(tc_arena *arena, const tc_report *report, const tc_example *example);
+tc_source_line tc_source_line_of(tc_arena *arena, const tc_report *report,
+                                 const tc_example *example);
 
 typedef struct {
     const tc_finding *finding;
@@ -36,8 +37,5 @@ const char *tc_labels_phrase(tc_arena *arena, const tc_report *report);
 
 /* The labels in the order of their keys, so that the order of the options does not matter. */
 tc_label *tc_sorted_labels(tc_arena *arena, const tc_report *report);
-
-/* "recording-gap, unrecorded-calls" */
-const char *tc_rules_phrase(tc_arena *arena, uint64_t rules);
 
 #endif

@@ -16,7 +16,7 @@ static const char *severity_of(const tc_finding *finding) {
 static json_t *issue_of(tc_arena *arena, const tc_report *report, const tc_alert *alert,
                         const char *labels) {
     const tc_finding *finding = alert->finding;
-    const tc_place place = tc_place_of(arena, report, finding->first);
+    const tc_source_line place = tc_source_line_of(arena, report, finding->first);
     /* GitLab merges the reports of all jobs, and keeps one issue for each fingerprint. */
     json_t *id =
         *labels ? json_sprintf("%s-%016" PRIx64, alert->id, tc_hash_text(TC_HASH_START, labels))

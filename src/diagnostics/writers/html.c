@@ -92,20 +92,14 @@ static json_t *json_of_head(const tc_report *report) {
     tc_report head = *report;
     head.findings.count = head.gone.count = head.label_count = 0;
     head.per_rank = false;
-    json_t *root = tc_json_of_report(&head), *disabled = json_array();
-    for (size_t r = 0; r < tc_rule_count; r++)
-        if (report->disabled_rules & tc_rule_bit(tc_rules[r]))
-            json_array_append_new(disabled, json_string(tc_rules[r]->id));
-    size_t baselined = 0, failing = 0;
-    for (size_t i = 0; i < report->findings.count; i++) {
-        baselined += report->findings.items[i].baselined;
-        failing += tc_fails_gate(report, &report->findings.items[i]);
-    }
-    json_object_update_new(
-        root, json_pack("{s:o, s:b, s:o, s:o, s:o, s:o}", "disabled_rules", disabled, "ranks_known",
-                        report->ranks_known, "label_count", tc_json_count(report->label_count),
-                        "gone_count", tc_json_count(report->gone.count), "baselined_count",
-                        tc_json_count(baselined), "failing_count", tc_json_count(failing)));
+    json_t *root = tc_json_of_report(&head);
+    json_object_update_new(root, json_pack("{s:o, s:b, s:o, s:o, s:o, s:o}", "disabled_rules",
+                                           tc_json_of_rules(report->disabled_rules), "ranks_known",
+                                           report->ranks_known, "label_count",
+                                           tc_json_count(report->label_count), "gone_count",
+                                           tc_json_count(report->gone.count), "baselined_count",
+                                           tc_json_count(report->baselined_count), "failing_count",
+                                           tc_json_count(report->failing_count)));
     return root;
 }
 

@@ -121,6 +121,14 @@ static json_t *json_of_baseline(const tc_report *report) {
     return json_pack("{s:s, s:o}", "path", report->baseline_path, "gone", gone);
 }
 
+json_t *tc_json_of_rules(uint64_t rules) {
+    json_t *ids = json_array();
+    for (size_t r = 0; r < tc_rule_count; r++)
+        if (rules & tc_rule_bit(tc_rules[r]))
+            json_array_append_new(ids, json_string(tc_rules[r]->id));
+    return ids;
+}
+
 static void add_results(json_t *root, const tc_report *report) {
     json_object_update_new(json_object_get(root, "archive"),
                            json_pack("{s:s, s:s?, s:o, s:o, s:o, s:f}", "creator", report->creator,
@@ -128,13 +136,10 @@ static void add_results(json_t *root, const tc_report *report) {
                                      tc_json_count(report->processes), "locations",
                                      tc_json_count(report->locations), "events",
                                      tc_json_count(report->events), "seconds", report->seconds));
-    json_t *incomplete = json_array(), *findings = json_array();
-    for (size_t r = 0; r < tc_rule_count; r++)
-        if (report->incomplete_rules & tc_rule_bit(tc_rules[r]))
-            json_array_append_new(incomplete, json_string(tc_rules[r]->id));
+    json_t *findings = json_array();
     for (size_t i = 0; i < report->findings.count; i++)
         json_array_append_new(findings, tc_json_of_finding(&report->findings.items[i]));
-    json_object_set_new(root, "incomplete_rules", incomplete);
+    json_object_set_new(root, "incomplete_rules", tc_json_of_rules(report->incomplete_rules));
     json_object_set_new(root, "summary", json_of_summary(&report->summary));
     json_object_set_new(root, "time", add_times(json_object(), &report->time));
     json_object_set_new(root, "findings", findings);

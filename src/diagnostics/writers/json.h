@@ -9,6 +9,9 @@
 json_t *tc_json_of_finding(const tc_finding *finding);
 json_t *tc_json_of_report(const tc_report *report);
 
+/* The ids in a set of rules. */
+json_t *tc_json_of_rules(uint64_t rules);
+
 /* A count. One that JSON's integers cannot hold, as a junk length may be, becomes a real. */
 json_t *tc_json_count(uint64_t count);
 

@@ -59,7 +59,7 @@ static void write_finding(const suite *s, const tc_finding *finding) {
                finding->message);
     const tc_example *first = finding->first;
     if (first && first->file) {
-        const tc_place place = tc_place_of(s->arena, s->report, first);
+        const tc_source_line place = tc_source_line_of(s->arena, s->report, first);
         write_line(s, "  at: ", tc_format(s->arena, "%s:%" PRIu32, place.path, place.line));
     }
     write_line(s, "  function: ", first ? first->function : NULL);

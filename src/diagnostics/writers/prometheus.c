@@ -115,13 +115,9 @@ static void write_findings(sheet *s) {
     for (size_t i = 0; i < TC_LENGTH(counts); i++)
         write_sample(s, (tc_label){"severity", tc_severity_name((tc_severity)(TC_ERROR - i))},
                      measured(s, (double)counts[i]));
-    uint64_t failing = 0, baselined = 0;
-    for (size_t i = 0; i < report->findings.count; i++) {
-        failing += tc_fails_gate(report, &report->findings.items[i]);
-        baselined += report->findings.items[i].baselined;
-    }
-    write_count(s, "failing_findings", failing, "Findings that fail the gate.");
-    write_count(s, "baselined_findings", baselined, "Findings that the baseline excuses.");
+    write_count(s, "failing_findings", report->failing_count, "Findings that fail the gate.");
+    write_count(s, "baselined_findings", report->baselined_count,
+                "Findings that the baseline excuses.");
     write_count(s, "gone_findings", report->gone.count, "Findings of the baseline that are gone.");
 }
 

@@ -62,7 +62,7 @@ static json_t *tool_of(tc_arena *arena, const tc_report *report) {
 }
 
 static json_t *location_of(tc_arena *arena, const tc_report *report, const tc_example *example) {
-    const tc_place place = tc_place_of(arena, report, example);
+    const tc_source_line place = tc_source_line_of(arena, report, example);
     json_t *function =
         example && example->function
             ? json_pack("[{s:s, s:s}]", "name", example->function, "kind", "function")
@@ -86,9 +86,6 @@ static json_t *steps_of(tc_arena *arena, const tc_report *report, const tc_findi
 
 static json_t *result_of(tc_arena *arena, const tc_report *report, const tc_alert *alert) {
     const tc_finding *finding = alert->finding;
-    size_t index = 0;
-    while (index < tc_rule_count && tc_rules[index] != finding->rule)
-        index++;
     const char *state = !report->baseline_path ? NULL : finding->baselined ? "unchanged" : "new";
     /* Code scanning reads only primaryLocationLineHash. Left to itself it hashes the source line,
      * which all findings of one function share. */
@@ -99,8 +96,8 @@ static json_t *result_of(tc_arena *arena, const tc_report *report, const tc_aler
                   finding->ranks, "cause", finding->cause, "blame", tc_blame_name(finding->blame),
                   "communicator", finding->communicator);
     return json_pack("{s:s, s:o, s:s, s:o, s:[o], s:o, s:o, s:s*, s:o}", "ruleId",
-                     finding->rule->id, "ruleIndex", tc_json_count(index), "level",
-                     tc_severity_name(finding->severity), "message",
+                     finding->rule->id, "ruleIndex", tc_json_count(tc_rule_index(finding->rule)),
+                     "level", tc_severity_name(finding->severity), "message",
                      message_of(arena, tc_prose_of(arena, finding)), "locations",
                      location_of(arena, report, finding->first), "relatedLocations",
                      steps_of(arena, report, finding), "partialFingerprints", fingerprints,

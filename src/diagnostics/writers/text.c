@@ -243,17 +243,12 @@ static void write_verdict(const page *p) {
         separator = ", ";
     }
     if (report->summary.errors && report->fail_on == TC_OFF) fputs(" (--fail-on never)", p->out);
-    size_t baselined = 0;
-    for (size_t i = 0; i < report->findings.count; i++)
-        baselined += report->findings.items[i].baselined;
     if (report->baseline_path)
-        fprintf(p->out, " (%zu in the baseline, %zu gone)", baselined, report->gone.count);
-    separator = ". Not everything could be checked: ";
-    for (size_t r = 0; r < tc_rule_count; r++) {
-        if (!(report->incomplete_rules & tc_rule_bit(tc_rules[r]))) continue;
-        fprintf(p->out, "%s%s", separator, tc_rules[r]->id);
-        separator = ", ";
-    }
+        fprintf(p->out, " (%zu in the baseline, %zu gone)", report->baselined_count,
+                report->gone.count);
+    if (report->incomplete_rules)
+        fprintf(p->out, ". Not everything could be checked: %s",
+                tc_rules_phrase(p->arena, report->incomplete_rules));
     fputc('\n', p->out);
 }
 
