@@ -58,17 +58,21 @@ void tc_sort_unique(tc_indices *indices);
  * from starts[k] to starts[k + 1]. The caller frees the returned `starts`. */
 size_t *tc_group_by_key(void *items, size_t count, size_t size, size_t key_count);
 
+/* Moves the size_t `index` forward to the first place below `end` at which `lies_before` is false,
+ * or else to `end`. That is an expression in `index`, which is true up to some place and no
+ * further. */
+#define TC_BISECT(index, end, lies_before)                                                         \
+    for (size_t low_ = (index), high_ = (end); (index) = low_ + (high_ - low_) / 2, low_ < high_;) \
+        if (lies_before)                                                                           \
+            low_ = (index) + 1;                                                                    \
+        else                                                                                       \
+            high_ = (index)
+
 /* How many of the ascending `values` are at most `value`. */
 static inline size_t tc_count_at_most(const uint32_t *values, size_t count, uint32_t value) {
-    size_t low = 0;
-    while (low < count) {
-        const size_t middle = low + (count - low) / 2;
-        if (values[middle] <= value)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    size_t i = 0;
+    TC_BISECT(i, count, values[i] <= value);
+    return i;
 }
 
 #endif

@@ -142,15 +142,10 @@ void tc_baseline_free(tc_baseline *baseline) {
 }
 
 static size_t first_with(const tc_baseline *baseline, const char *fingerprint) {
-    size_t low = 0, high = baseline->keys.count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (strcmp(baseline->keys.items[middle].fingerprint, fingerprint) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t k = 0;
+    TC_BISECT(k, baseline->keys.count,
+              strcmp(baseline->keys.items[k].fingerprint, fingerprint) < 0);
+    return k;
 }
 
 /* A finding that this run could not see is not known to be gone. What the baseline's run could not

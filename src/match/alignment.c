@@ -88,15 +88,9 @@ static uint32_t refine(const walk *w, uint32_t likely, uint32_t most, bool of_se
 }
 
 static uint32_t sends_until(const walk *w, uint64_t time) {
-    uint32_t low = w->i, high = w->n;
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (w->sends[middle]->time <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low - w->i;
+    size_t end = w->i;
+    TC_BISECT(end, w->n, w->sends[end]->time <= time);
+    return (uint32_t)end - w->i;
 }
 
 static bool cross_receiver_pause(walk *w) {
@@ -394,8 +388,8 @@ void tc_align(tc_matcher *matcher, tc_channel channel, tc_fate basis) {
               .m = channel.receive_count,
               .sender_gaps = tc_gaps_of(trace, matcher->sender),
               .receiver_gaps = tc_gaps_of(trace, matcher->receiver),
-              .sender_gap_count = trace->processes.items[matcher->sender].gap_count,
-              .receiver_gap_count = trace->processes.items[matcher->receiver].gap_count,
+              .sender_gap_count = tc_gap_count(trace, matcher->sender),
+              .receiver_gap_count = tc_gap_count(trace, matcher->receiver),
               .is_interrupted = tc_records_past_gap(trace, matcher->sender) ||
                                 tc_records_past_gap(trace, matcher->receiver),
               .tolerance = tc_difference(matcher->tolerance, 0)};

@@ -1,39 +1,10 @@
 /* Decides whether an unpaired record is pending, or whether its partner may be unrecorded. */
 #include "match/matcher.h"
 
-static uint32_t gaps_before(const tc_trace *trace, uint32_t process, uint64_t limit, bool by_time) {
-    const tc_gap *gaps = tc_gaps_of(trace, process);
-    uint32_t low = 0, high = trace->processes.items[process].gap_count;
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        if ((by_time ? gaps[middle].end : gaps[middle].receives_before) <= limit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-uint32_t tc_gaps_before_position(const tc_trace *trace, uint32_t process, uint32_t position) {
-    return gaps_before(trace, process, position, false);
-}
-
-uint32_t tc_gaps_ended_by(const tc_trace *trace, uint32_t process, uint64_t time) {
-    return gaps_before(trace, process, time, true);
-}
-
-bool tc_is_in_gap(const tc_trace *trace, uint32_t process, uint64_t time) {
-    const uint32_t index = tc_gaps_ended_by(trace, process, time);
-    return index < trace->processes.items[process].gap_count &&
-           tc_gaps_of(trace, process)[index].begin < time;
-}
-
 /* The gap of the record's own process that begins after it, or NULL. */
 static const tc_gap *own_gap_after(const tc_trace *trace, uint32_t process,
                                    const tc_record *record) {
-    const uint32_t index = tc_gaps_ended_by(trace, process, record->time);
-    return index < trace->processes.items[process].gap_count ? &tc_gaps_of(trace, process)[index]
-                                                             : NULL;
+    return tc_gap_at(trace, process, tc_gaps_ended_by(trace, process, record->time));
 }
 
 /* The receiver's gap in which the send's receive may lie: one at its place on the channel, that
@@ -41,7 +12,7 @@ static const tc_gap *own_gap_after(const tc_trace *trace, uint32_t process,
 static const tc_gap *gap_for_send(const tc_matcher *matcher, const tc_record *send,
                                   tc_place place) {
     const tc_trace *trace = matcher->trace;
-    const uint32_t count = trace->processes.items[matcher->receiver].gap_count;
+    const uint32_t count = tc_gap_count(trace, matcher->receiver);
     if (!count) return NULL;
     const uint64_t earliest = send->time - TC_MIN(send->time, matcher->tolerance + 1);
     uint32_t index = tc_gaps_ended_by(trace, matcher->receiver, earliest);
@@ -59,11 +30,11 @@ const tc_gap *tc_gap_for_receive(const tc_matcher *matcher, const tc_record *rec
     const tc_trace *trace = matcher->trace;
     const uint32_t index =
         place.before ? tc_gaps_ended_by(trace, matcher->sender, place.before->time) : 0;
-    if (index == trace->processes.items[matcher->sender].gap_count) return NULL;
+    if (index == tc_gap_count(trace, matcher->sender)) return NULL;
     const tc_gap *gaps = tc_gaps_of(trace, matcher->sender), *gap = &gaps[index];
     if (place.after && gap->begin > place.after->time) return NULL;
     /* Clocks may be off by any amount, and damage must never fail the gate. */
-    const tc_gap *last = &gaps[trace->processes.items[matcher->sender].gap_count - 1];
+    const tc_gap *last = &gaps[tc_gap_count(trace, matcher->sender) - 1];
     if (tc_saturating_add(receive->time, tolerance) >= gap->begin) return gap;
     return last->excuse == TC_UNCHECKED_DAMAGE && (gap == last || !place.after) ? last : NULL;
 }

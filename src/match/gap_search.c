@@ -18,10 +18,7 @@ typedef struct {
 } search;
 
 static const tc_gap *receiver_gap_at(const tc_matcher *matcher, uint32_t index) {
-    const uint32_t receiver = matcher->receiver;
-    return index < matcher->trace->processes.items[receiver].gap_count
-               ? &tc_gaps_of(matcher->trace, receiver)[index]
-               : NULL;
+    return tc_gap_at(matcher->trace, matcher->receiver, index);
 }
 
 /* Where a request is open over a gap, its id may have been used anew, and then the completion is
@@ -45,8 +42,7 @@ const tc_gap *tc_gap_of_posting(const tc_matcher *matcher, const tc_record *rece
 
 void tc_list_vague_receives(tc_matcher *matcher, const tc_activity *activity) {
     matcher->vague_receives.count = 0;
-    if (!matcher->trace->processes.items[matcher->receiver].gap_count && !activity->hole_count)
-        return;
+    if (!tc_gap_count(matcher->trace, matcher->receiver) && !activity->hole_count) return;
     for (uint32_t position = 0; position < activity->receive_count; position++) {
         const uint8_t fate = activity->receives[position].fate;
         if (fate == TC_OPEN || tc_is_unchecked(fate) || spanned_gap(matcher, position))

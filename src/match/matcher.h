@@ -2,6 +2,7 @@
 #ifndef TC_MATCH_MATCHER_H
 #define TC_MATCH_MATCHER_H
 
+#include "match/gaps.h"
 #include "match/pairs.h"
 
 /* Both sides of a channel, or of a part of one. */
@@ -123,20 +124,6 @@ const tc_gap *tc_gap_for_receive(const tc_matcher *matcher, const tc_record *rec
 
 /* Lets the receiver's receives with no envelope excuse one pending send each. */
 void tc_fill_holes(tc_matcher *matcher, tc_activity *activity, uint64_t excused_by_pauses);
-
-/* Recording resumed, or other threads went on after one's file ended. */
-static inline bool tc_records_past_gap(const tc_trace *trace, uint32_t process) {
-    const tc_process_facts *facts = &trace->processes.items[process];
-    if (!facts->gap_count || trace->definitions.guessed) return false;
-    const tc_gap *first = tc_gaps_of(trace, process);
-    return first->end != TC_FOREVER ||
-           (first->excuse != TC_UNCHECKED_STOPPED && first->begin < facts->last_time);
-}
-
-/* How many of the process's gaps lie before this receive position, or end by this time. */
-uint32_t tc_gaps_before_position(const tc_trace *trace, uint32_t process, uint32_t position);
-uint32_t tc_gaps_ended_by(const tc_trace *trace, uint32_t process, uint64_t time);
-bool tc_is_in_gap(const tc_trace *trace, uint32_t process, uint64_t time);
 
 void tc_find_near_misses(const tc_trace *trace, tc_pairs *pairs);
 bool tc_lengths_are_junk(const tc_pairs *pairs);

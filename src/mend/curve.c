@@ -4,15 +4,9 @@
 
 /* The knot that begins the piece for `time`. A knot's own time belongs to the piece before it. */
 static const tc_knot *piece_for(tc_curve curve, uint64_t time) {
-    size_t low = 0, high = curve.count - 2;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (time > curve.knots[middle + 1].time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return &curve.knots[low];
+    size_t i = 0;
+    TC_BISECT(i, curve.count - 2, time > curve.knots[i + 1].time);
+    return &curve.knots[i];
 }
 
 static double slope_of(const tc_knot *piece) {

@@ -62,15 +62,9 @@ void tc_ledger_end_at(tc_ledger *ledger, const tc_event *last, tc_fate excuse) {
 }
 
 const tc_gap *tc_gap_after(const tc_ledger *ledger, uint64_t time) {
-    size_t low = 0, high = ledger->gaps.count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (ledger->gaps.items[middle].end <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < ledger->gaps.count ? &ledger->gaps.items[low] : NULL;
+    size_t g = 0;
+    TC_BISECT(g, ledger->gaps.count, ledger->gaps.items[g].end <= time);
+    return g < ledger->gaps.count ? &ledger->gaps.items[g] : NULL;
 }
 
 static void find_last(const tc_record *records, size_t count, tc_event_kind kind, uint32_t location,

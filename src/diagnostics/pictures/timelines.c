@@ -62,15 +62,9 @@ static request plan(const tc_trace *trace, tc_timeline *timeline, uint32_t index
 }
 
 static int64_t place_of(const tc_record *records, uint32_t count, uint64_t time) {
-    uint32_t low = 0;
-    while (low < count) {
-        const uint32_t middle = low + (count - low) / 2;
-        if (records[middle].time < time)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    size_t i = 0;
+    TC_BISECT(i, count, records[i].time < time);
+    return (int64_t)i;
 }
 
 static uint64_t distance(uint64_t a, uint64_t b) {

@@ -39,15 +39,9 @@ static blind_times find_blind_times(const tc_facts *facts) {
 static bool crosses_firmly(const blind_times *times, const tc_chain *chain, uint32_t k) {
     if (k >= chain->count || !chain->links[k].crosses) return false;
     const uint64_t received = chain->links[k - 1].receive->time, sent = chain->links[k].send->time;
-    size_t low = 0, high = times->count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (times->items[middle].begin <= sent)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return received > sent || !low || times->items[low - 1].end < received;
+    size_t begun = 0;
+    TC_BISECT(begun, times->count, times->items[begun].begin <= sent);
+    return received > sent || !begun || times->items[begun - 1].end < received;
 }
 
 static void tally_link(tc_tallies *tallies, const tc_inbox *inbox, const tc_chain *chain,
