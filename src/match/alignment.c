@@ -1,362 +1,120 @@
-/* Pairs a channel in order. A missing record shifts every later pair, so this walks both sides and
- * steps over a record wherever a gap, the lengths or the times show that its partner is missing. */
+/* Pairs a channel in order, as the walk and the search around gaps read it, and keeps the pairs
+ * that are in doubt out of the wait graph. */
 #include "match/matcher.h"
-
-#include <string.h>
-
-typedef enum {
-    ONLY_SURPLUS, /* Every unequal length is one of the records that the longer side has too many.
-                   */
-    ANY_LOSSES,   /* Both sides may have lost records, and lengths may also just differ. */
-    NO_LENGTHS,
-} reading;
-
-enum { LOOKAHEAD = 8, NOT_SKIPPED = TC_BY_ORDER };
 
 typedef struct {
     tc_matcher *matcher;
-    tc_record **sends, **receives;
-    uint32_t n, m;
-    uint32_t *choices;                         /* By receive: its send, or TC_NONE. */
-    uint8_t *skipped_sends, *skipped_receives; /* The fates of those that are stepped over. */
-    const tc_gap *sender_gaps, *receiver_gaps;
-    uint32_t sender_gap_count, receiver_gap_count;
+    tc_channel channel;
     bool is_interrupted; /* One side has records past a gap. */
-    bool is_guess;       /* The reading is just one of those that the gaps allow. */
-    int64_t tolerance;
-    int64_t bias; /* A clock offset that the channel shows from its first pair on. */
-
-    reading reading;
-    bool is_eager; /* Any early receive marks a loss. */
-    uint32_t first_spared,
-        last_loss; /* Early receives: one taken for jitter, and one for a loss. */
-    bool has_spare_receives;
-    uint32_t i, j, sender_gaps_passed, receiver_gaps_passed;
-    uint32_t sends_in_pauses, receives_in_pauses; /* By the clocks, in the other side's pauses. */
-    uint32_t pairs, mismatches;
-} walk;
-
-static int64_t latency(const walk *w, uint32_t i, uint32_t j) {
-    return tc_difference(w->receives[j]->time, w->sends[i]->time) - w->bias;
-}
-
-static int64_t surplus(const walk *w) {
-    return (int64_t)(w->n - w->i) - (int64_t)(w->m - w->j);
-}
-
-/* How many of the next pairs from here would have equal lengths. Reaching both ends counts as all.
- */
-static uint32_t agreement(const walk *w, uint32_t i, uint32_t j) {
-    uint32_t run = 0;
-    for (; run < LOOKAHEAD && i + run < w->n && j + run < w->m; run++)
-        if (tc_lengths_differ(w->sends[i + run], w->receives[j + run])) return run;
-    return run || (i == w->n && j == w->m) ? LOOKAHEAD : 0;
-}
-
-static void skip_sends(walk *w, uint32_t count, tc_fate fate) {
-    memset(w->skipped_sends + w->i, fate, count);
-    w->i += count;
-}
-
-static void skip_receives(walk *w, uint32_t count, tc_fate fate) {
-    memset(w->skipped_receives + w->j, fate, count);
-    w->j += count;
-}
-
-static bool has_gaps_ahead(const walk *w) {
-    return w->sender_gaps_passed < w->sender_gap_count ||
-           w->receiver_gaps_passed < w->receiver_gap_count;
-}
-
-/* Of the counts up to `most` that could be skipped at a gap, the nearest to `likely` after which
- * the lengths agree best. */
-static uint32_t refine(const walk *w, uint32_t likely, uint32_t most, bool of_sends) {
-    enum { REACH = 64, ENOUGH = 2 };
-    uint32_t best = likely, best_run = 0;
-    for (uint32_t step = 0; w->reading != NO_LENGTHS && step <= 2 * REACH && best_run < ENOUGH;
-         step++) {
-        const int64_t count =
-            step % 2 ? (int64_t)likely - (step + 1) / 2 : (int64_t)likely + step / 2;
-        if (count < 0 || count > most) continue;
-        const uint32_t run = of_sends ? agreement(w, w->i + (uint32_t)count, w->j)
-                                      : agreement(w, w->i, w->j + (uint32_t)count);
-        if (run > best_run) best = (uint32_t)count, best_run = run;
-        /* With more gaps ahead, one equal length may be all that lies before the next. */
-        if (run && !step && has_gaps_ahead(w)) break;
-    }
-    return best;
-}
-
-static uint32_t sends_until(const walk *w, uint64_t time) {
-    size_t end = w->i;
-    TC_BISECT(end, w->n, w->sends[end]->time <= time);
-    return (uint32_t)end - w->i;
-}
-
-static bool cross_receiver_pause(walk *w) {
-    if (w->receiver_gaps_passed == w->receiver_gap_count) return false;
-    uint32_t passed = tc_gaps_before_position(w->matcher->trace, w->matcher->receiver,
-                                              tc_position_of(w->matcher, w->receives[w->j]));
-    if (passed && w->receiver_gaps[passed - 1].end == TC_FOREVER) passed--;
-    if (passed <= w->receiver_gaps_passed) return false;
-    w->receiver_gaps_passed = passed;
-    const tc_gap *gap = &w->receiver_gaps[passed - 1];
-    const uint32_t fit = sends_until(w, tc_saturating_add(gap->end, (uint64_t)w->tolerance));
-    const bool is_last = !has_gaps_ahead(w);
-    const int64_t owed =
-        surplus(w) + (w->sender_gaps_passed < w->sender_gap_count ? w->receives_in_pauses : 0);
-    const uint32_t made = is_last ? fit : sends_until(w, gap->end);
-    uint32_t likely = (uint32_t)TC_MIN(TC_MAX(owed, 0), made);
-    while (likely && (w->i + likely == w->n ||
-                      latency(w, w->i + likely, w->j) < (is_last ? -w->tolerance : 0)))
-        likely--;
-    const uint32_t count = refine(w, likely, fit, true);
-    w->sends_in_pauses -= TC_MIN(w->sends_in_pauses, count);
-    skip_sends(w, count, gap->excuse);
-    return true;
-}
-
-/* The receiver has caught up with the sender, and a later record is plainly lost as well. */
-static bool shows_later_loss(const walk *w, uint32_t skipped) {
-    const uint32_t left = w->n - w->i;
-    return left > 1 && latency(w, w->i + 1, w->j + skipped) < 0 &&
-           latency(w, w->n - 1, w->j + skipped + left - 1) < -w->tolerance;
-}
-
-static bool cross_sender_pause(walk *w) {
-    if (w->sender_gaps_passed == w->sender_gap_count ||
-        w->sender_gaps[w->sender_gaps_passed].end > w->sends[w->i]->time)
-        return false;
-    w->sender_gaps_passed =
-        tc_gaps_ended_by(w->matcher->trace, w->matcher->sender, w->sends[w->i]->time);
-    const bool fits = tc_saturating_add(w->receives[w->j]->time, (uint64_t)w->tolerance) >=
-                      w->sender_gaps[0].begin;
-    const uint32_t fit = fits ? w->m - w->j : 0;
-    const int64_t owed =
-        -surplus(w) + (w->receiver_gaps_passed < w->receiver_gap_count ? w->sends_in_pauses : 0);
-    const uint32_t most = (uint32_t)TC_MIN(TC_MAX(owed, 0), fit);
-    uint32_t likely = 0;
-    while (likely < most && latency(w, w->i, w->j + likely) < 0)
-        likely++;
-    if (likely < most && !has_gaps_ahead(w) && !shows_later_loss(w, likely)) likely = most;
-    const uint32_t count = refine(w, likely, fit, false);
-    w->receives_in_pauses -= TC_MIN(w->receives_in_pauses, count);
-    skip_receives(w, count, w->sender_gaps[w->sender_gaps_passed - 1].excuse);
-    return true;
-}
-
-/* Whether the next receive is one that came before its send because the true send is lost. Healthy
- * clocks make single receives early by a little, and those are nearer to their send than the next
- * receive is. */
-static bool is_early_for_a_loss(walk *w) {
-    if (surplus(w) >= 0 || w->sender_gaps_passed < w->sender_gap_count) return false;
-    const int64_t early = -latency(w, w->i, w->j);
-    if (early <= 0 || latency(w, w->i, w->j + (uint32_t)-surplus(w)) < 0) return false;
-    if (w->reading != NO_LENGTHS && tc_lengths_differ(w->sends[w->i], w->receives[w->j + 1]))
-        return false;
-    if (w->is_eager || early > w->tolerance || early >= latency(w, w->i, w->j + 1)) {
-        w->last_loss = w->j;
-        return true;
-    }
-    w->first_spared = TC_MIN(w->first_spared, w->j);
-    return false;
-}
-
-/* At unequal lengths, steps over the fewest records after which the sides agree again. False if
- * it is better to take the two as a pair. */
-static bool resynchronize(walk *w) {
-    enum { MOST_AT_ONCE = 8, CONVINCING = 3 };
-    const uint32_t as_pair = agreement(w, w->i + 1, w->j + 1);
-    const bool sends_first = surplus(w) >= 0;
-    for (uint32_t count = 1; count <= MOST_AT_ONCE; count++) {
-        const uint32_t without_sends = w->i + count <= w->n ? agreement(w, w->i + count, w->j) : 0;
-        const uint32_t without_receives =
-            w->j + count <= w->m ? agreement(w, w->i, w->j + count) : 0;
-        const bool of_sends =
-            without_sends > without_receives || (without_sends == without_receives && sends_first);
-        const uint32_t run = of_sends ? without_sends : without_receives;
-        const bool evens_out = of_sends ? surplus(w) > 0 : surplus(w) < 0;
-        if (run < (count == 1 ? 1 : CONVINCING) || run < as_pair || (run == as_pair && !evens_out))
-            continue;
-        (of_sends ? skip_sends : skip_receives)(w, count, TC_PENDING_LOST);
-        return true;
-    }
-    return false;
-}
-
-static uint32_t count_in_pauses(const walk *w, tc_record *const *records, uint32_t count,
-                                uint32_t process) {
-    uint32_t inside = 0;
-    for (uint32_t k = 0; w->sender_gap_count && w->receiver_gap_count && k < count; k++)
-        inside += tc_is_in_gap(w->matcher->trace, process, records[k]->time);
-    return inside;
-}
-
-/* Returns the cost of this reading of the channel: its unpaired records and unequal pairs. It is
- * TC_NONE where the reading does not hold. */
-static uint32_t walk_once(walk *w) {
-    enum { HOPELESS = 16 };
-    w->i = w->j = w->pairs = w->mismatches = w->sender_gaps_passed = w->receiver_gaps_passed = 0;
-    w->sends_in_pauses = count_in_pauses(w, w->sends, w->n, w->matcher->receiver);
-    w->receives_in_pauses = count_in_pauses(w, w->receives, w->m, w->matcher->sender);
-    while (w->i < w->n && w->j < w->m) {
-        if (cross_receiver_pause(w) || cross_sender_pause(w)) continue;
-        const bool differ = tc_lengths_differ(w->sends[w->i], w->receives[w->j]);
-        if (differ && w->reading == ONLY_SURPLUS) {
-            if (!surplus(w)) return TC_NONE;
-            (surplus(w) > 0 ? skip_sends : skip_receives)(w, 1, TC_PENDING_LOST);
-        } else if (differ && w->reading == ANY_LOSSES && resynchronize(w)) {
-            if (w->i + w->j > 4 * w->pairs + 8 * HOPELESS) return TC_NONE;
-        } else if ((!differ || w->reading == NO_LENGTHS) && is_early_for_a_loss(w)) {
-            skip_receives(w, 1, TC_PENDING_LOST);
-        } else {
-            w->mismatches += differ;
-            if (w->reading == ANY_LOSSES && w->mismatches > w->pairs / 2 + HOPELESS) return TC_NONE;
-            w->skipped_sends[w->i] = w->skipped_receives[w->j] = NOT_SKIPPED;
-            w->choices[w->j++] = w->i++;
-            w->pairs++;
-        }
-    }
-    w->has_spare_receives = w->j < w->m;
-    skip_sends(w, w->n - w->i, TC_PENDING);
-    skip_receives(w, w->m - w->j, TC_PENDING);
-    return w->n + w->m - 2 * w->pairs + w->mismatches;
-}
-
-static bool has_early_pair(const walk *w) {
-    for (uint32_t j = 0; j < w->m; j++)
-        if (w->skipped_receives[j] == NOT_SKIPPED && latency(w, w->choices[j], j) < 0) return true;
-    return false;
-}
-
-/* The first early receive is the place of a loss, unless the channel shows that its clocks jitter:
- * by a long run of sound pairs after it, or by an early pair that no loss explains. */
-static uint32_t walk_with(walk *w, reading how) {
-    enum { LONG_RUN = 64 };
-    w->reading = how;
-    w->is_eager = false;
-    w->first_spared = TC_NONE;
-    w->last_loss = 0;
-    const uint32_t cost = walk_once(w);
-    if (cost == TC_NONE || w->first_spared == TC_NONE || w->bias) return cost;
-    const bool is_unplaced = w->has_spare_receives;
-    if (!is_unplaced && w->last_loss > w->first_spared + LONG_RUN) return cost;
-    w->is_eager = true;
-    const uint32_t eager_cost = walk_once(w);
-    if (is_unplaced || (eager_cost <= cost && !has_early_pair(w))) return eager_cost;
-    w->is_eager = false;
-    return walk_once(w);
-}
-
-/* The unequal pairs hold the same lengths on both sides, in another order. */
-static bool is_reordered(const walk *w) {
-    uint64_t difference = 0;
-    for (uint32_t j = 0; w->mismatches && j < w->m; j++)
-        if (w->skipped_receives[j] == NOT_SKIPPED)
-            difference +=
-                tc_mix(tc_bytes_of(w->sends[w->choices[j]])) - tc_mix(tc_bytes_of(w->receives[j]));
-    return w->mismatches && !difference;
-}
-
-static void choose_reading(walk *w) {
-    const bool has_gaps = w->sender_gap_count || w->receiver_gap_count;
-    const uint32_t strict = walk_with(w, ONLY_SURPLUS);
-    if (strict != TC_NONE && (!has_gaps || w->pairs == TC_MIN(w->n, w->m))) return;
-    const uint32_t mixed = TC_MIN(w->n, w->m) > 1 ? walk_with(w, ANY_LOSSES) : TC_NONE;
-    const uint32_t blind = walk_with(w, NO_LENGTHS);
-    if (is_reordered(w) && !has_gaps) return;
-    if (strict != TC_NONE && strict <= TC_MIN(mixed, blind))
-        walk_with(w, ONLY_SURPLUS);
-    else if (mixed < blind)
-        walk_with(w, ANY_LOSSES);
-}
+    tc_walk_result walk;
+} alignment;
 
 static uint64_t length_bit(const tc_record *record) {
     return UINT64_C(1) << tc_mix(tc_bytes_of(record)) % 64;
 }
 
-static const tc_gap *endless_gap(const tc_gap *gaps, uint32_t count) {
-    return count && gaps[count - 1].end == TC_FOREVER ? &gaps[count - 1] : NULL;
-}
-
 /* A receive that may have taken any message was posted before the channel's last one. */
-static bool follows_vague(const walk *w) {
-    const tc_indices *vague = &w->matcher->vague_receives;
-    return w->m && vague->count &&
-           vague->items[0] <= tc_position_of(w->matcher, w->receives[w->m - 1]);
+static bool follows_vague(const alignment *a) {
+    const tc_indices *vague = &a->matcher->vague_receives;
+    const uint32_t count = a->channel.receive_count;
+    return count && vague->count &&
+           vague->items[0] <= tc_position_of(a->matcher, a->channel.receives[count - 1]);
 }
 
 /* An unpaired record may really belong to any message of its length, which puts those pairs in
  * doubt. Deadlocks and cycles must not be built on them. */
-static void loosen(const walk *w) {
+static void loosen(const alignment *a) {
+    const tc_matcher *matcher = a->matcher;
+    const tc_trace *trace = matcher->trace;
+    const tc_channel channel = a->channel;
+    const uint8_t *skipped_sends = matcher->skipped_sends.items;
+    const uint8_t *skipped_receives = matcher->skipped_receives.items;
+    /* An endless gap on the other side gives the records at the channel's end their place. */
+    const bool last_sends_fit = tc_endless_gap(trace, matcher->receiver) && !follows_vague(a);
+    const bool last_receives_fit = tc_endless_gap(trace, matcher->sender);
+    const bool receiver_has_gaps = tc_gap_count(trace, matcher->receiver);
     uint64_t of_sends = 0, of_receives = 0, unplaced_receives = 0;
-    for (uint32_t i = 0; i < w->n; i++)
-        if (w->skipped_sends[i] != NOT_SKIPPED &&
-            (w->skipped_sends[i] != TC_PENDING || follows_vague(w) ||
-             !endless_gap(w->receiver_gaps, w->receiver_gap_count)))
-            of_sends |= length_bit(w->sends[i]);
-    for (uint32_t j = 0; j < w->m; j++) {
-        if (w->skipped_receives[j] == NOT_SKIPPED) continue;
-        if (w->skipped_receives[j] != TC_PENDING)
-            of_receives |= length_bit(w->receives[j]);
-        else if (!endless_gap(w->sender_gaps, w->sender_gap_count))
-            unplaced_receives |= length_bit(w->receives[j]);
+    for (uint32_t i = 0; i < channel.send_count; i++)
+        if (skipped_sends[i] != TC_NOT_SKIPPED &&
+            (skipped_sends[i] != TC_PENDING || !last_sends_fit))
+            of_sends |= length_bit(channel.sends[i]);
+    for (uint32_t j = 0; j < channel.receive_count; j++) {
+        if (skipped_receives[j] == TC_NOT_SKIPPED) continue;
+        if (skipped_receives[j] != TC_PENDING)
+            of_receives |= length_bit(channel.receives[j]);
+        else if (!last_receives_fit)
+            unplaced_receives |= length_bit(channel.receives[j]);
     }
-    for (uint32_t j = 0; (of_sends | of_receives | unplaced_receives) && j < w->m; j++) {
-        if (w->skipped_receives[j] != NOT_SKIPPED) continue;
-        tc_record *send = w->sends[w->choices[j]], *receive = w->receives[j];
-        const uint64_t bit = w->mismatches ? UINT64_MAX : length_bit(send);
-        if (bit & of_sends) send->flags &= (uint8_t) ~(TC_MUST_WAIT | TC_MAY_WAIT);
-        if (bit & unplaced_receives) receive->flags &= (uint8_t)~TC_MUST_WAIT;
-        if (bit & (of_receives | unplaced_receives)) receive->flags &= (uint8_t)~TC_MAY_WAIT;
-        if (bit & of_receives) send->flags &= (uint8_t)~TC_MAY_WAIT;
-        if (bit & of_sends && w->receiver_gap_count) receive->flags &= (uint8_t)~TC_MAY_WAIT;
+    if (!(of_sends | of_receives | unplaced_receives)) return;
+    for (uint32_t j = 0; j < channel.receive_count; j++) {
+        if (skipped_receives[j] != TC_NOT_SKIPPED) continue;
+        tc_record *send = channel.sends[matcher->choices.items[j]], *receive = channel.receives[j];
+        const uint64_t bit = a->walk.mismatches ? UINT64_MAX : length_bit(send);
+        if (bit & of_sends) tc_forget_wait(send);
+        if (bit & unplaced_receives) tc_forget_wait(receive);
+        if (bit & of_receives) {
+            send->flags &= (uint8_t)~TC_MAY_WAIT;
+            receive->flags &= (uint8_t)~TC_MAY_WAIT;
+        }
+        if (bit & of_sends && receiver_has_gaps) receive->flags &= (uint8_t)~TC_MAY_WAIT;
     }
 }
 
 /* The send's true receive may lie in a pause, and a send that the sender's gap hides may even that
  * out. */
-static bool may_cancel_out(const walk *w, tc_pair pair) {
-    if (!w->is_interrupted || !w->sender_gap_count) return false;
-    const uint32_t passed = tc_gaps_before_position(w->matcher->trace, w->matcher->receiver,
-                                                    tc_position_of(w->matcher, pair.receive));
-    return passed && pair.send->time <= w->receiver_gaps[passed - 1].end;
+static bool may_cancel_out(const alignment *a, tc_pair pair) {
+    const tc_matcher *matcher = a->matcher;
+    if (!a->is_interrupted || !tc_gap_count(matcher->trace, matcher->sender)) return false;
+    const uint32_t passed = tc_gaps_before_position(matcher->trace, matcher->receiver,
+                                                    tc_position_of(matcher, pair.receive));
+    return passed &&
+           pair.send->time <= tc_gaps_of(matcher->trace, matcher->receiver)[passed - 1].end;
 }
 
-static void commit(walk *w, tc_fate basis) {
-    const uint8_t marks = is_reordered(w) ? TC_REORDERED : 0;
+/* Both sides have gaps, and the places of the records that those hide are not known. */
+static bool hides_on_both_sides(const alignment *a) {
+    const tc_trace *trace = a->matcher->trace;
+    const uint32_t sender = a->matcher->sender, receiver = a->matcher->receiver;
+    return tc_gap_count(trace, sender) && tc_gap_count(trace, receiver) &&
+           (follows_vague(a) || tc_endless_gap(trace, sender) || tc_endless_gap(trace, receiver));
+}
+
+/* With `is_guess`, the reading is just one of those that the gaps allow. */
+static void commit(const alignment *a, tc_fate basis, bool is_guess) {
+    tc_matcher *matcher = a->matcher;
+    tc_record **sends = a->channel.sends, **receives = a->channel.receives;
+    const uint32_t n = a->channel.send_count, m = a->channel.receive_count;
+    const uint8_t *skipped_sends = matcher->skipped_sends.items;
+    const uint8_t *skipped_receives = matcher->skipped_receives.items;
+    const uint8_t marks = a->walk.is_reordered ? TC_REORDERED : 0;
     tc_pair before = {0};
-    for (uint32_t i = 0, j = 0; i < w->n || j < w->m; i++, j++) {
+    for (uint32_t i = 0, j = 0; i < n || j < m; i++, j++) {
         uint32_t next = j;
-        while (next < w->m && w->skipped_receives[next] != NOT_SKIPPED)
+        while (next < m && skipped_receives[next] != TC_NOT_SKIPPED)
             next++;
-        const uint32_t next_send = next < w->m ? w->choices[next] : w->n;
-        const tc_pair after =
-            next < w->m ? (tc_pair){w->sends[next_send], w->receives[next]} : (tc_pair){0};
+        const uint32_t next_send = next < m ? matcher->choices.items[next] : n;
+        const tc_pair after = next < m ? (tc_pair){sends[next_send], receives[next]} : (tc_pair){0};
         for (; i < next_send; i++)
-            tc_leave_send(w->matcher, w->sends[i], (tc_place){before.receive, after.receive},
-                          w->skipped_sends[i]);
+            tc_leave_send(matcher, sends[i], (tc_place){before.receive, after.receive},
+                          skipped_sends[i]);
         for (; j < next; j++)
-            tc_leave_receive(w->matcher, w->receives[j], (tc_place){before.send, after.send},
-                             w->skipped_receives[j]);
+            tc_leave_receive(matcher, receives[j], (tc_place){before.send, after.send},
+                             skipped_receives[j]);
         if (!after.send) break;
-        tc_make_pair(w->matcher, after.send, after.receive, basis);
+        tc_make_pair(matcher, after.send, after.receive, basis);
         after.receive->marks |= marks;
-        w->is_guess |= may_cancel_out(w, after);
-        if (w->is_guess) tc_forget_waits(after.send, after.receive);
+        is_guess |= may_cancel_out(a, after);
+        if (is_guess) tc_forget_waits(after.send, after.receive);
         before = after;
     }
-    if (w->pairs && w->n + w->m > 2 * w->pairs) loosen(w);
+    if (a->walk.pairs && n + m > 2 * a->walk.pairs) loosen(a);
 }
 
-static bool lengths_agree(const walk *w) {
-    for (uint32_t k = 0; k < w->n; k++)
-        if (tc_lengths_differ(w->sends[k], w->receives[k])) return false;
+static bool sides_agree(tc_channel channel) {
+    if (channel.send_count != channel.receive_count) return false;
+    for (uint32_t k = 0; k < channel.send_count; k++)
+        if (tc_lengths_differ(channel.sends[k], channel.receives[k])) return false;
     return true;
-}
-
-static bool is_plain(const walk *w) {
-    return w->n == w->m && !w->is_interrupted && (w->n == 1 || lengths_agree(w));
 }
 
 static bool is_posted_in(const tc_matcher *matcher, const tc_record *receive,
@@ -366,50 +124,37 @@ static bool is_posted_in(const tc_matcher *matcher, const tc_record *receive,
 }
 
 /* Where one thread's recording ends, the others' later records have unknown places among its own.
- * They are set aside, unless the channel shows that it lacks nothing. */
-static void set_aside_unplaced(walk *w) {
-    tc_matcher *matcher = w->matcher;
-    const tc_gap *of_sender = endless_gap(w->sender_gaps, w->sender_gap_count);
-    const tc_gap *of_receiver = endless_gap(w->receiver_gaps, w->receiver_gap_count);
-    if (w->n == w->m && w->sender_gap_count + w->receiver_gap_count == 1 && lengths_agree(w))
-        return;
-    for (; of_sender && w->n && w->sends[w->n - 1]->time > of_sender->begin; w->n--)
-        tc_leave_send(matcher, w->sends[w->n - 1], (tc_place){0}, of_sender->excuse);
-    for (; of_receiver && w->m && is_posted_in(matcher, w->receives[w->m - 1], of_receiver); w->m--)
-        tc_leave_receive(matcher, w->receives[w->m - 1], (tc_place){0}, of_receiver->excuse);
+ * They are set aside, unless the channel shows that it lacks nothing. Returns the rest. */
+static tc_channel set_aside_unplaced(tc_matcher *matcher, tc_channel channel) {
+    const tc_trace *trace = matcher->trace;
+    const tc_gap *of_sender = tc_endless_gap(trace, matcher->sender);
+    const tc_gap *of_receiver = tc_endless_gap(trace, matcher->receiver);
+    if (tc_gap_count(trace, matcher->sender) + tc_gap_count(trace, matcher->receiver) == 1 &&
+        sides_agree(channel))
+        return channel;
+    while (of_sender && channel.send_count &&
+           channel.sends[channel.send_count - 1]->time > of_sender->begin)
+        tc_leave_send(matcher, channel.sends[--channel.send_count], (tc_place){0},
+                      of_sender->excuse);
+    while (of_receiver && channel.receive_count &&
+           is_posted_in(matcher, channel.receives[channel.receive_count - 1], of_receiver))
+        tc_leave_receive(matcher, channel.receives[--channel.receive_count], (tc_place){0},
+                         of_receiver->excuse);
+    return channel;
 }
 
 void tc_align(tc_matcher *matcher, tc_channel channel, tc_fate basis) {
-    const tc_trace *trace = matcher->trace;
-    walk w = {.matcher = matcher,
-              .sends = channel.sends,
-              .receives = channel.receives,
-              .n = channel.send_count,
-              .m = channel.receive_count,
-              .sender_gaps = tc_gaps_of(trace, matcher->sender),
-              .receiver_gaps = tc_gaps_of(trace, matcher->receiver),
-              .sender_gap_count = tc_gap_count(trace, matcher->sender),
-              .receiver_gap_count = tc_gap_count(trace, matcher->receiver),
-              .is_interrupted = tc_records_past_gap(trace, matcher->sender) ||
-                                tc_records_past_gap(trace, matcher->receiver),
-              .tolerance = tc_difference(matcher->tolerance, 0)};
-    if (is_plain(&w)) {
-        for (uint32_t k = 0; k < w.n; k++)
-            tc_make_pair(matcher, w.sends[k], w.receives[k], basis);
+    const bool is_interrupted = tc_records_past_gap(matcher->trace, matcher->sender) ||
+                                tc_records_past_gap(matcher->trace, matcher->receiver);
+    const bool is_one_message = channel.send_count == 1 && channel.receive_count == 1;
+    if (!is_interrupted && (is_one_message || sides_agree(channel))) {
+        for (uint32_t k = 0; k < channel.send_count; k++)
+            tc_make_pair(matcher, channel.sends[k], channel.receives[k], basis);
         return;
     }
-    if (w.is_interrupted) set_aside_unplaced(&w);
-    w.choices = TC_SCRATCH(matcher->choices, w.m);
-    w.skipped_sends = TC_SCRATCH(matcher->skipped_sends, w.n);
-    w.skipped_receives = TC_SCRATCH(matcher->skipped_receives, w.m);
-    /* If stepping over every spare receive would leave the first pair early, the clocks differ. */
-    if (w.n && w.m > w.n && latency(&w, 0, w.m - w.n) < 0) w.bias = latency(&w, 0, 0);
-    choose_reading(&w);
-    w.is_guess =
-        w.is_interrupted && tc_blame_gaps(matcher, (tc_channel){w.sends, w.receives, w.n, w.m});
-    /* Records that are missing on both sides may cancel out. */
-    w.is_guess |= w.sender_gap_count && w.receiver_gap_count && w.is_interrupted &&
-                  (follows_vague(&w) || endless_gap(w.sender_gaps, w.sender_gap_count) ||
-                   endless_gap(w.receiver_gaps, w.receiver_gap_count));
-    commit(&w, basis);
+    if (is_interrupted) channel = set_aside_unplaced(matcher, channel);
+    const alignment a = {matcher, channel, is_interrupted, tc_walk_channel(matcher, channel)};
+    const bool is_guess =
+        is_interrupted && (tc_blame_gaps(matcher, channel) || hides_on_both_sides(&a));
+    commit(&a, basis, is_guess);
 }

@@ -120,3 +120,21 @@ void tc_match_sender(tc_matcher *matcher, tc_channel all) {
     for (uint32_t c = 0; c < matcher->channels.count; c++)
         match_channel(matcher, tc_part(&matcher->channels, c));
 }
+
+void tc_matcher_free(tc_matcher *matcher) {
+    TC_RELEASE(matcher->vague_receives);
+    TC_RELEASE(matcher->claims);
+    TC_RELEASE(matcher->chains);
+    TC_RELEASE(matcher->in_order);
+    TC_RELEASE(matcher->skipped_sends);
+    TC_RELEASE(matcher->skipped_receives);
+    TC_RELEASE(matcher->choices);
+    TC_RELEASE(matcher->next_with_number);
+    TC_RELEASE(matcher->unnumbered_sends);
+    TC_RELEASE(matcher->unnumbered_receives);
+    TC_RELEASE(matcher->spare_receives);
+    tc_partition_free(&matcher->channels);
+    tc_partition_free(&matcher->lengths);
+    tc_map_free(&matcher->numbers);
+    tc_arena_free(&matcher->arena);
+}

@@ -1,4 +1,4 @@
-/* The walk in alignment.c guesses how many records each gap hides. A wrong guess must not become a
+/* The walk in walk.c guesses how many records each gap hides. A wrong guess must not become a
  * finding, so where it leaves a fault this searches for a reading that leaves none. */
 #include "match/matcher.h"
 
@@ -88,14 +88,14 @@ static bool fit(const tc_record *send, const tc_record *receive) {
     return send->time <= receive->time && !tc_lengths_differ(send, receive);
 }
 
-/* TC_BY_ORDER for a pair, and TC_PENDING for a move that is not allowed. */
+/* TC_NOT_SKIPPED for a pair, and TC_PENDING for a move that is not allowed. */
 static tc_fate outcome_of(const search *s, state at) {
     const bool has_send = at.i < s->channel.send_count,
                has_receive = at.j < s->channel.receive_count;
     if (at.next == SKIP_SEND) return has_send ? excuse_send(s, at) : TC_PENDING;
     if (at.next == SKIP_RECEIVE) return has_receive ? excuse_receive(s, at) : TC_PENDING;
     return has_send && has_receive && fit(s->channel.sends[at.i], s->channel.receives[at.j])
-               ? TC_BY_ORDER
+               ? (tc_fate)TC_NOT_SKIPPED
                : TC_PENDING;
 }
 
@@ -115,9 +115,9 @@ static bool review_walk(const search *s) {
     bool is_sound = true, needs_hole = false, skips_receive = false;
     for (state at = {0}; !is_end(s, at); at = after_move(at)) {
         uint8_t *fate = NULL;
-        if (at.i < s->channel.send_count && sends[at.i] != TC_BY_ORDER)
+        if (at.i < s->channel.send_count && sends[at.i] != TC_NOT_SKIPPED)
             at.next = SKIP_SEND, fate = &sends[at.i];
-        else if (at.j < s->channel.receive_count && receives[at.j] != TC_BY_ORDER)
+        else if (at.j < s->channel.receive_count && receives[at.j] != TC_NOT_SKIPPED)
             at.next = SKIP_RECEIVE, fate = &receives[at.j];
         skips_receive |= at.next == SKIP_RECEIVE;
         if (fate && tc_is_unchecked(*fate)) continue;

@@ -51,12 +51,20 @@ typedef struct {
     uint32_t may_be_cancelled; /* Of the current channel's sends. */
     bool may_lack_numbers; /* The current records are the unnumbered ones of a numbered channel. */
 
+    /* A reading of the current channel: the fate of each record that it steps over, and the send
+     * of each receive that it pairs. */
+    TC_ARRAY(uint8_t) skipped_sends, skipped_receives;
+    tc_indices choices;
+
     tc_partition channels, lengths;
     tc_map numbers;
-    tc_indices choices, next_with_number;
-    TC_ARRAY(uint8_t) skipped_sends, skipped_receives;
+    tc_indices next_with_number;
     tc_record_list unnumbered_sends, unnumbered_receives, spare_receives;
 } tc_matcher;
+
+enum { TC_NOT_SKIPPED = TC_BY_ORDER };
+
+void tc_matcher_free(tc_matcher *matcher);
 
 static inline uint32_t tc_position_of(const tc_matcher *matcher, const tc_record *receive) {
     return (uint32_t)(receive - matcher->inbox->receives);
@@ -74,8 +82,8 @@ static inline void tc_make_pair(tc_matcher *matcher, tc_record *send, tc_record 
 
 /* No deadlock or cycle may be built on a pair that is in doubt. */
 static inline void tc_forget_waits(tc_record *send, tc_record *receive) {
-    send->flags &= (uint8_t) ~(TC_MUST_WAIT | TC_MAY_WAIT);
-    receive->flags &= (uint8_t) ~(TC_MUST_WAIT | TC_MAY_WAIT);
+    tc_forget_wait(send);
+    tc_forget_wait(receive);
 }
 
 /* Gives an unpaired record its fate, or a new one, and keeps the totals. */
@@ -91,9 +99,16 @@ void tc_match_sender(tc_matcher *matcher, tc_channel all);
 /* Pairs in order, around the records that lengths, times or gaps show to be missing. */
 void tc_align(tc_matcher *matcher, tc_channel channel, tc_fate basis);
 
-/* Replaces the reading in `choices` and the two `skipped` arrays, if that has a fault and another
- * has none. Returns whether the pairs are then a guess. Call tc_list_vague_receives first, once for
- * each receiver. */
+typedef struct {
+    uint32_t pairs, mismatches;
+    bool is_reordered; /* The unequal pairs hold the same lengths on both sides. */
+} tc_walk_result;
+
+/* Leaves the likeliest reading of the channel in the matcher, and changes no record. */
+tc_walk_result tc_walk_channel(tc_matcher *matcher, tc_channel channel);
+
+/* Replaces that reading, if it has a fault and another has none. Returns whether the pairs are then
+ * a guess. Call tc_list_vague_receives first, once for each receiver. */
 bool tc_blame_gaps(tc_matcher *matcher, tc_channel channel);
 void tc_list_vague_receives(tc_matcher *matcher, const tc_activity *activity);
 

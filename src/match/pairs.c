@@ -163,26 +163,11 @@ static void finish_thread(receiver_state *state, tc_pairs *pairs, uint64_t *tota
         totals[i] += own[i];
     }
     tc_arena_merge(&pairs->arena, &matcher->arena);
-    tc_partition_free(&matcher->channels);
-    tc_partition_free(&matcher->lengths);
-    tc_map_free(&matcher->numbers);
-    void *const blocks[] = {state->stream_of,
-                            state->streams.items,
-                            state->sends.items,
-                            state->receives.items,
-                            matcher->claims.items,
-                            matcher->vague_receives.items,
-                            matcher->chains.items,
-                            matcher->in_order.items,
-                            matcher->choices.items,
-                            matcher->next_with_number.items,
-                            matcher->skipped_sends.items,
-                            matcher->skipped_receives.items,
-                            matcher->unnumbered_sends.items,
-                            matcher->unnumbered_receives.items,
-                            matcher->spare_receives.items};
-    for (size_t i = 0; i < TC_LENGTH(blocks); i++)
-        tc_free(blocks[i]);
+    tc_matcher_free(matcher);
+    tc_free(state->stream_of);
+    TC_RELEASE(state->streams);
+    TC_RELEASE(state->sends);
+    TC_RELEASE(state->receives);
 }
 
 static void fill_inboxes(const tc_trace *trace, tc_pairs *pairs) {

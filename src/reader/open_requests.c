@@ -93,7 +93,7 @@ void tc_explain_open_requests(tc_ledger *ledger) {
         const open_request *request = &open.items[i];
         tc_record *record = request->record;
         const tc_fate excuse = explain(ledger, request, last_silent_wait);
-        record->flags &= (uint8_t) ~(TC_MUST_WAIT | TC_MAY_WAIT);
+        tc_forget_wait(record);
         if (request->kind == TC_RECEIVE_EVENT)
             TC_PUSH(ledger->holes, (tc_hole){(uint32_t)(record - ledger->receives), excuse,
                                              request->is_freed, false});

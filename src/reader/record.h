@@ -113,6 +113,11 @@ static inline uint64_t tc_entered(const tc_record *record) {
     return record->flags & TC_EXTENDED ? record->wide->entered : record->time - record->narrow.lead;
 }
 
+/* Keeps the record's own wait out of the wait graph. */
+static inline void tc_forget_wait(tc_record *record) {
+    record->flags &= (uint8_t) ~(TC_MUST_WAIT | TC_MAY_WAIT);
+}
+
 typedef TC_ARRAY(tc_record) tc_records;
 typedef TC_ARRAY(tc_record *) tc_record_list;
 

@@ -76,7 +76,7 @@ static waiters find_waiters(const tc_replay *replay, const node_set *set) {
 
 static void take_out(tc_record *record) {
     record->marks |= TC_ON_CYCLE;
-    record->flags &= (uint8_t) ~(TC_MUST_WAIT | TC_MAY_WAIT);
+    tc_forget_wait(record);
 }
 
 void tc_take_cycles_out(const tc_replay *replay, const tc_cycles *cycles) {
