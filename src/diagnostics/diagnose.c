@@ -101,10 +101,8 @@ static void summarize(const tc_facts *facts, tc_report *report) {
     const tc_match_totals *totals = &facts->pairs.totals;
     tc_summary *summary = &report->summary;
     summary->matched = totals->matched;
-    summary->pending_sends =
-        totals->unpaired_sends[TC_PENDING] + totals->unpaired_sends[TC_PENDING_LOST];
-    summary->pending_receives =
-        totals->unpaired_receives[TC_PENDING] + totals->unpaired_receives[TC_PENDING_LOST];
+    summary->pending_sends = tc_pending_among(totals->unpaired_sends);
+    summary->pending_receives = tc_pending_among(totals->unpaired_receives);
     summary->early = facts->timing.early_pairs;
     summary->length_mismatches = totals->mismatched;
     summary->irregular = summary->early + totals->mismatched - facts->timing.early_and_mismatched;

@@ -1,6 +1,6 @@
 #include "diagnostics/report.h"
 
-const char *tc_verdict_name(tc_verdict_kind verdict) {
+const char *tc_verdict_name(tc_verdict verdict) {
     static const char *const names[] = {"pass", "fail", "error", "incomplete"};
     return names[verdict];
 }

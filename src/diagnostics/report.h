@@ -82,11 +82,11 @@ typedef struct {
     double count_per_rank;
 } tc_old_finding;
 
-typedef enum { TC_PASS, TC_FAIL, TC_NOT_CHECKED, TC_INCOMPLETE } tc_verdict_kind;
+typedef enum { TC_PASS, TC_FAIL, TC_NOT_CHECKED, TC_INCOMPLETE } tc_verdict;
 
 typedef struct {
     /* With TC_NOT_CHECKED, only the path, the labels and `error` are set. */
-    tc_verdict_kind verdict;
+    tc_verdict verdict;
     const char *error;
     int exit_status;
     bool complete;
@@ -114,7 +114,7 @@ typedef struct {
     tc_arena arena;
 } tc_report;
 
-const char *tc_verdict_name(tc_verdict_kind verdict);
+const char *tc_verdict_name(tc_verdict verdict);
 
 /* Whether the finding makes the verdict `fail`. */
 bool tc_fails_gate(const tc_report *report, const tc_finding *finding);

@@ -9,20 +9,20 @@ static uint32_t to_block_owner(const tc_trace *trace, uint32_t block) {
 }
 
 /* With uneven totals, the first call that only some members made is looked at too. */
-static uint32_t reach_of(const tc_verdict *verdict) {
-    return verdict->whole + verdict->is_uneven;
+static uint32_t reach_of(const tc_judgement *judgement) {
+    return judgement->whole + judgement->is_uneven;
 }
 
-static uint32_t block_count_of(const tc_verdict *verdict) {
-    return (reach_of(verdict) + verdict->block_size - 1) / verdict->block_size;
+static uint32_t block_count_of(const tc_judgement *judgement) {
+    return (reach_of(judgement) + judgement->block_size - 1) / judgement->block_size;
 }
 
-static void slice(const tc_run *run, const tc_verdict *verdict, tc_runs *slices) {
-    const uint32_t total = TC_MIN(run->count, verdict->limit);
-    const uint32_t end = TC_MIN(total, reach_of(verdict));
-    for (uint32_t first = 0, block = verdict->first_block; first < end;
-         first += verdict->block_size)
-        TC_PUSH(*slices, (tc_run){block++, run->from, TC_MIN(verdict->block_size, end - first),
+static void slice(const tc_run *run, const tc_judgement *judgement, tc_runs *slices) {
+    const uint32_t total = TC_MIN(run->count, judgement->limit);
+    const uint32_t end = TC_MIN(total, reach_of(judgement));
+    for (uint32_t first = 0, block = judgement->first_block; first < end;
+         first += judgement->block_size)
+        TC_PUSH(*slices, (tc_run){block++, run->from, TC_MIN(judgement->block_size, end - first),
                                   first, total, run->records + first});
 }
 
@@ -57,30 +57,30 @@ static void arrange_members(tc_block *block, tc_run *members, const tc_comm *com
     }
 }
 
-static void form_blocks(const tc_trace *trace, tc_verdicts *verdicts, const tc_verdict **verdict_of,
-                        tc_collectives *out) {
+static void form_blocks(const tc_trace *trace, tc_judgements *judgements,
+                        const tc_judgement **judgement_of, tc_collectives *out) {
     uint32_t block_count = 0;
-    for (size_t v = 0; v < verdicts->count; v++) {
-        verdicts->items[v].first_block = block_count;
-        block_count += block_count_of(&verdicts->items[v]);
-        verdict_of[verdicts->items[v].comm] = &verdicts->items[v];
+    for (size_t v = 0; v < judgements->count; v++) {
+        judgements->items[v].first_block = block_count;
+        block_count += block_count_of(&judgements->items[v]);
+        judgement_of[judgements->items[v].comm] = &judgements->items[v];
     }
     for (uint32_t p = 0; p < trace->own_count; p++)
         for (uint32_t r = 0; r < trace->activities[p].collective_run_count; r++) {
             const tc_run *run = &trace->activities[p].collective_runs[r];
-            if (verdict_of[run->to]) slice(run, verdict_of[run->to], &out->runs);
+            if (judgement_of[run->to]) slice(run, judgement_of[run->to], &out->runs);
         }
     tc_deliver(trace, &out->runs, to_block_owner, &out->arena);
     size_t *starts = tc_group_by_key(out->runs.items, out->runs.count, sizeof(tc_run), block_count);
     for (uint32_t id = 0; id < block_count; id++) {
         if (starts[id] == starts[id + 1]) continue;
         tc_run *members = &out->runs.items[starts[id]];
-        const tc_verdict *verdict = verdict_of[members->records->comm];
+        const tc_judgement *judgement = judgement_of[members->records->comm];
         tc_block block = {.id = id,
-                          .comm = verdict->comm,
-                          .is_certain = !verdict->may_be_shifted,
+                          .comm = judgement->comm,
+                          .is_certain = !judgement->may_be_shifted,
                           .first = members->first,
-                          .count = TC_MIN(verdict->block_size, verdict->whole - members->first),
+                          .count = TC_MIN(judgement->block_size, judgement->whole - members->first),
                           .member_count = (uint32_t)(starts[id + 1] - starts[id])};
         arrange_members(&block, members, &trace->definitions.comms.items[block.comm], &out->arena);
         TC_PUSH(out->blocks, block);
@@ -88,7 +88,7 @@ static void form_blocks(const tc_trace *trace, tc_verdicts *verdicts, const tc_v
     tc_free(starts);
 }
 
-static void compare_blocks(const tc_verdict **verdict_of, tc_collectives *out) {
+static void compare_blocks(const tc_judgement **judgement_of, tc_collectives *out) {
 #pragma omp parallel
     {
         tc_disagreements found = {0};
@@ -96,8 +96,8 @@ static void compare_blocks(const tc_verdict **verdict_of, tc_collectives *out) {
 #pragma omp for schedule(dynamic) nowait
         for (size_t b = 0; b < out->blocks.count; b++) {
             const tc_block *block = &out->blocks.items[b];
-            if (!verdict_of[block->comm]->all_agree)
-                tc_compare_instances(block, verdict_of[block->comm], &found, &odd_ranks);
+            if (!judgement_of[block->comm]->all_agree)
+                tc_compare_instances(block, judgement_of[block->comm], &found, &odd_ranks);
         }
 #pragma omp critical(tc_disagreements)
         {
@@ -136,15 +136,16 @@ static void distrust_disputed(const tc_trace *trace, tc_collectives *out) {
 
 void tc_match_collectives(const tc_trace *trace, tc_collectives *collectives) {
     *collectives = (tc_collectives){0};
-    tc_verdicts verdicts = {0};
-    const tc_verdict **verdict_of = TC_NEW(const tc_verdict *, trace->definitions.comms.count);
-    tc_judge_sequences(trace, collectives, &verdicts);
-    form_blocks(trace, &verdicts, verdict_of, collectives);
-    compare_blocks(verdict_of, collectives);
+    tc_judgements judgements = {0};
+    const tc_judgement **judgement_of =
+        TC_NEW(const tc_judgement *, trace->definitions.comms.count);
+    tc_judge_sequences(trace, collectives, &judgements);
+    form_blocks(trace, &judgements, judgement_of, collectives);
+    compare_blocks(judgement_of, collectives);
     distrust_disputed(trace, collectives);
     tc_settle_disagreements(collectives);
-    tc_free(verdict_of);
-    TC_RELEASE(verdicts);
+    tc_free(judgement_of);
+    TC_RELEASE(judgements);
 }
 
 void tc_collectives_free(tc_collectives *collectives) {

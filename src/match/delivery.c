@@ -3,7 +3,7 @@
 #include "base/workers.h"
 
 uint32_t tc_to_owner(const tc_trace *trace, uint32_t to) {
-    return tc_owner_of(trace, to, tc_worker_count());
+    return (uint32_t)tc_count_at_most(trace->first_process, tc_worker_count(), to) - 1;
 }
 
 typedef struct {

@@ -33,7 +33,7 @@ static int by_process(const void *a, const void *b) {
 
 /* `members` is by process, so that a tie goes to the lowest rank. */
 static tc_disagreement find_minority(const tc_run **members, uint32_t count, uint32_t k,
-                                     const tc_verdict *verdict, tc_indices *odd_ranks) {
+                                     const tc_judgement *judgement, tc_indices *odd_ranks) {
     tc_disagreement found = {.dispute = TC_OTHER_ROOT, .operations = 1};
     for (uint32_t m = 1; m < count; m++)
         if (members[m]->records[k].tag != members[0]->records[k].tag)
@@ -50,7 +50,7 @@ static tc_disagreement find_minority(const tc_run **members, uint32_t count, uin
         if (values[m] == usual) continue;
         TC_PUSH(*odd_ranks, members[m]->from);
         found.odd_count++;
-        if (verdict->is_uneven && members[m]->total != verdict->usual_total)
+        if (judgement->is_uneven && members[m]->total != judgement->usual_total)
             found.dispute = TC_SHIFT_BEGINS;
     }
     tc_free(values);
@@ -60,28 +60,28 @@ static tc_disagreement find_minority(const tc_run **members, uint32_t count, uin
 
 /* The call that only some members made. */
 static tc_disagreement find_unanswered(const tc_run **members, uint32_t count, uint32_t k,
-                                       const tc_verdict *verdict) {
+                                       const tc_judgement *judgement) {
     tc_disagreement found = {.dispute = TC_SHIFT_BEGINS};
     for (uint32_t m = 0; m < count; m++) {
-        tc_event *side = members[m]->total == verdict->usual_total ? &found.usual : &found.odd;
+        tc_event *side = members[m]->total == judgement->usual_total ? &found.usual : &found.odd;
         if (k < members[m]->count && !side->kind)
             *side = tc_event_of(&members[m]->records[k], TC_COLLECTIVE_EVENT);
     }
     return found;
 }
 
-void tc_compare_instances(const tc_block *block, const tc_verdict *verdict, tc_disagreements *found,
-                          tc_indices *odd_ranks) {
+void tc_compare_instances(const tc_block *block, const tc_judgement *judgement,
+                          tc_disagreements *found, tc_indices *odd_ranks) {
     const tc_run **members = TC_NEW(const tc_run *, block->member_count);
     for (uint32_t m = 0; m < block->member_count; m++)
         members[m] = &block->members[m];
     tc_sort(members, block->member_count, sizeof(const tc_run *), by_process);
-    const bool holds_unanswered = verdict->is_uneven && block->count < verdict->block_size;
+    const bool holds_unanswered = judgement->is_uneven && block->count < judgement->block_size;
     for (uint32_t k = 0; k < block->count + holds_unanswered; k++) {
         if (k < block->count && members_agree(block, k)) continue;
         tc_disagreement entry =
-            k < block->count ? find_minority(members, block->member_count, k, verdict, odd_ranks)
-                             : find_unanswered(members, block->member_count, k, verdict);
+            k < block->count ? find_minority(members, block->member_count, k, judgement, odd_ranks)
+                             : find_unanswered(members, block->member_count, k, judgement);
         entry.comm = block->comm;
         entry.number = block->first + k;
         TC_PUSH(*found, entry);

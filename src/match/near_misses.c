@@ -129,10 +129,8 @@ static void join_at_senders(const tc_trace *trace, tc_pairs *pairs) {
 }
 
 void tc_find_near_misses(const tc_trace *trace, tc_pairs *pairs) {
-    const uint64_t *sends = pairs->totals.unpaired_sends,
-                   *receives = pairs->totals.unpaired_receives;
-    const uint64_t possible = TC_MIN(sends[TC_PENDING] + sends[TC_PENDING_LOST],
-                                     receives[TC_PENDING] + receives[TC_PENDING_LOST]);
+    const uint64_t possible = TC_MIN(tc_pending_among(pairs->totals.unpaired_sends),
+                                     tc_pending_among(pairs->totals.unpaired_receives));
     if (!possible) return;
 #pragma omp parallel
     {

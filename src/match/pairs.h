@@ -55,15 +55,19 @@ typedef struct {
     uint64_t unpaired_sends[TC_FATE_COUNT], unpaired_receives[TC_FATE_COUNT];
 } tc_match_totals;
 
+/* Of `unpaired_sends` or `unpaired_receives`. */
+static inline uint64_t tc_pending_among(const uint64_t *unpaired) {
+    return unpaired[TC_PENDING] + unpaired[TC_PENDING_LOST];
+}
+
 typedef struct {
     tc_inbox *inboxes; /* Of the own processes. */
     uint32_t inbox_count;
     TC_ARRAY(tc_near_miss) near_misses;
-    tc_record_list stray_sends,
-        stray_receives;     /* Pending records, moved to their sender's worker. */
+    /* Pending records, moved to their sender's worker. */
+    tc_record_list stray_sends, stray_receives;
     tc_match_totals totals; /* Over all workers. */
-    bool
-        lengths_are_junk; /* The recorder's receive lengths have nothing to do with the messages. */
+    bool lengths_are_junk;  /* The recorded receive lengths mean nothing. */
     tc_runs runs;
     tc_arena arena;
 } tc_pairs;

@@ -78,7 +78,7 @@ static void list_members(const tc_trace *trace, const summary *made, size_t made
 }
 
 static void limit_to_sure_calls(const tc_trace *trace, const summaries *members,
-                                tc_verdict *verdict, tc_collectives *out) {
+                                tc_judgement *judgement, tc_collectives *out) {
     uint32_t longest = 0;
     for (size_t i = 0; i < members->count; i++)
         longest = TC_MAX(longest, members->items[i].total);
@@ -86,21 +86,21 @@ static void limit_to_sure_calls(const tc_trace *trace, const summaries *members,
         const summary *member = &members->items[i];
         const tc_process_facts *facts = &trace->processes.items[member->process];
         if (facts->collectives_sure_until == TC_FOREVER || member->sure >= longest) continue;
-        verdict->limit = TC_MIN(verdict->limit, member->sure);
+        judgement->limit = TC_MIN(judgement->limit, member->sure);
         if (facts->gap_count)
             out->excuses |= UINT64_C(1) << tc_gaps_of(trace, member->process)->excuse;
     }
 }
 
-static void compare_totals(const summaries *members, tc_verdict *verdict, tc_collectives *out) {
+static void compare_totals(const summaries *members, tc_judgement *judgement, tc_collectives *out) {
     uint32_t *totals = TC_NEW(uint32_t, members->count);
     for (size_t i = 0; i < members->count; i++) {
-        totals[i] = TC_MIN(members->items[i].total, verdict->limit);
-        verdict->whole = TC_MIN(verdict->whole, totals[i]);
+        totals[i] = TC_MIN(members->items[i].total, judgement->limit);
+        judgement->whole = TC_MIN(judgement->whole, totals[i]);
     }
-    const uint32_t usual = verdict->usual_total = tc_majority(totals, members->count);
+    const uint32_t usual = judgement->usual_total = tc_majority(totals, members->count);
     tc_disagreement uneven = {
-        .comm = verdict->comm, .dispute = TC_OTHER_COUNT, .usual_total = usual};
+        .comm = judgement->comm, .dispute = TC_OTHER_COUNT, .usual_total = usual};
     for (size_t i = 0; i < members->count; i++) {
         if (totals[i] == usual) continue;
         if (!uneven.odd_count++) uneven.odd_total = totals[i];
@@ -108,8 +108,8 @@ static void compare_totals(const summaries *members, tc_verdict *verdict, tc_col
             TC_MAX(uneven.operations, TC_MAX(totals[i], usual) - TC_MIN(totals[i], usual));
         TC_PUSH(out->odd_ranks, members->items[i].process);
     }
-    verdict->is_uneven = uneven.odd_count;
-    if (verdict->is_uneven) TC_PUSH(out->disagreements, uneven);
+    judgement->is_uneven = uneven.odd_count;
+    if (judgement->is_uneven) TC_PUSH(out->disagreements, uneven);
     tc_free(totals);
 }
 
@@ -123,30 +123,31 @@ static bool gaps_are_staggered(const tc_trace *trace, const summaries *members) 
     return differ;
 }
 
-static tc_verdict judge(const tc_trace *trace, const summaries *members, tc_collectives *out) {
+static tc_judgement judge(const tc_trace *trace, const summaries *members, tc_collectives *out) {
     enum { RECORDS_PER_BLOCK = 1 << 14, FEWEST_INSTANCES = 16 };
     const summary *first = members->items;
-    tc_verdict verdict = {
+    tc_judgement judgement = {
         .comm = first->comm,
         .whole = first->total,
         .limit = TC_NONE,
         .block_size = (uint32_t)TC_MAX(RECORDS_PER_BLOCK / members->count, FEWEST_INSTANCES),
         .all_agree = true};
     for (size_t i = 1; i < members->count; i++)
-        verdict.all_agree &=
+        judgement.all_agree &=
             members->items[i].total == first->total && members->items[i].hash == first->hash;
-    verdict.may_be_shifted = verdict.all_agree && gaps_are_staggered(trace, members);
-    if (verdict.all_agree) return verdict;
-    limit_to_sure_calls(trace, members, &verdict, out);
-    compare_totals(members, &verdict, out);
-    return verdict;
+    judgement.may_be_shifted = judgement.all_agree && gaps_are_staggered(trace, members);
+    if (judgement.all_agree) return judgement;
+    limit_to_sure_calls(trace, members, &judgement, out);
+    compare_totals(members, &judgement, out);
+    return judgement;
 }
 
 static int by_comm(const void *a, const void *b) {
-    return TC_COMPARE(((const tc_verdict *)a)->comm, ((const tc_verdict *)b)->comm);
+    return TC_COMPARE(((const tc_judgement *)a)->comm, ((const tc_judgement *)b)->comm);
 }
 
-void tc_judge_sequences(const tc_trace *trace, tc_collectives *collectives, tc_verdicts *verdicts) {
+void tc_judge_sequences(const tc_trace *trace, tc_collectives *collectives,
+                        tc_judgements *judgements) {
     summaries all = {0}, members = {0};
     size_t *starts = collect_summaries(trace, &all);
     for (size_t comm = 0; comm < trace->definitions.comms.count; comm++) {
@@ -155,13 +156,13 @@ void tc_judge_sequences(const tc_trace *trace, tc_collectives *collectives, tc_v
                      &collectives->untraced_members);
         if (collectives->untraced_members.count > 2 * trace->processes.count)
             tc_sort_unique(&collectives->untraced_members);
-        if (members.count) TC_PUSH(*verdicts, judge(trace, &members, collectives));
+        if (members.count) TC_PUSH(*judgements, judge(trace, &members, collectives));
     }
     tc_free(starts);
     TC_RELEASE(all);
     TC_RELEASE(members);
-    TC_SHARE(*verdicts);
-    TC_SORT(*verdicts, by_comm);
+    TC_SHARE(*judgements);
+    TC_SORT(*judgements, by_comm);
     TC_GATHER(collectives->untraced_members);
     tc_sort_unique(&collectives->untraced_members);
     collectives->excuses = tc_reduce_one(collectives->excuses, TC_ANY_BITS);

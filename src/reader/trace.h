@@ -104,10 +104,6 @@ static inline uint32_t tc_process_of(const tc_trace *trace, uint32_t location) {
     return trace->definitions.locations.items[location].process;
 }
 
-static inline uint32_t tc_owner_of(const tc_trace *trace, uint32_t process, uint32_t workers) {
-    return (uint32_t)tc_count_at_most(trace->first_process, workers, process) - 1;
-}
-
 static inline uint64_t tc_assertions_of(const tc_trace *trace, uint32_t comm) {
     return trace->definitions.guessed ? 0 : trace->assertions[comm];
 }

@@ -26,7 +26,7 @@ static void check_side(tc_tallies *tallies, bool are_sends) {
     const tc_pairs *pairs = &tallies->facts->pairs;
     const uint64_t *totals =
         are_sends ? pairs->totals.unpaired_sends : pairs->totals.unpaired_receives;
-    if (!totals[TC_PENDING] && !totals[TC_PENDING_LOST]) return;
+    if (!tc_pending_among(totals)) return;
     tc_tally_in_parallel(tallies, pairs->inbox_count, are_sends ? find_sends : find_receives, NULL);
     const tc_record_list *strays = are_sends ? &pairs->stray_sends : &pairs->stray_receives;
     for (size_t i = 0; i < strays->count; i++)

@@ -99,7 +99,7 @@ static void write_count(sheet *s, const char *name, uint64_t count, const char *
 
 static void write_verdict(sheet *s) {
     begin_metric(s, "verdict", "1 for the verdict of the check, and 0 for the others.");
-    for (tc_verdict_kind verdict = TC_PASS; verdict <= TC_INCOMPLETE; verdict++)
+    for (tc_verdict verdict = TC_PASS; verdict <= TC_INCOMPLETE; verdict++)
         write_sample(s, (tc_label){"verdict", tc_verdict_name(verdict)},
                      verdict == s->report->verdict);
     write_metric(s, "exit_status", s->report->exit_status,
