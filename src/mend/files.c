@@ -19,12 +19,6 @@ typedef struct {
     uint64_t size;
 } source;
 
-static _Noreturn void refuse(const char *path, int failure) {
-    tc_error err;
-    tc_refuse_unreadable(path, failure, &err);
-    tc_abandon("%s", err.message);
-}
-
 static _Noreturn void refuse_changed(const char *path) {
     tc_abandon("`%s` changed while it was read. Mend it when the run has ended", path);
 }
@@ -33,7 +27,7 @@ static source open_source(const char *path) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return (source){path, -1, 0};
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) refuse(path, errno);
+    if (descriptor < 0) tc_abandon_unreadable(path, errno);
     return (source){path, descriptor, (uint64_t)status.st_size};
 }
 
@@ -42,7 +36,7 @@ static void read_part(source from, uint64_t offset, size_t size, tc_bytes *bytes
     for (size_t done = 0; done < size;) {
         const ssize_t got =
             pread(from.descriptor, into + done, size - done, (off_t)(offset + done));
-        if (got < 0) refuse(from.path, errno);
+        if (got < 0) tc_abandon_unreadable(from.path, errno);
         if (got == 0) refuse_changed(from.path);
         done += (size_t)got;
     }

@@ -149,7 +149,7 @@ tc_status tc_archive_open(const char *path, tc_archive *archive, tc_error *err) 
     bool is_anchor = false;
     status = check_anchor(archive, &is_anchor, err);
     if (status != TC_OK) return status;
-    if (tc_is_closed(archive->stem)) return tc_refuse_unreadable(archive->stem, EACCES, err);
+    if (tc_is_forbidden(archive->stem)) return tc_refuse_unreadable(archive->stem, EACCES, err);
     if (!tc_holds_events(archive->stem)) return refuse_without_events(archive, is_anchor, err);
     if (archive->anchor_damage != TC_SOUND) status = make_stand_in(archive, err);
     return status == TC_OK ? check_definitions(archive, err) : status;

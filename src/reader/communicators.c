@@ -46,9 +46,7 @@ static tc_group *new_group(tc_arena *arena, const uint32_t *members, uint32_t si
 static const tc_group *resolve_world(resolver *r, const tc_written *world) {
     const tc_group **slot = &r->worlds[world - r->written->lists[TC_WRITTEN_WORLD].items];
     if (*slot) return *slot;
-    const tc_written *mpi = tc_written_world(r->written, OTF2_PARADIGM_MPI);
-    const bool gives_ranks =
-        world == (mpi ? mpi : tc_written_world(r->written, OTF2_PARADIGM_SHMEM));
+    const bool gives_ranks = world == tc_written_ranks(r->written);
     tc_arena *arena = &r->written->out->arena;
     uint32_t *members = TC_ARENA_NEW(arena, uint32_t, world->group.size);
     for (uint32_t rank = 0; rank < world->group.size; rank++) {

@@ -108,6 +108,17 @@ typedef struct {
 tc_status tc_definitions_read(tc_archive *archive, tc_definitions *definitions, tc_error *err);
 void tc_definitions_free(tc_definitions *definitions);
 
+/* The size of a set of regions, as bits. */
+static inline size_t tc_region_words(const tc_definitions *definitions) {
+    return definitions->regions.count / 64 + 1;
+}
+
+/* The string as written, or "" when it is not defined. */
+static inline const char *tc_string_of(const tc_definitions *definitions, uint32_t id) {
+    const uint32_t index = tc_ids_get(&definitions->string_ids, id);
+    return index == TC_NONE ? "" : definitions->strings.items[index];
+}
+
 /* The process's rank in the group, or TC_NONE. */
 static inline uint32_t tc_group_rank(const tc_group *group, uint32_t process) {
     if (group->is_self) return 0;

@@ -19,8 +19,7 @@ const char *tc_damage_property_value(tc_damaged_file file, tc_damage_cause cause
 }
 
 static bool string_is(const tc_definitions *definitions, uint32_t id, const char *text) {
-    const uint32_t index = tc_ids_get(&definitions->string_ids, id);
-    return index != TC_NONE && strcmp(definitions->strings.items[index], text) == 0;
+    return strcmp(tc_string_of(definitions, id), text) == 0;
 }
 
 void tc_note_former_damage(tc_definitions *definitions, uint64_t location, uint32_t name,

@@ -113,6 +113,11 @@ static inline void tc_ledger_apply(tc_ledger *ledger, const tc_operation *operat
     tc_appliers[operation->kind](ledger, operation);
 }
 
+/* `log` holds one thread's operations after the other's, and thread t's end at ends[t]. Applies
+ * them in the order of time. A tie goes to the earlier thread. */
+void tc_ledger_apply_logs(tc_ledger *ledger, const tc_operation *log, const size_t *ends,
+                          size_t threads);
+
 /* Notes that nothing was recorded from this event on. */
 void tc_ledger_end_at(tc_ledger *ledger, const tc_event *last, tc_fate excuse);
 

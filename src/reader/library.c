@@ -40,7 +40,8 @@ OTF2_Reader *tc_library_open(const char *anchor_path) {
     return reader;
 }
 
-OTF2_ErrorCode tc_library_take_error(void) {
+/* The first error since the last call. Later ones only repeat it, less precisely. */
+static OTF2_ErrorCode take_error(void) {
     const OTF2_ErrorCode code = first_error;
     first_error = OTF2_SUCCESS;
     return code;
@@ -55,7 +56,7 @@ static bool has_spare_memory(void) {
 }
 
 void tc_library_blame_machine(const char *path) {
-    switch (tc_library_take_error()) {
+    switch (take_error()) {
     case OTF2_ERROR_ENOMEM:
     case OTF2_ERROR_MEM_FAULT:
     case OTF2_ERROR_MEM_ALLOC_FAILED:

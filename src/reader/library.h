@@ -13,9 +13,6 @@ void tc_library_trim(void);
 /* NULL on failure. A reader belongs to one thread: a shared one crashes, even with locks. */
 OTF2_Reader *tc_library_open(const char *anchor_path);
 
-/* The first error of this thread since the last call. Later ones only repeat it, less precisely. */
-OTF2_ErrorCode tc_library_take_error(void);
-
 /* Abandons the run if this thread's failure lies with the machine, and not with the file. */
 void tc_library_blame_machine(const char *path);
 

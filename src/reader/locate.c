@@ -66,7 +66,7 @@ static bool holds_file_ending(const char *folder, const char *suffix) {
     return found;
 }
 
-bool tc_is_closed(const char *folder) {
+bool tc_is_forbidden(const char *folder) {
     return access(folder, R_OK | X_OK) != 0 && errno == EACCES;
 }
 
@@ -76,6 +76,12 @@ tc_status tc_refuse_unreadable(const char *path, int failure, tc_error *err) {
                          : failure == ENOENT ? ". Give an anchor file (*.otf2) or its folder"
                                              : "";
     return tc_fail(err, TC_BAD_INPUT, "cannot open `%s`: %s%s", path, strerror(failure), advice);
+}
+
+void tc_abandon_unreadable(const char *path, int failure) {
+    tc_error err;
+    tc_refuse_unreadable(path, failure, &err);
+    tc_abandon("%s", err.message);
 }
 
 static tc_status refuse_profile(const char *path, tc_error *err) {
@@ -149,7 +155,7 @@ static tc_status refuse_folder(const char *folder, const names *entries, tc_erro
     for (size_t i = 0; i < entries->count; i++) {
         const char *entry = entries->items[i];
         if (tc_ends_with(entry, ".cubex")) return refuse_profile(folder, err);
-        if (is_folder(entry) && tc_is_closed(entry))
+        if (is_folder(entry) && tc_is_forbidden(entry))
             return tc_refuse_unreadable(entry, EACCES, err);
         if (is_folder(entry) && holds_file_ending(entry, ".sion"))
             return tc_fail(err, TC_BAD_INPUT,
@@ -171,7 +177,7 @@ static tc_status refuse_folder(const char *folder, const names *entries, tc_erro
 }
 
 static tc_status list_folder(const char *folder, tc_arena *arena, names *entries, tc_error *err) {
-    DIR *listing = tc_is_closed(folder) ? NULL : opendir(folder);
+    DIR *listing = tc_is_forbidden(folder) ? NULL : opendir(folder);
     if (!listing) return tc_refuse_unreadable(folder, errno, err);
     /* Hidden names include the `._traces.otf2` that macOS leaves in copies. */
     for (const struct dirent *entry; (entry = readdir(listing));)
@@ -247,7 +253,7 @@ tc_status tc_locate_archive(const char *path, tc_arena *arena, const char **stem
         if (failure != ENOENT || !tc_ends_with(path, ".otf2"))
             return tc_refuse_unreadable(path, failure, err);
         *stem = without_suffix(arena, path, ".otf2");
-        if (tc_holds_events(*stem) || tc_is_closed(*stem)) return TC_OK;
+        if (tc_holds_events(*stem) || tc_is_forbidden(*stem)) return TC_OK;
         const char *slash = strrchr(path, '/');
         const char *folder = slash ? without_suffix(arena, path, slash) : ".";
         return holds_file_ending(folder, ".cubex") ? refuse_profile(folder, err)

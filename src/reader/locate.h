@@ -13,11 +13,12 @@ tc_status tc_refuse_foreign_file(const char *path, tc_error *err);
 
 /* Refuses a path that the system would not open. */
 tc_status tc_refuse_unreadable(const char *path, int failure, tc_error *err);
+_Noreturn void tc_abandon_unreadable(const char *path, int failure);
 
 bool tc_holds_events(const char *path);
 
 /* Whether the user lacks the permission to list or to enter the folder. */
-bool tc_is_closed(const char *folder);
+bool tc_is_forbidden(const char *folder);
 
 /* The files in `folder` that are named by a location id and `suffix`, by id. */
 typedef struct {

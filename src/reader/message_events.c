@@ -185,11 +185,6 @@ static OTF2_CallbackCode on_unsigned_parameter(TC_EVENT_PARAMETERS, OTF2_Paramet
     return tc_scan_submit(scan, &op);
 }
 
-static const char *string_of(const tc_definitions *definitions, uint32_t id) {
-    const uint32_t index = tc_ids_get(&definitions->string_ids, id);
-    return index == TC_NONE ? "" : definitions->strings.items[index];
-}
-
 static bool is_assertion(uint32_t meaning) {
     return meaning == TC_ALLOW_OVERTAKING || meaning == TC_DETERMINISTIC_MATCHING;
 }
@@ -207,7 +202,7 @@ static OTF2_CallbackCode on_string_parameter(TC_EVENT_PARAMETERS, OTF2_Parameter
     const size_t seen = scan->declared.count;
     if (!is_assertion(meaning) || tc_map_number(&scan->declared, value, meaning) != seen)
         return OTF2_CALLBACK_SUCCESS;
-    const char *name = tc_valid_utf8(&scan->ledger->arena, string_of(definitions, value));
+    const char *name = tc_valid_utf8(&scan->ledger->arena, tc_string_of(definitions, value));
     for (size_t comm = 0; *name && comm < definitions->comms.count; comm++)
         if (strcmp(definitions->comms.items[comm].name, name) == 0) declare(scan, comm, meaning);
     return OTF2_CALLBACK_SUCCESS;
@@ -216,7 +211,7 @@ static OTF2_CallbackCode on_string_parameter(TC_EVENT_PARAMETERS, OTF2_Parameter
 static bool is_true(const tc_definitions *definitions, attribute found) {
     uint64_t integer;
     if (found.type == OTF2_TYPE_STRING)
-        return strcasecmp(string_of(definitions, found.value.stringRef), "true") == 0;
+        return strcasecmp(tc_string_of(definitions, found.value.stringRef), "true") == 0;
     return integer_of(found.type, found.value, &integer) && integer;
 }
 

@@ -27,10 +27,6 @@ struct tc_process_reader {
     TC_ARRAY(size_t) log_ends;
 };
 
-static size_t region_words(const tc_definitions *definitions) {
-    return definitions->regions.count / 64 + 1;
-}
-
 tc_process_reader *tc_process_reader_new(tc_trace *trace, uint32_t examples, bool needs_mappings) {
     const tc_definitions *definitions = &trace->definitions;
     tc_process_reader *reader = TC_NEW(tc_process_reader, 1);
@@ -38,17 +34,7 @@ tc_process_reader *tc_process_reader_new(tc_trace *trace, uint32_t examples, boo
     reader->ledger.definitions = definitions;
     reader->ledger.oddities.keep = TC_MAX(examples, 1);
     reader->ledger.has_number_parameter = definitions->has_number_parameter;
-    tc_scan *scan = &reader->scan;
-    scan->trace = trace;
-    scan->definitions = definitions;
-    scan->ledger = &reader->ledger;
-    scan->recorded_regions = TC_NEW(uint64_t, region_words(definitions));
-    scan->latest = TC_FOREVER;
-    if (definitions->has_range) {
-        scan->earliest = definitions->start - (definitions->start > 0);
-        scan->latest =
-            tc_saturating_add(tc_saturating_add(definitions->start, definitions->length), 1);
-    }
+    tc_scan_init(&reader->scan, trace, &reader->ledger);
     reader->callbacks = OTF2_EvtReaderCallbacks_New();
     tc_set_region_callbacks(reader->callbacks);
     tc_set_message_callbacks(reader->callbacks);
@@ -64,10 +50,7 @@ static void walk(tc_process_reader *reader, uint64_t id, tc_file_kind kind, tc_f
     const uint64_t chunk =
         kind == TC_EVENT_FILE ? archive->anchor.event_chunk : archive->anchor.definition_chunk;
     const int failure = tc_walk_file(path, kind, chunk, &reader->buffer, framing);
-    if (!failure) return;
-    tc_error err;
-    tc_refuse_unreadable(path, failure, &err);
-    tc_abandon("%s", err.message);
+    if (failure) tc_abandon_unreadable(path, failure);
 }
 
 static tc_damage damage_of(tc_damaged_file file, const tc_framing *framing) {
@@ -192,55 +175,6 @@ static void read_location(tc_process_reader *reader, uint32_t location, surveyed
     facts->last_time = TC_MAX(facts->last_time, scan->last_time);
 }
 
-/* A call takes its place in posting order when it is entered. */
-static uint64_t moment_of(const tc_operation *operation) {
-    const bool ends = operation->kind == TC_OP_END_SEND || operation->kind == TC_OP_END_RECEIVE ||
-                      operation->kind == TC_OP_END_COLLECTIVE ||
-                      operation->kind == TC_OP_END_TRANSFER || operation->kind == TC_OP_CANCELLED;
-    return ends ? operation->event.time : operation->event.entered;
-}
-
-typedef struct {
-    uint64_t moment;
-    size_t next, end;
-} log_cursor;
-
-static void sift_down(log_cursor *heap, size_t count, size_t at) {
-    const log_cursor moving = heap[at];
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        const log_cursor *left = &heap[child], *right = left + 1;
-        if (child + 1 < count && (right->moment < left->moment ||
-                                  (right->moment == left->moment && right->next < left->next)))
-            child++;
-        if (moving.moment < heap[child].moment ||
-            (moving.moment == heap[child].moment && moving.next < heap[child].next))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moving;
-}
-
-/* Merges the threads' operations by time. A tie goes to the lower location. */
-static void apply_log(tc_process_reader *reader) {
-    const tc_operation *log = reader->scan.log.items;
-    log_cursor *heap = TC_NEW(log_cursor, reader->log_ends.count);
-    size_t count = 0;
-    for (size_t t = 0, start = 0; t < reader->log_ends.count; start = reader->log_ends.items[t++])
-        if (start < reader->log_ends.items[t])
-            heap[count++] = (log_cursor){moment_of(&log[start]), start, reader->log_ends.items[t]};
-    for (size_t at = count / 2; at-- > 0;)
-        sift_down(heap, count, at);
-    while (count) {
-        tc_ledger_apply(&reader->ledger, &log[heap->next++]);
-        if (heap->next < heap->end)
-            heap->moment = moment_of(&log[heap->next]);
-        else
-            *heap = heap[--count];
-        sift_down(heap, count, 0);
-    }
-    tc_free(heap);
-}
-
 static uint64_t completions_in(const uint64_t *of_kind) {
     return of_kind[TC_KIND_SEND] + of_kind[TC_KIND_ISEND_COMPLETE] + of_kind[TC_KIND_RECV] +
            of_kind[TC_KIND_IRECV] + of_kind[TC_KIND_COLLECTIVE_END] +
@@ -326,7 +260,9 @@ void tc_read_process(tc_process_reader *reader, uint32_t process) {
     begin_process(reader, process, locations);
     for (uint32_t t = 0; t < processes[process].location_count; t++)
         read_location(reader, first + t, &reader->surveyed.items[t], &locations[t]);
-    if (reader->ledger.is_threaded) apply_log(reader);
+    if (reader->ledger.is_threaded)
+        tc_ledger_apply_logs(&reader->ledger, reader->scan.log.items, reader->log_ends.items,
+                             reader->log_ends.count);
     end_process(reader, process);
     trace->processes.items[process - trace->own_first] = reader->ledger.facts;
 }
@@ -338,18 +274,16 @@ void tc_process_reader_finish(tc_process_reader *reader, uint64_t *recorded_regi
     {
         for (int fate = 0; fate < TC_FATE_COUNT; fate++)
             scan->trace->unchecked[fate] += reader->ledger.unchecked[fate];
-        for (size_t word = 0; word < region_words(scan->definitions); word++)
+        for (size_t word = 0; word < tc_region_words(scan->definitions); word++)
             recorded_regions[word] |= scan->recorded_regions[word];
     }
     if (reader->library) OTF2_Reader_Close(reader->library);
     OTF2_EvtReaderCallbacks_Delete(reader->callbacks);
     tc_ledger_free(&reader->ledger);
-    tc_map_free(&scan->declared);
-    void *const blocks[] = {
-        scan->context_paths,    scan->recorded_regions,  scan->log.items,
-        scan->stack.items,      scan->outer_calls.items, reader->buffer.items,
-        reader->surveyed.items, reader->damage.items,    reader->log_ends.items};
-    for (size_t i = 0; i < TC_LENGTH(blocks); i++)
-        tc_free(blocks[i]);
+    tc_scan_free(scan);
+    TC_RELEASE(reader->buffer);
+    TC_RELEASE(reader->surveyed);
+    TC_RELEASE(reader->damage);
+    TC_RELEASE(reader->log_ends);
     tc_free(reader);
 }

@@ -1,6 +1,27 @@
 /* What every kind of event shares: its time, its call path, its communicator and its peer. */
 #include "reader/scan.h"
 
+void tc_scan_init(tc_scan *scan, tc_trace *trace, tc_ledger *ledger) {
+    const tc_definitions *definitions = &trace->definitions;
+    scan->trace = trace;
+    scan->definitions = definitions;
+    scan->ledger = ledger;
+    scan->recorded_regions = TC_NEW(uint64_t, tc_region_words(definitions));
+    scan->latest = TC_FOREVER;
+    if (!definitions->has_range) return;
+    scan->earliest = definitions->start - (definitions->start > 0);
+    scan->latest = tc_saturating_add(tc_saturating_add(definitions->start, definitions->length), 1);
+}
+
+void tc_scan_free(tc_scan *scan) {
+    tc_free(scan->context_paths);
+    tc_free(scan->recorded_regions);
+    tc_map_free(&scan->declared);
+    TC_RELEASE(scan->log);
+    TC_RELEASE(scan->stack);
+    TC_RELEASE(scan->outer_calls);
+}
+
 void tc_scan_begin_location(tc_scan *scan, uint32_t location, uint64_t *budget) {
     scan->location = location;
     scan->budget = budget;

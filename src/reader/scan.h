@@ -61,13 +61,17 @@ typedef struct {
     uint64_t first_time, last_time, previous_time;
     TC_ARRAY(tc_frame) stack;
     tc_open_call call;
-    TC_ARRAY(tc_open_call)
-    outer_calls; /* A callback of the program may call MPI from within MPI. */
+    /* A callback of the program may call MPI from within MPI. */
+    TC_ARRAY(tc_open_call) outer_calls;
     uint64_t collective_began;
     uint32_t sampled_context;
     uint64_t sampled_at, mpi_ticks;
     bool was_paused;
 } tc_scan;
+
+/* `*scan` is all zero. */
+void tc_scan_init(tc_scan *scan, tc_trace *trace, tc_ledger *ledger);
+void tc_scan_free(tc_scan *scan);
 
 void tc_scan_begin_location(tc_scan *scan, uint32_t location, uint64_t *budget);
 void tc_scan_end_location(tc_scan *scan, uint64_t events, bool is_whole);

@@ -14,8 +14,8 @@ typedef struct {
     uint32_t receives_before; /* Its place in the process's posting order. */
     tc_fate excuse;           /* What a record becomes when its partner lies in the gap. */
     tc_event edge;            /* The event at which it begins, or else the one at which it ends. */
-    uint32_t
-        receives_by_end; /* With those that other threads, or hidden calls, posted meanwhile. */
+    /* `receives_before`, with those that other threads, or hidden calls, posted meanwhile. */
+    uint32_t receives_by_end;
 } tc_gap;
 
 /* A receive whose envelope the trace does not give. It may have taken any one message. */

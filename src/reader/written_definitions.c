@@ -185,6 +185,11 @@ const tc_written *tc_written_world(const tc_written_definitions *written, uint8_
     return NULL;
 }
 
+const tc_written *tc_written_ranks(const tc_written_definitions *written) {
+    const tc_written *mpi = tc_written_world(written, OTF2_PARADIGM_MPI);
+    return mpi ? mpi : tc_written_world(written, OTF2_PARADIGM_SHMEM);
+}
+
 void tc_written_free(tc_written_definitions *written) {
     for (int kind = 0; kind < TC_WRITTEN_KIND_COUNT; kind++) {
         TC_RELEASE(written->lists[kind]);

@@ -77,6 +77,9 @@ const char *tc_written_name(const tc_written_definitions *written, uint32_t stri
 /* The paradigm's list of locations, or NULL. */
 const tc_written *tc_written_world(const tc_written_definitions *written, uint8_t paradigm);
 
+/* The list that gives the report its ranks: MPI's, or else OpenSHMEM's, or NULL. */
+const tc_written *tc_written_ranks(const tc_written_definitions *written);
+
 /* Fills `processes`, `locations` and `node_names`. Returns the process of each written location,
  * to be freed. */
 uint32_t *tc_resolve_processes(tc_written_definitions *written);
