@@ -15,7 +15,7 @@ int main(int argc, char **argv) {
     if (tc_parse_options(argv, isatty(STDOUT_FILENO), &options, &err) != TC_OK)
         status = tc_report_failure(&options, &(tc_run_state){.is_usage_error = true}, err.message);
     else
-        status = options.command >= TC_EXPLAIN ? tc_run_help(&options) : tc_supervise(&options);
+        status = tc_needs_archive(&options) ? tc_supervise(&options) : tc_run_help(&options);
     tc_options_free(&options);
     return status;
 }

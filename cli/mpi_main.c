@@ -29,9 +29,8 @@ static void end_with_failure(const tc_error *err) {
 /* After a crash nothing can be trusted to reach the others. The launcher ends them when this worker
  * exits, and the alarm ends this one if even cleaning up hangs. */
 static void end_on_signal(int number) {
-    static const char message[] =
-        "tracecheck: a worker crashed, most likely on a garbled file: copy "
-        "the archive again, or record again\n";
+    static const char message[] = "tracecheck: a worker crashed, most likely on a garbled file: "
+                                  "copy the archive again, or record again\n";
     const bool is_crash = number != SIGINT && number != SIGTERM;
     signal(number, SIG_DFL);
     alarm(5);
@@ -55,7 +54,7 @@ static int run(char **argv) {
         state.is_usage_error = true;
         tc_abandon("%s", err.message);
     }
-    if (options.command >= TC_EXPLAIN) return tc_worker_index() == 0 ? tc_run_help(&options) : 0;
+    if (!tc_needs_archive(&options)) return tc_worker_index() == 0 ? tc_run_help(&options) : 0;
     return tc_run_check(&options, &state);
 }
 

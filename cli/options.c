@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include "base/text.h"
+#include "guess.h"
 #include "reader/trace.h"
 #include "values.h"
 
@@ -229,9 +230,7 @@ static const option known_options[] = {
     {"color", .read = read_color},
 };
 
-/* Unlike getopt_long, this takes no abbreviation: a new option would break the scripts that use
- * one.
- */
+/* Unlike getopt_long, this takes no abbreviation, which a new option could make ambiguous. */
 static const option *find_option(tc_options *options, const char *argument, tc_error *err) {
     const char *name = strcmp(argument, "-h") == 0   ? "help"
                        : strcmp(argument, "-q") == 0 ? "quiet"
@@ -304,7 +303,7 @@ tc_status tc_parse_options(char **argv, bool on_terminal, tc_options *options, t
     if (status == TC_OK && options->mend_folder && options->command == TC_LIST_COMMUNICATORS)
         return tc_fail(err, TC_BAD_USAGE,
                        "--mend needs the check, which --list-communicators skips");
-    if (status == TC_OK && !options->archive && options->command <= TC_LIST_COMMUNICATORS)
+    if (status == TC_OK && !options->archive && tc_needs_archive(options))
         return tc_fail(err, TC_BAD_USAGE,
                        "give an archive, as in: tracecheck traces.otf2. See tracecheck --help");
     return status;
@@ -316,12 +315,4 @@ void tc_options_free(tc_options *options) {
     TC_RELEASE(options->declarations);
     TC_RELEASE(options->gate.levels);
     tc_arena_free(&options->arena);
-}
-
-tc_style tc_style_for(const tc_options *options, FILE *stream) {
-    const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    const bool suits = isatty(fileno(stream)) && !(no_color && *no_color) &&
-                       !(terminal && strcmp(terminal, "dumb") == 0);
-    return (tc_style){options->color == TC_COLOR_AUTO ? suits : options->color == TC_COLOR_ALWAYS,
-                      options->verbose};
 }

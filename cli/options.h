@@ -7,6 +7,7 @@
 
 enum { TC_MOST_OUTPUTS = 64 };
 
+/* Of two that are asked for, the later in this list is carried out. */
 typedef enum {
     TC_CHECK,
     TC_LIST_COMMUNICATORS,
@@ -54,6 +55,8 @@ typedef struct {
 tc_status tc_parse_options(char **argv, bool on_terminal, tc_options *options, tc_error *err);
 void tc_options_free(tc_options *options);
 
-tc_style tc_style_for(const tc_options *options, FILE *stream);
+static inline bool tc_needs_archive(const tc_options *options) {
+    return options->command == TC_CHECK || options->command == TC_LIST_COMMUNICATORS;
+}
 
 #endif

@@ -12,7 +12,9 @@
 #include "mend/mend.h"
 #include "output_file.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void *allocate_json(size_t size) {
     return tc_alloc(size, 1);
@@ -51,6 +53,14 @@ static void write_pairs(const tc_options *options, const tc_facts *facts, tc_run
     if (file.stream) require(tc_output_close(&file, &err), &err, state);
 }
 
+static tc_style style_for(const tc_options *options, FILE *stream) {
+    const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    const bool suits = isatty(fileno(stream)) && !(no_color && *no_color) &&
+                       !(terminal && strcmp(terminal, "dumb") == 0);
+    return (tc_style){options->color == TC_COLOR_AUTO ? suits : options->color == TC_COLOR_ALWAYS,
+                      options->verbose};
+}
+
 /* Regular files go first: if one fails, a pipe can still get the verdict `error` in its place. */
 static void write_reports(const tc_options *options, const tc_report *report, tc_run_state *state) {
     tc_error err;
@@ -64,10 +74,10 @@ static void write_reports(const tc_options *options, const tc_report *report, tc
             require(write_output(options, i, report, &err), &err, state);
         }
     }
-    options->format->write(stdout, report, tc_style_for(options, stdout));
+    options->format->write(stdout, report, style_for(options, stdout));
     require(tc_flush_standard_output(&err), &err, state);
     if (!options->quiet && options->format->write != tc_write_text)
-        tc_write_brief(stderr, report, tc_style_for(options, stderr));
+        tc_write_brief(stderr, report, style_for(options, stderr));
 }
 
 static bool needs_pictures(const tc_options *options) {

@@ -17,15 +17,4 @@ tc_status tc_parse_choice(const char *text, const char *choices, int *choice, tc
 tc_status tc_parse_assignment(const char *text, const char *example, tc_arena *arena,
                               const char **key, const char **value, tc_error *err);
 
-/* Keeps the candidate that is fewest typing errors from `typed`, if any is near. Starts as
- * {.typed = ...}. */
-typedef struct {
-    const char *typed, *nearest;
-    size_t distance;
-} tc_guess;
-void tc_guess_consider(tc_guess *guess, const char *candidate);
-
-/* ". Did you mean `x`?" or ".". */
-const char *tc_guess_phrase(const tc_guess *guess, const char *prefix, tc_arena *arena);
-
 #endif

@@ -70,11 +70,10 @@ static tc_status add_finding(tc_baseline *baseline, json_t *finding, size_t inde
     if (json_unpack_ex(finding, &problem, 0, "{s:s, s:s, s:s, s:F, s:s, s?s}", "rule", &rule,
                        "fingerprint", &fingerprint, "severity", &severity, "count", &count, "ranks",
                        &ranks, "message", &message) != 0)
-        return tc_fail(
-            err, TC_BAD_INPUT,
-            "finding %zu needs `rule`, `fingerprint`, `severity`, `ranks` and `message` as "
-            "text, and `count` as a number (%s). " MAKE_ONE,
-            index + 1, problem.text);
+        return tc_fail(err, TC_BAD_INPUT,
+                       "finding %zu needs `rule`, `fingerprint`, `severity`, `ranks` and `message` "
+                       "as text, and `count` as a number (%s). " MAKE_ONE,
+                       index + 1, problem.text);
     if (isnan(count_ranks(ranks)))
         return tc_fail(err, TC_BAD_INPUT,
                        "finding %zu has the ranks `%s`, not a list such as 0-3,7", index + 1,
