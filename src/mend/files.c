@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FIRST_EVENT_KIND = 10, FIRST_EVENT_AT = 2, LAST_EVENT_AT = 10 };
+enum { FIRST_EVENT_AT = 2, LAST_EVENT_AT = 10 };
 
 typedef struct {
     const char *path;
@@ -110,7 +110,7 @@ int tc_copy_events(const char *from, const char *to, size_t chunk_size, uint64_t
             const size_t size =
                 at < chunk.count ? tc_record_size(chunk.items, chunk.count, at, TC_EVENT_FILE) : 0;
             if (!size || size > chunk.count - at) refuse_changed(from);
-            next += chunk.items[at] >= FIRST_EVENT_KIND;
+            next += chunk.items[at] >= TC_KIND_FIRST_EVENT;
             at += size;
         }
         chunk.count = at;

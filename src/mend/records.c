@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { PADDING = 0, END_OF_BUFFER = 1, END_OF_FILE = 2, WIDE = 0xff };
-
 tc_record_file tc_load_records(const char *path, size_t chunk_size) {
     tc_record_file file = {.chunk_size = chunk_size, .order = TC_LITTLE_ENDIAN};
     const bool exists = tc_load_file(path, &file.bytes);
@@ -26,7 +24,7 @@ bool tc_next_record(tc_record_file *file, tc_fields *record) {
     file->left--;
     size_t start = file->at - file->at % file->chunk_size;
     if (file->at == start) file->at += TC_CHUNK_HEADER_SIZE;
-    while (file->bytes.items[file->at] == PADDING) {
+    while (file->bytes.items[file->at] == TC_PADDING) {
         start += file->chunk_size;
         file->at = start + TC_CHUNK_HEADER_SIZE;
     }
@@ -34,7 +32,8 @@ bool tc_next_record(tc_record_file *file, tc_fields *record) {
     const size_t size = tc_record_size(file->bytes.items + start,
                                        TC_MIN(file->chunk_size, file->bytes.count - start),
                                        file->at - start, TC_DEFINITION_FILE);
-    *record = (tc_fields){bytes + (bytes[1] == WIDE ? 10 : 2), bytes + size, bytes[0], file->order};
+    *record =
+        (tc_fields){bytes + (bytes[1] == TC_WIDE ? 10 : 2), bytes + size, bytes[0], file->order};
     file->at += size;
     return true;
 }
@@ -65,11 +64,6 @@ const char *tc_take_text(tc_fields *fields) {
     return end ? (const char *)text : "";
 }
 
-void tc_store(uint8_t *bytes, uint64_t value, size_t size, uint8_t order) {
-    for (size_t i = 0; i < size; i++)
-        bytes[order == TC_BIG_ENDIAN ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
-}
-
 static void append(tc_bytes *out, uint64_t value, size_t size, uint8_t order) {
     uint8_t bytes[8];
     tc_store(bytes, value, size, order);
@@ -82,7 +76,7 @@ void tc_put_byte(tc_record_writer *writer, uint8_t value) {
 
 void tc_put_number(tc_record_writer *writer, uint64_t value) {
     const uint8_t size = (uint8_t)(value ? 8 - __builtin_clzll(value) / 8 : 0);
-    tc_put_byte(writer, value == UINT64_MAX ? WIDE : size);
+    tc_put_byte(writer, value == UINT64_MAX ? TC_WIDE : size);
     if (value != UINT64_MAX) append(&writer->fields, value, size, writer->order);
 }
 
@@ -99,7 +93,7 @@ static void make_room(tc_bytes *out, size_t size, size_t used, size_t chunk_size
                       uint64_t events) {
     if (used && used + size < chunk_size) return;
     for (; used && used < chunk_size; used++)
-        TC_PUSH(*out, PADDING);
+        TC_PUSH(*out, TC_PADDING);
     TC_PUSH(*out, TC_CHUNK_HEADER);
     TC_PUSH(*out, order);
     append(out, events + 1, 8, order);
@@ -108,18 +102,18 @@ static void make_room(tc_bytes *out, size_t size, size_t used, size_t chunk_size
 
 void tc_end_chunks(tc_bytes *out, size_t used, size_t chunk_size, uint8_t order, uint64_t events) {
     make_room(out, 1, used, chunk_size, order, events);
-    TC_PUSH(*out, END_OF_FILE);
-    TC_PUSH(*out, END_OF_BUFFER);
+    TC_PUSH(*out, TC_END_OF_FILE);
+    TC_PUSH(*out, TC_END_OF_BUFFER);
 }
 
 void tc_end_record(tc_record_writer *writer, tc_fields rest) {
     if (rest.next != rest.end) TC_APPEND(writer->fields, rest.next, (size_t)(rest.end - rest.next));
     const size_t length = writer->fields.count;
-    make_room(&writer->bytes, length + (length < WIDE ? 2 : 10),
+    make_room(&writer->bytes, length + (length < TC_WIDE ? 2 : 10),
               writer->bytes.count % writer->chunk_size, writer->chunk_size, writer->order, 0);
     TC_PUSH(writer->bytes, rest.kind);
-    TC_PUSH(writer->bytes, (uint8_t)TC_MIN(length, WIDE));
-    if (length >= WIDE) append(&writer->bytes, length, 8, writer->order);
+    TC_PUSH(writer->bytes, (uint8_t)TC_MIN(length, TC_WIDE));
+    if (length >= TC_WIDE) append(&writer->bytes, length, 8, writer->order);
     TC_APPEND(writer->bytes, writer->fields.items, length);
     writer->fields.count = 0;
     writer->records++;

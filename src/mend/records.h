@@ -51,7 +51,4 @@ int tc_save_records(tc_record_writer *writer, const char *path);
 /* Adds the end mark to a file's last chunk, of which `used` bytes are taken. */
 void tc_end_chunks(tc_bytes *out, size_t used, size_t chunk_size, uint8_t order, uint64_t events);
 
-/* The lowest `size` bytes of the value. */
-void tc_store(uint8_t *bytes, uint64_t value, size_t size, uint8_t order);
-
 #endif

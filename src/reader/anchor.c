@@ -20,7 +20,7 @@ enum {
     DEFINITION_COUNT_AT = 38,
     STRINGS_AT = 46,
 };
-enum { NEWEST_ANCHOR_VERSION = 3, END_OF_FILE = 2, ZLIB_COMPRESSION = 2 };
+enum { NEWEST_ANCHOR_VERSION = 3, ZLIB_COMPRESSION = 2 };
 
 bool tc_looks_like_anchor(const uint8_t *bytes, size_t size) {
     return size >= MAGIC_AT + sizeof magic && memcmp(bytes + MAGIC_AT, magic, sizeof magic) == 0;
@@ -68,7 +68,7 @@ tc_damage_cause tc_parse_anchor(const uint8_t *bytes, size_t size, tc_anchor *an
     anchor->snapshots_at = layout >= 3 ? at : 0;
     if (layout >= 3) at += 8; /* The numbers of snapshots and thumbnails. */
     if (at >= size) return TC_TRUNCATED;
-    if (layout <= NEWEST_ANCHOR_VERSION && bytes[at] != END_OF_FILE) return TC_CORRUPT;
+    if (layout <= NEWEST_ANCHOR_VERSION && bytes[at] != TC_END_OF_FILE) return TC_CORRUPT;
     anchor->creator = (const char *)bytes + creator_at;
     return TC_SOUND;
 }
@@ -83,13 +83,11 @@ int tc_write_stand_in_anchor(const char *path, const tc_anchor *anchor) {
                                  [LIBRARY_VERSION_AT] = 3,
                                  [SUBSTRATE_AT] = OTF2_SUBSTRATE_POSIX,
                                  [COMPRESSION_AT] = OTF2_COMPRESSION_NONE,
-                                 [END_AT] = END_OF_FILE,
+                                 [END_AT] = TC_END_OF_FILE,
                                  1};
     memcpy(bytes + MAGIC_AT, magic, sizeof magic);
-    for (int i = 0; i < 8; i++) {
-        bytes[EVENT_CHUNK_AT + i] = (uint8_t)(anchor->event_chunk >> 8 * i);
-        bytes[DEFINITION_CHUNK_AT + i] = (uint8_t)(anchor->definition_chunk >> 8 * i);
-    }
+    tc_store(bytes + EVENT_CHUNK_AT, anchor->event_chunk, 8, TC_LITTLE_ENDIAN);
+    tc_store(bytes + DEFINITION_CHUNK_AT, anchor->definition_chunk, 8, TC_LITTLE_ENDIAN);
     FILE *file = fopen(path, "wb");
     if (!file) return errno;
     const bool written = fwrite(bytes, sizeof bytes, 1, file) == 1;

@@ -7,13 +7,9 @@
 #include <unistd.h>
 
 enum {
-    PADDING = 0,
-    END_OF_BUFFER = 1,
-    END_OF_FILE = 2,
     FIRST_DEFINITION = 5,
     TIMESTAMP = 5,
     ATTRIBUTE_LIST = 6,
-    FIRST_EVENT = 10,
     ENTER = 12,
     LEAVE = 13,
     METRIC = 31,
@@ -21,7 +17,6 @@ enum {
     /* Later versions add kinds one by one, so anything far past today's 92 is garbage. */
     LAST_PLAUSIBLE_EVENT = 127,
     TIMESTAMP_SIZE = 9,
-    WIDE = 0xff,
     /* Nearly all events are shorter than this, and so is the padding where one no longer fits. */
     LONG_EVENT = 64,
     LONG_PADDING = 4 * LONG_EVENT,
@@ -47,28 +42,33 @@ uint64_t tc_load_u64(const uint8_t *bytes, uint8_t order) {
     return value;
 }
 
+void tc_store(uint8_t *bytes, uint64_t value, size_t size, uint8_t order) {
+    for (size_t i = 0; i < size; i++)
+        bytes[order == TC_BIG_ENDIAN ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
+}
+
 static bool is_header(const uint8_t *bytes) {
     return bytes[0] == TC_CHUNK_HEADER &&
            (bytes[1] == TC_LITTLE_ENDIAN || bytes[1] == TC_BIG_ENDIAN);
 }
 
 static bool is_counted(chunk_view chunk, uint8_t kind) {
-    return chunk.kind == TC_DEFINITION_FILE || kind >= FIRST_EVENT;
+    return chunk.kind == TC_DEFINITION_FILE || kind >= TC_KIND_FIRST_EVENT;
 }
 
 /* The size of the record at `at`. It is 0 where none begins, and may reach past the chunk. */
 static inline size_t record_size(chunk_view chunk, size_t at) {
     const uint8_t kind = chunk.bytes[at];
     if (chunk.kind == TC_EVENT_FILE && kind == TIMESTAMP) return TIMESTAMP_SIZE;
-    if (chunk.kind == TC_EVENT_FILE ? kind < FIRST_EVENT && kind != ATTRIBUTE_LIST
+    if (chunk.kind == TC_EVENT_FILE ? kind < TC_KIND_FIRST_EVENT && kind != ATTRIBUTE_LIST
                                     : kind < FIRST_DEFINITION)
         return 0;
     if (at + 1 == chunk.size) return 2;
     const uint8_t length = chunk.bytes[at + 1];
     if (length <= 8) return 2U + length;
     if (chunk.kind == TC_EVENT_FILE && kind < 32 && bare_kinds >> kind & 1)
-        return length == WIDE ? 2 : 0;
-    if (length != WIDE) return 2U + length;
+        return length == TC_WIDE ? 2 : 0;
+    if (length != TC_WIDE) return 2U + length;
     if (chunk.size - at < 10) return 10;
     const uint64_t wide = tc_load_u64(chunk.bytes + at + 2, chunk.bytes[1]);
     return wide > TC_LARGEST_CHUNK ? 0 : 10 + (size_t)wide;
@@ -158,8 +158,8 @@ static prefix trusted_prefix(chunk_view chunk, size_t stop, tc_damage_cause *dam
 }
 
 static bool has_end_mark(chunk_view chunk) {
-    return chunk.bytes[chunk.size - 2] == END_OF_FILE &&
-           chunk.bytes[chunk.size - 1] == END_OF_BUFFER;
+    return chunk.bytes[chunk.size - 2] == TC_END_OF_FILE &&
+           chunk.bytes[chunk.size - 1] == TC_END_OF_BUFFER;
 }
 
 static bool is_padding(chunk_view chunk, size_t at, size_t chunk_size) {
@@ -189,11 +189,11 @@ bool tc_walk_chunk(const uint8_t *bytes, size_t size, uint64_t offset, tc_file_k
 
     tc_damage_cause damage = TC_CORRUPT;
     if (stop == size || record_size(chunk, stop) ||
-        (bytes[stop] == END_OF_FILE && stop + 1 == size)) {
+        (bytes[stop] == TC_END_OF_FILE && stop + 1 == size)) {
         if (is_last && records <= promised) damage = TC_TRUNCATED;
-    } else if (records == promised && bytes[stop] == END_OF_FILE) {
-        if (bytes[stop + 1] == END_OF_BUFFER) damage = TC_SOUND;
-    } else if (records == promised && bytes[stop] == PADDING &&
+    } else if (records == promised && bytes[stop] == TC_END_OF_FILE) {
+        if (bytes[stop + 1] == TC_END_OF_BUFFER) damage = TC_SOUND;
+    } else if (records == promised && bytes[stop] == TC_PADDING &&
                (has_events || skip_zeros(chunk, stop) == size)) {
         if (!is_last)
             damage = TC_SOUND;
@@ -210,7 +210,7 @@ bool tc_walk_chunk(const uint8_t *bytes, size_t size, uint64_t offset, tc_file_k
     framing->records += whole.records;
     if (whole.records) framing->whole_bytes = offset + whole.end;
     framing->damage = damage;
-    return damage == TC_SOUND && bytes[stop] == PADDING;
+    return damage == TC_SOUND && bytes[stop] == TC_PADDING;
 }
 
 /* Gives the errno, or 0 with `*size` set to what was there. */

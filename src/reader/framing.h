@@ -7,6 +7,17 @@
 
 enum { TC_SMALLEST_CHUNK = 256 << 10, TC_LARGEST_CHUNK = 16 << 20, TC_CHUNK_HEADER_SIZE = 18 };
 
+/* The bytes that mark a chunk's parts, and its byte order. */
+enum { TC_PADDING = 0, TC_END_OF_BUFFER = 1, TC_END_OF_FILE = 2, TC_CHUNK_HEADER = 3 };
+enum { TC_LITTLE_ENDIAN = 0x42, TC_BIG_ENDIAN = 0x23 };
+
+/* In place of a record's length: eight bytes of length follow. In place of a number: all bits set.
+ */
+enum { TC_WIDE = 0xff };
+
+/* Lower kinds in an event file are timestamps and attributes. */
+enum { TC_KIND_FIRST_EVENT = 10 };
+
 typedef enum { TC_SOUND, TC_MISSING, TC_TRUNCATED, TC_CORRUPT, TC_UNFINISHED } tc_damage_cause;
 typedef enum { TC_EVENT_FILE, TC_DEFINITION_FILE } tc_file_kind;
 
@@ -58,6 +69,7 @@ size_t tc_infer_chunk_size(const char *path, tc_file_kind kind);
 /* The 64-bit integer at `bytes`. `order` is the second byte of the file. */
 uint64_t tc_load_u64(const uint8_t *bytes, uint8_t order);
 
-enum { TC_CHUNK_HEADER = 0x03, TC_LITTLE_ENDIAN = 0x42, TC_BIG_ENDIAN = 0x23 };
+/* Stores the lowest `size` bytes of the value. */
+void tc_store(uint8_t *bytes, uint64_t value, size_t size, uint8_t order);
 
 #endif

@@ -39,6 +39,7 @@ tc_process_reader *tc_process_reader_new(tc_trace *trace, uint32_t examples, boo
     tc_set_region_callbacks(reader->callbacks);
     tc_set_message_callbacks(reader->callbacks);
     tc_set_collective_callbacks(reader->callbacks);
+    tc_set_one_sided_callbacks(reader->callbacks);
     tc_set_other_callbacks(reader->callbacks);
     return reader;
 }

@@ -79,6 +79,7 @@ void tc_scan_end_location(tc_scan *scan, uint64_t events, bool is_whole);
 void tc_set_region_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 void tc_set_message_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 void tc_set_collective_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+void tc_set_one_sided_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 void tc_set_other_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 
 TC_OUT_OF_LINE void tc_scan_odd_time(tc_scan *scan, uint64_t time, uint64_t number);
