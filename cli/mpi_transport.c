@@ -59,8 +59,7 @@ static void *exchange(const tc_parcel *parcels, size_t *arrived) {
     char *result = TC_NEW(char, total_in);
     char *out = TC_NEW(char, TC_MIN(total_out, room));
     char *in = TC_NEW(char, TC_MIN(total_in, room));
-    /* Most workers talk to a few neighbours, so a round is divided among those and not among all.
-     */
+    /* Most workers talk to a few neighbours, so a round is divided among only those. */
     const size_t peers = (size_t)agree(TC_MAX(peers_out, peers_in), NULL);
     const size_t piece = room / TC_MAX(peers, 1);
 

@@ -104,8 +104,7 @@ tc_status tc_output_open(const char *path, tc_output_file *file, tc_error *err) 
     return file->stream ? TC_OK : finish(file, errno, err);
 }
 
-/* The errno of a failed write may be long gone, and another thread's, so one more write finds it.
- */
+/* The errno of a failed write may be gone, or another thread's, so one more write finds it. */
 static int failure_of(FILE *stream) {
     if (ferror(stream)) fputc('\n', stream);
     return fflush(stream) != 0 ? errno : ferror(stream) ? EIO : 0;

@@ -115,8 +115,7 @@ void tc_tally_oddities(tc_tallies *tallies, tc_oddity_kind kind, uint32_t cause,
         }
 }
 
-/* Each worker's tallies travel as four flat arrays. The pointers in the first mean nothing there.
- */
+/* Each worker's tallies travel as four flat arrays. The pointers in the first go stale. */
 static void send_to_worker_0(tc_tallies *tallies) {
     TC_ARRAY(tc_tally) heads = {0};
     tc_tally bodies = {0};

@@ -17,7 +17,7 @@ static inline tc_key tc_key_of_archive(uint32_t cause) {
 typedef struct {
     tc_event at, partner;
     tc_event rival, rival_partner; /* A second message, where the finding is about two. */
-    size_t index;                  /* Into one of worker 0's lists, as the rule knows. */
+    size_t index;                  /* The rule's own, mostly into a list on worker 0. */
 } tc_sighting;
 
 /* A value that all occurrences share, or TC_MIXED. */

@@ -41,8 +41,7 @@ static int64_t surplus(const walk *w) {
     return (int64_t)(w->n - w->i) - (int64_t)(w->m - w->j);
 }
 
-/* How many of the next pairs from here would have equal lengths. Reaching both ends counts as all.
- */
+/* How many pairs from here would have equal lengths. Reaching both ends counts as all. */
 static uint32_t agreement(const walk *w, uint32_t i, uint32_t j) {
     uint32_t run = 0;
     for (; run < LOOKAHEAD && i + run < w->n && j + run < w->m; run++)

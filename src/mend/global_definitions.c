@@ -1,5 +1,4 @@
-/* The global definitions, with a new range and new event counts, and the anchor that counts them.
- */
+/* The global definitions, with a new range and event counts, and the anchor that counts them. */
 #include "mend/copy.h"
 
 #include "base/text.h"

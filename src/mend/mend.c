@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static tc_status cannot_write(const char *folder, int failure, tc_error *err) {
     return tc_fail(err, TC_BAD_OUTPUT, "cannot write `%s`: %s%s", folder, strerror(failure),

@@ -6,8 +6,7 @@ static uint32_t rank_at_step(uint64_t id, uint64_t step) {
     return (uint32_t)(id / step);
 }
 
-/* The number of ranks if this step yields ranks 0, 1, 2, ... with none left out, and otherwise 0.
- */
+/* The number of ranks if this step yields ranks 0, 1, 2, ... with none left out, or else 0. */
 static size_t ranks_at_step(const tc_location_file *files, size_t count, uint64_t step) {
     tc_indices ranks = {0};
     for (size_t i = 0; i < count; i++)

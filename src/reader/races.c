@@ -1,5 +1,4 @@
-/* Finds the calls of different threads that overlap on one channel. MPI may order them either way.
- */
+/* Finds the calls of different threads that overlap on one channel. MPI does not order them. */
 #include "reader/ledger.h"
 
 /* The latest end of any call on a channel, and the latest of any other thread's. */

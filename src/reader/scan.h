@@ -150,8 +150,7 @@ static inline bool tc_scan_expects(tc_scan *scan, int kind) {
 }
 
 /* Looks up the operation's communicator or window. Where it cannot be used, this sets the fate,
- * notes the oddity and gives NULL. Otherwise `*peers` is the group in which peers have their ranks.
- */
+ * notes the oddity and gives NULL. Otherwise `*peers` is the group that ranks refer to. */
 const tc_comm *tc_scan_comm(tc_scan *scan, tc_operation *operation, uint32_t id, bool is_window,
                             const tc_group **peers);
 

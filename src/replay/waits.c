@@ -155,8 +155,7 @@ static void link_all(const tc_replay *replay, tc_view view, edges *for_worker_0)
     tc_free(block_starts);
 }
 
-/* Clearing the last view's array is cheaper than faulting in a new one, and all threads can help.
- */
+/* Clearing the last view's array is cheaper than faulting in a new one, and all threads help. */
 static uint32_t *cleared(uint32_t *array, size_t count) {
     if (!array) array = TC_NEW(uint32_t, count);
 #pragma omp parallel for schedule(static)

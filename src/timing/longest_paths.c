@@ -1,6 +1,5 @@
 /* Bellman-Ford with Tarjan's subtree disassembly: when a value rises, all that was derived from it
- * is dropped. That spots a cycle at once, and keeps a long chain of ranks from costing its square.
- */
+ * is dropped. That spots a cycle at once, and keeps a chain of ranks from costing its square. */
 #include "timing/longest_paths.h"
 
 tc_path_graph tc_path_graph_new(const tc_constraints *system, int64_t slack, bool reversed) {

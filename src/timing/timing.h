@@ -38,8 +38,7 @@ static inline bool tc_is_early(const tc_record *send, const tc_record *receive) 
 /* `left` ended before `awaited`, on which it depends, began. */
 typedef void tc_early_visitor(void *context, const tc_record *left, const tc_record *awaited);
 
-/* The most by which a member leaves instance k too early, or 0. `offsets` and `visit` may be NULL.
- */
+/* The most by which a member leaves instance k early, or 0. `offsets` and `visit` may be NULL. */
 uint64_t tc_instance_earliness(const tc_block *block, uint32_t k, const int64_t *offsets,
                                tc_early_visitor *visit, void *context);
 

@@ -71,8 +71,7 @@ static inline bool tc_has_sender(const tc_trace *trace, const tc_record *receive
     return receive->fate < TC_UNCHECKED_RANK && receive->peer < trace->processes.count;
 }
 
-/* The layers in which a record is at fault, as bits. Only a paired receive comes with its `send`.
- */
+/* The layers in which a record is at fault, as bits. Only a paired receive has a `send`. */
 static inline uint32_t tc_faults_of(const tc_record *record, const tc_record *send) {
     /* The near misses and strays are copies, or point here, so each is met once in its inbox. */
     if (tc_is_pending(record->fate) || record->fate == TC_PENDING_ELSEWHERE)

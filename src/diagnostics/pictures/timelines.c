@@ -1,6 +1,5 @@
 /* Finds the messages and collectives around each finding. Worker 0 says where to look, and the
- * owner of each lane looks. Records are nearly in the order of time, so a search finds the place.
- */
+ * owner of each lane looks. Records are nearly in the order of time, so a search finds them. */
 #include "base/workers.h"
 #include "diagnostics/pictures/pictures.h"
 
@@ -81,8 +80,7 @@ static const tc_record *last_before(const tc_record *records, uint32_t count, ui
     return &records[place ? place - 1 : 0];
 }
 
-/* Whom the process last heard from and wrote to, each plus 1. Either stays 0 where there is none.
- */
+/* Whom the process last heard from and wrote to, each plus 1. 0 stands for nobody. */
 static void find_companions(const tc_trace *trace, uint32_t process, uint64_t time,
                             uint64_t *companions) {
     const tc_activity *activity = &trace->activities[process - trace->own_first];

@@ -1,5 +1,4 @@
-/* The rules about an archive's form. They do not affect the check, but may trouble other readers.
- */
+/* The rules about flaws in an archive's form, which trouble only other readers. */
 #include "base/workers.h"
 #include "diagnostics/draft.h"
 

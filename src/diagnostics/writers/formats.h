@@ -28,8 +28,7 @@ const tc_output_format *tc_format_named(const char *name);
 tc_writer tc_write_json, tc_write_text;
 tc_writer tc_write_sarif, tc_write_junit, tc_write_codequality, tc_write_prometheus;
 
-/* The three totals and a line for each of the first findings, for when the report goes elsewhere.
- */
+/* The three totals and a line for each of the first findings, when the report goes elsewhere. */
 tc_writer tc_write_brief;
 
 #endif

@@ -1,5 +1,4 @@
-/* The data of one finding on the page. Times count from its first step, which keeps their digits.
- */
+/* The data of one finding on the page. Times count from its first step, to keep their digits. */
 #include "diagnostics/writers/html.h"
 #include "diagnostics/writers/json.h"
 #include "reader/collective_calls.h"
