@@ -11,8 +11,7 @@ enum { TC_SMALLEST_CHUNK = 256 << 10, TC_LARGEST_CHUNK = 16 << 20, TC_CHUNK_HEAD
 enum { TC_PADDING = 0, TC_END_OF_BUFFER = 1, TC_END_OF_FILE = 2, TC_CHUNK_HEADER = 3 };
 enum { TC_LITTLE_ENDIAN = 0x42, TC_BIG_ENDIAN = 0x23 };
 
-/* In place of a record's length: eight bytes of length follow. In place of a number: all bits set.
- */
+/* As a length: eight bytes of length follow. As a number: all its bits are set. */
 enum { TC_WIDE = 0xff };
 
 /* Lower kinds in an event file are timestamps and attributes. */
