@@ -209,6 +209,17 @@ class Definitions(Mending):
         self.assertIn("SITE::QUEUE", definitions_of(archive))
         self.assertTrue(definitions_of(self.mended) == definitions_of(archive))
 
+    def test_the_date_moves_with_the_start(self):
+        def start_and_nanoseconds(folder):
+            return map(int, re.search(r"Global Offset: (\d+), .*Date: [^.]*\.(\d{9})",
+                                      otf2("otf2-print", "-G", anchor_in(folder))).groups())
+
+        archive = self.build("behind-dated")
+        self.mend(archive)
+        (start, date), (new_start, new_date) = map(start_and_nanoseconds, (archive, self.mended))
+        self.assertNotEqual(new_start, start)
+        self.assertEqual(new_date - date, new_start - start)
+
     def test_an_archive_without_local_definitions_stays_complete(self):
         archive = self.build("behind")
         for path in archive.glob("traces/*.def"):
@@ -263,6 +274,18 @@ class Markers(Mending):
         for when, text in ((moved, "on 2"), (moved, "in 2"), (ticks, "all")):
             self.assertRegex(self.markers(), f"Time: {when}, Duration:? 9, .*\"{text}\"")
         self.assertEqual(self.markers().count("before mending: rank 2's clock"), 3)
+
+    def test_a_cut_marker_file_keeps_its_whole_markers(self):
+        archive = self.build("sound")
+        ticks = events_of(archive)[0][2][50]
+        otf2("otf2-marker", "--add-def", "mine", "phases", "LOW", anchor_in(archive))
+        for text in "early one", "late one":
+            otf2("otf2-marker", "--add", "mine", "phases", ticks, "GLOBAL", text,
+                 anchor_in(archive))
+        path = archive / "traces.marker"
+        os.truncate(path, path.read_bytes().index(b"late one"))
+        self.assertIn("the marker file is damaged", self.mend(archive))
+        self.assertEqual(re.findall(r"\w+ one", self.markers()), ["early one"])
 
     def test_mending_again_repeats_no_marker(self):
         self.mend(TRACES / "eztrace-unreceived")

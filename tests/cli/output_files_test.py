@@ -67,6 +67,11 @@ class OutputFiles(Case):
         self.assertEqual(verdict(self.path), "error")
         self.assertIn(run.stderr.removeprefix("tracecheck: ").strip(), self.path.read_text())
 
+    def test_a_text_file_tells_of_a_refusal(self):
+        run = tracecheck(self.folder / "absent", f"--output=text={self.path}")
+        self.assertEqual(self.path.read_text().lower(),
+                         run.stderr.replace("tracecheck: ", "error: ").lower())
+
     def test_one_output_that_fails_turns_the_others_to_error(self):
         (self.folder / "loop").symlink_to("loop")
         for bad, cause in (("absent/report", "Create its folder"), (".", "Is a directory"),

@@ -7,7 +7,7 @@ import zipfile
 
 from harness import TRACECHECK, TRACES, Case, as_killed, execute, report, tracecheck
 
-SUBSTRATE_AT, COMPRESSION_AT = 28, 29
+FORMAT_AT, VERSION_AT, SUBSTRATE_AT, COMPRESSION_AT = 8, 9, 28, 29
 
 
 def patch(path, at, value):
@@ -66,6 +66,12 @@ class Refusals(Case):
             archive = self.copy_of("blocking", str(at))
             patch(archive / "traces.otf2", at, 2)
             self.assert_refused(tracecheck(archive), words)
+
+    def test_an_archive_of_a_later_otf2(self):
+        anchor = self.copy_of("blocking") / "traces.otf2"
+        patch(anchor, FORMAT_AT, 9)
+        patch(anchor, VERSION_AT, 9)
+        self.assert_refused(tracecheck(anchor), "written by OTF2 9", "newer OTF2")
 
     def test_a_killed_job_that_wrote_sion_files(self):
         (self.folder / "traces").mkdir()

@@ -5,9 +5,11 @@ import pty
 import resource
 import signal
 import subprocess
+import unittest
 from pathlib import Path
 
-from harness import TRACECHECK, TRACES, Case, limit, tool, tracecheck
+from harness import (MPI_ENVIRONMENT, TRACECHECK, TRACECHECK_MPI, TRACES, Case, limit, tool,
+                     tracecheck)
 
 
 class Endings(Case):
@@ -78,6 +80,27 @@ class Endings(Case):
                 self.pairs.close()
 
 
+@unittest.skipUnless(TRACECHECK_MPI.exists(), "this build has no tracecheck-mpi")
+class EndingsOfAWorker(Case):
+    def end_by(self, number):
+        """Signals a lone worker while it waits for its baseline."""
+        baseline = self.folder / "baseline"
+        os.mkfifo(baseline)
+        with subprocess.Popen([TRACECHECK_MPI, TRACES / "blocking", "--baseline", baseline],
+                              env=MPI_ENVIRONMENT, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                              encoding="utf-8") as process, open(baseline, "w"):
+            process.send_signal(number)
+            output = process.communicate()
+        return subprocess.CompletedProcess([], process.returncode, *output)
+
+    def test_a_crash_is_explained(self):
+        self.assert_refused(self.end_by(signal.SIGSEGV), "a worker crashed")
+
+    def test_a_request_to_end_is_no_crash(self):
+        run = self.end_by(signal.SIGTERM)
+        self.assertEqual((run.returncode, run.stdout, run.stderr), (-signal.SIGTERM, "", ""))
+
+
 class ProgressBar(Case):
     def test_it_shows_on_a_terminal_and_is_erased_before_the_verdict(self):
         baseline = self.folder / "baseline"
@@ -130,11 +153,12 @@ class Limits(Case):
     def test_names_with_any_bytes_stay_text(self):
         archive = self.write("odd-names")
         [finding] = json.loads(tracecheck(archive).stdout)["findings"]
-        name = "caf\ufffd \x1b[2J\n\x7f\u009b%s"
+        name = "caf\ufffd \x1b[2J\n\x7f\u009b%s\u2028€"
         self.assertEqual(finding["examples"][0]["call_path"][0], name)
         self.assertEqual(finding["communicator"]["name"], name)
         for option in "--format=text", "--format=json", "--list-communicators", \
                       "--allow-overtaking=other":
             run = tracecheck(archive, option)
             shown = run.stderr + (run.stdout if option != "--format=json" else "")
-            self.assertNotRegex(shown, "[\x1b\x7f\u009b]|J\n")
+            self.assertNotRegex(shown, "[\x1b\x7f\u009b\u2028]|J\n")
+        self.assertIn(r"%s\u2028€", tracecheck(archive, "--format=text").stdout)

@@ -1,7 +1,7 @@
 """Bad use of any option gets one message and exit 2."""
 import re
 
-from harness import TRACES, Case, tracecheck
+from harness import TRACES, Case, as_killed, report, tracecheck
 
 ARCHIVE = TRACES / "blocking"
 
@@ -62,6 +62,27 @@ class Usage(Case):
     def test_one_file_cannot_take_two_outputs(self):
         run = tracecheck(ARCHIVE, "--output", "json=a", "--pairs", "a", cwd=self.folder)
         self.assert_refused(run, "two outputs")
+
+    def test_too_many_outputs(self):
+        outputs = [f"--output=json={number}" for number in range(65)]
+        self.assert_refused(tracecheck(ARCHIVE, *outputs, cwd=self.folder), "at most 64")
+        self.assertEqual(tracecheck(ARCHIVE, *outputs[1:], cwd=self.folder).returncode, 0)
+        self.assertEqual(len(list(self.folder.iterdir())), 64)
+
+    def test_listing_communicators_needs_definitions_and_mends_nothing(self):
+        run = tracecheck(ARCHIVE, "--list-communicators", "--mend", self.folder / "mended")
+        self.assert_refused(run, "--mend", "--list-communicators")
+        run = tracecheck(as_killed(self.copy_of("blocking")), "--list-communicators")
+        self.assert_refused(run, "traces.def", "not known")
+
+    def test_the_version_is_that_of_the_report(self):
+        version = report(ARCHIVE)["tool"]["version"]
+        self.assertEqual(tracecheck("--version").stdout, f"tracecheck {version}\n")
+
+    def test_one_rule_is_explained_as_among_all(self):
+        one = tracecheck("--explain", "pending-send").stdout
+        self.assertRegex(one, r"\A## `?pending-send")
+        self.assertIn(one, tracecheck("--explain", "all").stdout)
 
     def test_a_baseline_must_be_a_report(self):
         path = self.folder / "old.json"

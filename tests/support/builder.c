@@ -209,7 +209,7 @@ static void write_definitions(tc_test_trace *trace) {
     tc_test_require(OTF2_GlobalDefWriter_WriteClockProperties(
         writer, 1000000000, trace->earliest,
         setup->declared_length ? setup->declared_length : trace->latest - trace->earliest,
-        OTF2_UNDEFINED_TIMESTAMP));
+        setup->date ? setup->date : OTF2_UNDEFINED_TIMESTAMP));
     const uint32_t source_file = tc_test_string(trace, "src/solver.c");
     const uint32_t first_node_name = (uint32_t)trace->strings.count;
     for (uint32_t node = 0; node * setup->ranks_per_node < setup->ranks; node++)

@@ -34,6 +34,7 @@ typedef struct {
     uint64_t chunk_size;      /* Default: the smallest, 256 KiB. */
     uint32_t ranks_per_node;  /* Default: all on one. */
     uint64_t declared_length; /* Default: what fits the events. */
+    uint64_t date;            /* Of the first event, in nanoseconds since 1970. Default: none. */
 } tc_test_setup;
 
 tc_test_trace *tc_test_trace_new(tc_test_setup setup);

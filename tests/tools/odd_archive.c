@@ -43,7 +43,7 @@ int main(int argc, char **argv) {
     } else if (strcmp(shape, "too-deep") == 0) {
         write_nested_send(argv[2], "descend", TC_DEPTH_LIMIT);
     } else if (strcmp(shape, "odd-names") == 0) {
-        write_nested_send(argv[2], "caf\xe9 \x1b[2J\n\x7f\xc2\x9b%s", 1);
+        write_nested_send(argv[2], "caf\xe9 \x1b[2J\n\x7f\xc2\x9b%s\xe2\x80\xa8\xe2\x82\xac", 1);
     } else {
         fputs("usage: odd_archive many-messages|many-ranks|deep|too-deep|odd-names FOLDER\n",
               stderr);

@@ -167,6 +167,7 @@ int main(int argc, char **argv) {
                                                    : is_random ? 2 + pick(9)
                                                                : 4,
                                           .folder = argv[2]});
+    if (strstr(shape, "dated")) trace->setup.date = UINT64_C(1700000000500000000);
     if (strstr(shape, "offsets")) tc_test_on_local_definitions(trace, add_offsets);
     if (strstr(shape, "sloped")) tc_test_on_local_definitions(trace, add_one_slope);
     if (strstr(shape, "definitions")) tc_test_on_definitions(trace, add_definitions);

@@ -253,6 +253,33 @@ static void apex_faults_are_one_finding_each(void) {
         "0@5008; receive-before-send/clock-offset 8 at 1@21; length-mismatch/recorder 8 at 1@21"));
 }
 
+static void what_lengths_leave_over_is_a_pair_with_unequal_lengths(void) {
+    CU_ASSERT(declared_gives(TC_UNORDERED,
+                             "0: Send 1 bytes=1; Send 1 bytes=2; Send 1 bytes=3 |"
+                             "1: Recv 0 bytes=2 at=10; Recv 0 bytes=1; Recv 0 bytes=9",
+                             "1>11L 0>12L 2>13; length-mismatch 1 at 1@13"));
+    CU_ASSERT(declared_gives(TC_UNORDERED,
+                             "0: Send 1 bytes=1; Send 1 bytes=2 |"
+                             "1: Recv 0 bytes=2 at=10; Recv 0 bytes=1; Recv 0 bytes=9",
+                             "1>11L 0>12L; pending-receive 1 at 1@13"));
+}
+
+#define RACING_SENDS "0: Send 1 bytes=1 until=5; Send 1 bytes=3 at=7 | 0: Send 1 bytes=2 at=2 |"
+
+static void lengths_place_a_record_that_racing_threads_lost(void) {
+    CU_ASSERT(tc_test_gives(RACING_SENDS "1: Recv 0 bytes=2 at=10; Recv 0 bytes=3",
+                            "2>11L 7>12L; pending-send 1 at 0@0"));
+    CU_ASSERT(tc_test_gives(RACING_SENDS "1: Recv 0 bytes=2 at=10; Recv 0 bytes=1",
+                            "2>11L 0>12L; pending-send 1 at 0@7"));
+}
+
+/* The reader hands so many records for one peer over without a copy. */
+static void a_long_channel_keeps_every_record(void) {
+    CU_ASSERT(tc_test_yields("0: Send 1 times=70000 | 1: Recv 0 times=70000", ""));
+    CU_ASSERT(
+        tc_test_yields("0: Send 1 times=70000 | 1: Recv 0 times=69998", "pending-send 2 on 0"));
+}
+
 TC_TEST_MAIN(TC_TEST(receives_pair_in_posting_order), TC_TEST(each_envelope_is_a_channel),
              TC_TEST(times_never_decide_a_pair),
              TC_TEST(cancelled_and_null_operations_are_no_messages),
@@ -265,4 +292,7 @@ TC_TEST_MAIN(TC_TEST(receives_pair_in_posting_order), TC_TEST(each_envelope_is_a
              TC_TEST(a_near_miss_may_lie_within_other_channels),
              TC_TEST(lengths_in_another_order_are_reordered),
              TC_TEST(nearly_all_wrong_lengths_are_the_recorders),
-             TC_TEST(tau_receives_have_no_posting), TC_TEST(apex_faults_are_one_finding_each))
+             TC_TEST(tau_receives_have_no_posting), TC_TEST(apex_faults_are_one_finding_each),
+             TC_TEST(what_lengths_leave_over_is_a_pair_with_unequal_lengths),
+             TC_TEST(lengths_place_a_record_that_racing_threads_lost),
+             TC_TEST(a_long_channel_keeps_every_record))

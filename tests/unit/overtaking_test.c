@@ -1,4 +1,5 @@
 /* Unordered communicators, racing threads and sequence numbers. */
+#include "builder_state.h"
 #include "outline.h"
 
 #include <string.h>
@@ -326,6 +327,8 @@ static void an_order_that_may_be_unrecorded_is_only_a_warning(void) {
     CU_ASSERT(yields(
         "0: Send 1; Send 1; pause; Recv 1 until=9; resume | 1: Recv 0 until=3; Recv 0; Send 0",
         unordered, "overtaking-hazard 2 on 1, recording-gap/paused 1 on 0"));
+    CU_ASSERT(yields("0: Send 1; call MPI_Mrecv; Send 1 | 1: Recv 0; Send 0; Recv 0", unordered,
+                     "overtaking-hazard/incomplete-trace 2 on 1, unrecorded-calls 1 on 0"));
     /* The reply goes through a rank that recorded nothing. */
     CU_ASSERT(yields(
         "0: Send 1; Recv 2 until=9; Send 1 | 1: Recv 0; Send 2; Recv 0 until=20 | 2:", unordered,
@@ -397,6 +400,37 @@ static void a_number_must_not_repeat_on_a_channel(void) {
                      plain, "duplicate-sequence-number 1 on 0, duplicate-sequence-number 1 on 1"));
 }
 
+/* A list for the next record. */
+static OTF2_AttributeList *integer(tc_test_trace *trace, const char *name, OTF2_Type type,
+                                   uint8_t number) {
+    OTF2_AttributeValue value = {.uint64 = number};
+    if (type == OTF2_TYPE_UINT8) value.uint8 = number;
+    if (type == OTF2_TYPE_UINT16) value.uint16 = number;
+    if (type == OTF2_TYPE_UINT32) value.uint32 = number;
+    tc_test_require(OTF2_AttributeList_AddAttribute(
+        trace->attribute_list, tc_test_named(trace, TC_TEST_ATTRIBUTES, name, type), type, value));
+    return trace->attribute_list;
+}
+
+static void attributes_may_be_integers_of_any_width(void) {
+    const OTF2_Type types[] = {OTF2_TYPE_UINT8, OTF2_TYPE_UINT16, OTF2_TYPE_UINT32,
+                               OTF2_TYPE_UINT64};
+    for (const OTF2_Type *type = types; type < types + TC_LENGTH(types); type++)
+        for (uint8_t is_declared = 0; is_declared < 2; is_declared++) {
+            tc_test_trace *trace = tc_test_stage((tc_test_setup){.ranks = 2});
+            tc_test_thread *sender = tc_test_rank(trace, 0);
+            OTF2_EvtWriter_CommCreate(sender->writer, integer(trace, hint, *type, is_declared),
+                                      tc_test_stamp(sender), TC_TEST_WORLD);
+            for (uint8_t number = 1; number <= 2; number++)
+                OTF2_EvtWriter_MpiSend(sender->writer,
+                                       integer(trace, "mpi_sequence_number", *type, number),
+                                       tc_test_stamp(sender), 1, TC_TEST_WORLD, 0, 8);
+            tc_test_play(trace, "1: Recv 0; parameter 2; Recv 0; parameter 1");
+            CU_ASSERT(
+                tc_test_trace_yields(trace, plain, is_declared ? "" : "overtaken-message 1 on 1"));
+        }
+}
+
 TC_TEST_MAIN(TC_TEST(the_option_declares_the_assertion),
              TC_TEST(any_member_can_declare_it_in_the_trace), TC_TEST(the_promise_settles_pairs),
              TC_TEST(the_finding_shows_two_messages_that_could_swap),
@@ -418,4 +452,5 @@ TC_TEST_MAIN(TC_TEST(the_option_declares_the_assertion),
              TC_TEST(lengths_numbers_and_the_promise_settle_a_race),
              TC_TEST(numbers_prove_overtaking_where_order_should_hold),
              TC_TEST(parameters_number_the_records_of_the_last_call),
-             TC_TEST(a_number_must_not_repeat_on_a_channel))
+             TC_TEST(a_number_must_not_repeat_on_a_channel),
+             TC_TEST(attributes_may_be_integers_of_any_width))

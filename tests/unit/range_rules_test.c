@@ -208,6 +208,30 @@ static void write_cyclic_contexts(tc_test_trace *trace, OTF2_GlobalDefWriter *wr
         writer, 9, 0, 0, definitions_are_faulty ? 8 : OTF2_UNDEFINED_CALLING_CONTEXT);
 }
 
+static void write_repeated_region(tc_test_trace *trace, OTF2_GlobalDefWriter *writer) {
+    const uint32_t id = definitions_are_faulty ? tc_test_region(trace, "MPI_Send") : 900;
+    OTF2_GlobalDefWriter_WriteRegion(writer, id, 0, 0, 0, OTF2_REGION_ROLE_FUNCTION,
+                                     OTF2_PARADIGM_USER, 0, 0, 0, 0);
+}
+
+/* The first range counts, or every event would lie outside. */
+static void write_second_range(tc_test_trace *trace, OTF2_GlobalDefWriter *writer) {
+    (void)trace;
+    if (definitions_are_faulty)
+        OTF2_GlobalDefWriter_WriteClockProperties(writer, 1000, 0, 1, OTF2_UNDEFINED_TIMESTAMP);
+}
+
+static void write_dangling_window(tc_test_trace *trace, OTF2_GlobalDefWriter *writer) {
+    (void)trace;
+    OTF2_GlobalDefWriter_WriteRmaWin(writer, 9, 0, definitions_are_faulty ? 77 : TC_TEST_WORLD, 0);
+}
+
+static void write_dangling_context(tc_test_trace *trace, OTF2_GlobalDefWriter *writer) {
+    (void)trace;
+    OTF2_GlobalDefWriter_WriteCallingContext(writer, 9, definitions_are_faulty ? 77 : 0, 0,
+                                             OTF2_UNDEFINED_CALLING_CONTEXT);
+}
+
 static void (*write_more)(tc_test_trace *trace, OTF2_GlobalDefWriter *writer);
 
 static void more_definitions(tc_test_trace *trace, bool is_faulty) {
@@ -221,8 +245,9 @@ static void absurd_event_count(tc_test_trace *trace, bool is_faulty) {
 
 static void malformed_definition(void) {
     void (*const writers[])(tc_test_trace *, OTF2_GlobalDefWriter *) = {
-        write_repeated_string, write_dangling_group, write_absurd_member,
-        write_cyclic_communicators, write_cyclic_contexts};
+        write_repeated_string,      write_dangling_group,  write_absurd_member,
+        write_cyclic_communicators, write_cyclic_contexts, write_repeated_region,
+        write_second_range,         write_dangling_window, write_dangling_context};
     for (size_t i = 0; i < TC_LENGTH(writers); i++) {
         write_more = writers[i];
         expect_twins(more_definitions, "malformed-definition", 1, "");

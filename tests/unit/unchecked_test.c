@@ -251,6 +251,45 @@ static void an_invalid_envelope_is_never_pending(void) {
     CU_ASSERT(tc_test_gives("0: Send 1 tag=2147483647 | 1: Recv 0 tag=2147483647 at=5", "0>6"));
 }
 
+static void a_receive_that_ends_in_a_pause_excuses_only_one_send(void) {
+    CU_ASSERT(tc_test_gives(
+        "0: Send 1; Send 1 at=9000 | 1: Irecv 0; pause; Wait; resume at=10",
+        "no pairs, 1 unchecked; pending-send 1 at 0@9000; recording-gap/paused 1 at 1@1"));
+}
+
+static void calls_are_known_by_their_fortran_names(void) {
+    const char *const unrecorded = "no pairs, 1 unchecked; unrecorded-calls 1 at 1@5";
+    CU_ASSERT(tc_test_gives("0: Send 1 | 1: call mpi_mrecv_ at=5", unrecorded));
+    CU_ASSERT(tc_test_gives("0: Send 1 | 1: call MPI_MRECV at=5", unrecorded));
+    CU_ASSERT(tc_test_gives("0: Send 1 | 1: call mpi_mrecv_f08_ at=5", unrecorded));
+    CU_ASSERT(tc_test_gives("0: Send 1 | 1: call mpi_mrecv_mine_ at=5",
+                            "no pairs; pending-send 1 at 0@0"));
+}
+
+static void a_silent_call_had_a_null_peer_if_others_of_its_kind_have_records(void) {
+    CU_ASSERT(tc_test_gives("0: Barrier; Put 1; Win_flush; call MPI_Put | 1: Barrier", "no pairs"));
+    CU_ASSERT(tc_test_gives("0: Barrier; Get 1; Win_flush; call MPI_Put | 1: Barrier",
+                            "no pairs; unrecorded-calls 1 at 0@3"));
+}
+
+static void eztrace_may_complete_a_receive_with_any_envelope(void) {
+    const char *script = "0: Send 1 | 1: Irecv 0 tag=77; Wait";
+    CU_ASSERT(tc_test_recorder_gives("EZTrace", script,
+                                     "no pairs, 2 unchecked; unrecorded-calls 1 at 1@2"));
+    CU_ASSERT(tc_test_gives(script, "no pairs; pending-send/tag-mismatch 1 at 0@0"));
+}
+
+static void each_free_ends_one_request_of_any_thread(void) {
+    CU_ASSERT(
+        tc_test_gives("0: Isend 1; call MPI_Request_free at=4 |"
+                      "0: Isend 1 tag=1 id=2; call MPI_Request_free | 1: Recv 0 at=9; Recv 0 tag=1",
+                      "0>10 0>11"));
+    CU_ASSERT(
+        tc_test_gives("0: Isend 1; call MPI_Wtime at=4 |"
+                      "0: Isend 1 tag=1 id=2; call MPI_Request_free | 1: Recv 0 at=9; Recv 0 tag=1",
+                      "0>10 0>11; pending-request 1 at 0@0"));
+}
+
 TC_TEST_MAIN(TC_TEST(a_gap_that_hides_nothing_is_a_note),
              TC_TEST(messages_pair_on_both_sides_of_a_pause),
              TC_TEST(a_sender_may_run_ahead_of_several_pauses),
@@ -265,4 +304,9 @@ TC_TEST_MAIN(TC_TEST(a_gap_that_hides_nothing_is_a_note),
              TC_TEST(an_open_receive_excuses_one_send),
              TC_TEST(a_freed_receive_is_no_pending_request),
              TC_TEST(a_silent_wait_may_have_completed_a_receive),
-             TC_TEST(an_invalid_envelope_is_never_pending))
+             TC_TEST(an_invalid_envelope_is_never_pending),
+             TC_TEST(a_receive_that_ends_in_a_pause_excuses_only_one_send),
+             TC_TEST(calls_are_known_by_their_fortran_names),
+             TC_TEST(a_silent_call_had_a_null_peer_if_others_of_its_kind_have_records),
+             TC_TEST(eztrace_may_complete_a_receive_with_any_envelope),
+             TC_TEST(each_free_ends_one_request_of_any_thread))
