@@ -123,9 +123,13 @@ static bool is_posted_in(const tc_matcher *matcher, const tc_record *receive,
                                      : tc_position_of(matcher, receive) >= endless->receives_before;
 }
 
-/* Where one thread's recording ends, the others' later records have unknown places among its own.
- * They are set aside, unless the channel shows that it lacks nothing. Returns the rest. */
-static tc_channel set_aside_unplaced(tc_matcher *matcher, tc_channel channel) {
+static bool records_past_gap(const tc_matcher *matcher) {
+    return tc_records_past_gap(matcher->trace, matcher->sender) ||
+           tc_records_past_gap(matcher->trace, matcher->receiver);
+}
+
+tc_channel tc_set_aside_unplaced(tc_matcher *matcher, tc_channel channel) {
+    if (!records_past_gap(matcher)) return channel;
     const tc_trace *trace = matcher->trace;
     const tc_gap *of_sender = tc_endless_gap(trace, matcher->sender);
     const tc_gap *of_receiver = tc_endless_gap(trace, matcher->receiver);
@@ -144,15 +148,14 @@ static tc_channel set_aside_unplaced(tc_matcher *matcher, tc_channel channel) {
 }
 
 void tc_align(tc_matcher *matcher, tc_channel channel, tc_fate basis) {
-    const bool is_interrupted = tc_records_past_gap(matcher->trace, matcher->sender) ||
-                                tc_records_past_gap(matcher->trace, matcher->receiver);
+    const bool is_interrupted = records_past_gap(matcher);
     const bool is_one_message = channel.send_count == 1 && channel.receive_count == 1;
     if (!is_interrupted && (is_one_message || sides_agree(channel))) {
         for (uint32_t k = 0; k < channel.send_count; k++)
             tc_make_pair(matcher, channel.sends[k], channel.receives[k], basis);
         return;
     }
-    if (is_interrupted) channel = set_aside_unplaced(matcher, channel);
+    channel = tc_set_aside_unplaced(matcher, channel);
     const alignment a = {matcher, channel, is_interrupted, tc_walk_channel(matcher, channel)};
     const bool is_guess =
         is_interrupted && (tc_blame_gaps(matcher, channel) || hides_on_both_sides(&a));

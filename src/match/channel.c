@@ -50,28 +50,11 @@ static uint8_t flags_of(tc_matcher *matcher, tc_channel channel) {
     return flags;
 }
 
-static const tc_gap *damage_of(const tc_trace *trace, uint32_t process) {
-    const uint32_t count = trace->processes.items[process].gap_count;
-    const tc_gap *last = count ? &tc_gaps_of(trace, process)[count - 1] : NULL;
-    return last && last->excuse == TC_UNCHECKED_DAMAGE && !trace->definitions.guessed ? last : NULL;
-}
-
-/* Other threads record on past the place where one thread's file is damaged, and its lost records
- * may lie anywhere among theirs. So those only pair where the counts show that none is lost. */
-static tc_channel before_damage(tc_matcher *matcher, tc_channel channel) {
-    const tc_gap *of_sender = damage_of(matcher->trace, matcher->sender);
-    const tc_gap *of_receiver = damage_of(matcher->trace, matcher->receiver);
-    if (channel.send_count == channel.receive_count && !(of_sender && of_receiver)) return channel;
-    while (of_sender && channel.send_count &&
-           tc_entered(channel.sends[channel.send_count - 1]) > of_sender->begin)
-        tc_leave_send(matcher, channel.sends[--channel.send_count], (tc_place){0},
-                      TC_UNCHECKED_DAMAGE);
-    while (of_receiver && channel.receive_count &&
-           tc_position_of(matcher, channel.receives[channel.receive_count - 1]) >=
-               of_receiver->receives_before)
-        tc_leave_receive(matcher, channel.receives[--channel.receive_count], (tc_place){0},
-                         TC_UNCHECKED_DAMAGE);
-    return channel;
+/* Equal counts show that nothing is lost, unless both sides may have lost records. */
+static bool may_lack_records(const tc_matcher *matcher, tc_channel channel) {
+    return channel.send_count != channel.receive_count ||
+           (tc_endless_gap(matcher->trace, matcher->sender) &&
+            tc_endless_gap(matcher->trace, matcher->receiver));
 }
 
 static void match_channel(tc_matcher *matcher, tc_channel channel) {
@@ -80,8 +63,11 @@ static void match_channel(tc_matcher *matcher, tc_channel channel) {
     const uint64_t assertions = tc_assertions_of(matcher->trace, comm);
     const bool promised = assertions & TC_PROMISED, unordered = assertions & TC_UNORDERED;
     const bool order_holds = promised || (!unordered && !(flags & TC_RACES));
-    const tc_channel rest = before_damage(
-        matcher, flags & TC_NUMBERED ? tc_match_by_number(matcher, channel, order_holds) : channel);
+    tc_channel rest =
+        flags & TC_NUMBERED ? tc_match_by_number(matcher, channel, order_holds) : channel;
+    /* Races are found by position, which a lost record shifts. Elsewhere tc_align sees to this. */
+    if (flags & TC_RACES && may_lack_records(matcher, rest))
+        rest = tc_set_aside_unplaced(matcher, rest);
     matcher->may_lack_numbers = rest.sends != channel.sends;
     bool keeps_order = !matcher->may_lack_numbers;
     bool needs_chain = unordered && channel.send_count > 1 && channel.receive_count;

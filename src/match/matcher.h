@@ -99,6 +99,10 @@ void tc_match_sender(tc_matcher *matcher, tc_channel all);
 /* Pairs in order, around the records that lengths, times or gaps show to be missing. */
 void tc_align(tc_matcher *matcher, tc_channel channel, tc_fate basis);
 
+/* Where one thread's recording ends, the others' later records have unknown places among its own.
+ * Leaves those unchecked, unless the channel shows that it lacks nothing, and returns the rest. */
+tc_channel tc_set_aside_unplaced(tc_matcher *matcher, tc_channel channel);
+
 typedef struct {
     uint32_t pairs, mismatches;
     bool is_reordered; /* The unequal pairs hold the same lengths on both sides. */
