@@ -239,7 +239,7 @@ static void write_verdict(const page *p) {
     for (size_t i = 0; i < TC_LENGTH(counts); i++) {
         if (!counts[i]) continue;
         fprintf(p->out, "%s%s", separator,
-                tc_counted(p->arena, counts[i], tc_severity_name(TC_ERROR - i)));
+                tc_counted(p->arena, counts[i], tc_severity_name((tc_severity)(TC_ERROR - i))));
         separator = ", ";
     }
     if (report->summary.errors && report->fail_on == TC_OFF) fputs(" (--fail-on never)", p->out);
