@@ -27,8 +27,7 @@ static void describe_definitions(tc_draft *draft) {
         list = TC_SAY(draft, "%s%s%s", list, *list ? ", " : "",
                       tc_counted(draft->arena, count, flaws[flaw].noun));
     }
-    draft->finding->message = TC_SAY(
-        draft, "the archive describes its functions, threads or communicators wrongly: %s", list);
+    draft->finding->message = TC_SAY(draft, "the archive describes its run wrongly: %s", list);
     draft->finding->note =
         draft->definitions->flaws[TC_NO_CLOCK]
             ? "with no clock speed, 1 tick counts as 1 ns. Other readers may refuse the archive"
