@@ -135,7 +135,7 @@ class Page(Case):
 
     def test_many_ranks_are_binned_and_one_fault_still_shows(self):
         self.show(self.write("stray", 300))
-        self.assertEqual(self.browser.each("#finding-2 .lane-name"), ["rank 1", "rank 299"])
+        self.assertEqual(self.browser.each("#finding-1 .lane-name"), ["rank 1", "rank 299"])
         self.assertEqual(len(self.browser.each("#time .bars")), 75)
         tips = self.read_chart("#matrix")
         self.assertIn("ranks 296–299 → ranks 0–7\n5 sends\npending: 1", tips)
