@@ -14,6 +14,8 @@ BUILD = Path(os.environ.get("TRACECHECK_BUILD", ROOT / "build" / "dev"))
 TRACECHECK = BUILD / "tracecheck"
 TRACECHECK_MPI = BUILD / "tracecheck-mpi"
 ROUNDS = int(os.environ.get("TC_TEST_ROUNDS", 1))
+# LLVM's OpenMP runtime maps a file of this size, and dies under a lower limit.
+LEAST_FILE_LIMIT = 1024
 
 # Open MPI must be told to run as root, on too few cores, and over shared memory alone. MPICH needs
 # none of that, and ignores it. MPI libraries leak by design, so only the runs without MPI look for

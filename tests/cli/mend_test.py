@@ -11,8 +11,8 @@ import unittest
 from collections import defaultdict
 from functools import partial
 
-from harness import (ROUNDS, TRACECHECK, TRACECHECK_MPI, TRACES, Case, as_killed, execute, limit,
-                     on_workers, tool, tracecheck)
+from harness import (LEAST_FILE_LIMIT, ROUNDS, TRACECHECK, TRACECHECK_MPI, TRACES, Case, as_killed,
+                     execute, limit, on_workers, tool, tracecheck)
 
 CHUNK = 256 << 10
 CLOCK_RULES = {"receive-before-send", "time-out-of-range"}
@@ -370,8 +370,10 @@ class Folder(Mending):
         self.assertTrue(contents_of(self.folder) == before)
 
     def test_a_failed_write_leaves_nothing(self):
-        archive = self.build("behind-definitions")
-        for size in (10, 5000, CHUNK):
+        """The limits stop it in the local definitions, the events and the global definitions."""
+        archive = self.build("behind-knotted-definitions")
+        self.assertIn((archive / "traces/0.def").stat().st_size, range(LEAST_FILE_LIMIT + 1, 5000))
+        for size in (LEAST_FILE_LIMIT, 5000, CHUNK):
             run = tracecheck(archive, "--mend", self.mended,
                              preexec_fn=limit(resource.RLIMIT_FSIZE, size))
             self.assert_refused(run, f"cannot write `{self.mended}`", "File too large")

@@ -4,18 +4,13 @@ import os
 import resource
 import stat
 
-from harness import TRACES, Case, limit, tracecheck
+from harness import LEAST_FILE_LIMIT, TRACES, Case, limit, tracecheck
 
 ARCHIVE = TRACES / "blocking"
 
 
 def verdict(path):
     return json.loads(path.read_text())["verdict"]
-
-
-def room_for(size):
-    """A quota fails a write as a full disk does."""
-    return limit(resource.RLIMIT_FSIZE, size)
 
 
 class OutputFiles(Case):
@@ -86,8 +81,11 @@ class OutputFiles(Case):
     def test_a_full_disk_leaves_no_half_file(self):
         pairs = self.folder / "pairs.csv"
         pairs.write_text("old")
+        # A quota fails a write as a full disk does. With this label, not even a refusal fits.
+        quota = limit(resource.RLIMIT_FSIZE, LEAST_FILE_LIMIT)
+        label = f"--label=padding={'x' * LEAST_FILE_LIMIT}"
         for option in self.option, f"--pairs={pairs}":
-            self.assert_refused(tracecheck(ARCHIVE, option, preexec_fn=room_for(20)), "too large")
+            self.assert_refused(tracecheck(ARCHIVE, option, label, preexec_fn=quota), "too large")
             self.assertEqual(list(self.folder.iterdir()), [pairs])
             self.assertEqual(pairs.read_text(), "old")
 

@@ -29,6 +29,12 @@ static void add_one_slope(uint64_t location, OTF2_DefWriter *writer) {
     tc_test_require(OTF2_DefWriter_WriteClockOffset(writer, TC_TEST_EPOCH + TC_MS, 77, 0.25));
 }
 
+static void add_many_offsets(uint64_t location, OTF2_DefWriter *writer) {
+    (void)location;
+    for (uint64_t i = 0; i < 100; i++)
+        tc_test_require(OTF2_DefWriter_WriteClockOffset(writer, TC_TEST_EPOCH + i * TC_MS, 1, 0));
+}
+
 typedef struct {
     tc_test_trace *trace;
     uint32_t ranks, halves;
@@ -170,6 +176,7 @@ int main(int argc, char **argv) {
     if (strstr(shape, "dated")) trace->setup.date = UINT64_C(1700000000500000000);
     if (strstr(shape, "offsets")) tc_test_on_local_definitions(trace, add_offsets);
     if (strstr(shape, "sloped")) tc_test_on_local_definitions(trace, add_one_slope);
+    if (strstr(shape, "knotted")) tc_test_on_local_definitions(trace, add_many_offsets);
     if (strstr(shape, "definitions")) tc_test_on_definitions(trace, add_definitions);
     if (strstr(shape, "miscounted")) tc_test_rank(trace, 1)->declared_events = 3;
     if (strstr(shape, "contradiction")) contradict(trace);
