@@ -1,22 +1,13 @@
 """tracecheck-mpi gives the bytes that tracecheck gives, and fails as one."""
 import itertools
 import json
-import os
 
-from harness import BUILD, MPI_ENVIRONMENT, TRACES, Case, execute, tool, tracecheck
+from harness import (BUILD, ROUNDS, TRACECHECK_MPI, TRACES, Case, as_killed, execute, launch,
+                     on_workers, recorded_archives, tool, tracecheck)
 
 WORKER_COUNTS = (1, 2, 3, 7)
 # It moves so few bytes a round that small archives need several rounds.
 SMALL_ROUNDS = BUILD / "tests" / "tracecheck-mpi-small-rounds"
-ROUNDS = int(os.environ.get("TC_TEST_ROUNDS", 1))
-
-
-def launch(*arguments):
-    return execute(os.environ.get("MPIEXEC", "mpiexec"), *arguments, env=MPI_ENVIRONMENT)
-
-
-def on_workers(count, *arguments, program=BUILD / "tracecheck-mpi"):
-    return launch("-n", count, program, *arguments)
 
 
 class SameBytes(Case):
@@ -38,8 +29,7 @@ class SameBytes(Case):
                              self.outcome(tracecheck, archive, options))
 
     def test_recorded_archives(self):
-        archives = sorted(path for path in TRACES.iterdir() if path.is_dir())
-        for archive, workers in zip(archives, itertools.cycle(WORKER_COUNTS[1:])):
+        for archive, workers in zip(recorded_archives(), itertools.cycle(WORKER_COUNTS[1:])):
             self.assert_same(workers, archive, "--allow-overtaking", "all")
 
     def test_random_programs_with_faults(self):
@@ -50,10 +40,7 @@ class SameBytes(Case):
             self.assert_same(WORKER_COUNTS[seed // 4 % 4], archive, *options)
 
     def test_a_killed_job(self):
-        archive = self.copy_of("blocking")
-        for path in [archive / "traces.otf2", *archive.rglob("*.def")]:
-            path.unlink()
-        self.assert_same(3, archive)
+        self.assert_same(3, as_killed(self.copy_of("blocking")))
 
 
 class Failures(Case):
@@ -71,7 +58,7 @@ class Failures(Case):
         self.assert_one_message(on_workers(3, self.folder / "absent.otf2"), "absent.otf2")
 
     def test_one_worker_passes_its_memory_limit(self):
-        common = [BUILD / "tracecheck-mpi", TRACES / "blocking",
+        common = [TRACECHECK_MPI, TRACES / "blocking",
                   f"--output=json={self.folder}/report.json"]
         run = launch("-n", 2, *common, ":", "-n", 1, *common, "--max-memory", "100K")
         self.assert_one_message(run, "--max-memory")
