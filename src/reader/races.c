@@ -16,7 +16,7 @@ void tc_mark_races(tc_ledger *ledger, tc_record *records, const tc_call_spans *s
         const tc_call_span *span = &spans->items[i];
         const uint32_t channel = tc_map_number(
             &ledger->channels, (uint64_t)record->comm << 32 | record->tag, record->peer);
-        if (channel == states.count) TC_PUSH(states, (channel_state){0});
+        if (channel >= states.count) TC_PUSH(states, (channel_state){0});
         channel_state *state = &states.items[channel];
         const bool same_thread = state->location == span->location;
         if (span->entered < (same_thread ? state->left_elsewhere : state->left))

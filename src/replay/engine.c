@@ -54,15 +54,18 @@ static void shorten_chain(engine *e, size_t length) {
         e->place_in_chain[e->chain.items[--e->chain.count].strand] = 0;
 }
 
+static void extend_chain(engine *e, uint32_t strand) {
+    TC_PUSH(e->chain, (stuck_at){strand, e->cursors[strand]});
+    e->place_in_chain[strand] = (uint32_t)e->chain.count;
+}
+
 /* Follows the waits from the chain's end until they close. Returns where the cycle begins. */
 static size_t find_cycle(engine *e, uint32_t first_stuck) {
+    if (!e->chain.count) extend_chain(e, first_stuck);
     for (;;) {
-        const uint32_t next =
-            e->chain.count ? tc_strand_of(e->graph, e->graph->targets[TC_LAST(e->chain).node])
-                           : first_stuck;
+        const uint32_t next = tc_strand_of(e->graph, e->graph->targets[TC_LAST(e->chain).node]);
         if (e->place_in_chain[next]) return e->place_in_chain[next] - 1;
-        TC_PUSH(e->chain, (stuck_at){next, e->cursors[next]});
-        e->place_in_chain[next] = (uint32_t)e->chain.count;
+        extend_chain(e, next);
     }
 }
 
