@@ -79,6 +79,7 @@ void tc_test_on_definitions(tc_test_trace *trace,
 void tc_test_on_local_definitions(tc_test_trace *trace,
                                   void (*write)(uint64_t location, OTF2_DefWriter *writer));
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): callers give the fields in order. */
 typedef struct {
     uint32_t peer, tag; /* `peer` is a rank in `comm`. */
     uint64_t bytes;
