@@ -42,7 +42,7 @@ static int work(const tc_options *options, const sigset_t *signals) {
     shared->run.before_terminal = free_the_terminal;
     /* libc and the OpenMP runtime print as they die, and the parent says it better. A sanitizer's
      * report must get through. */
-#ifndef __SANITIZE_ADDRESS__
+#ifndef TC_SANITIZED
     tc_mute_standard_error();
 #endif
     return shared->exit_status = tc_run_check(options, &shared->run);

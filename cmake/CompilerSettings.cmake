@@ -18,6 +18,7 @@ if(TRACECHECK_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  add_compile_definitions(TC_SANITIZED)
 endif()
 
 # The path from a callback to a stored record crosses several files.
