@@ -1,7 +1,7 @@
 /* The floor for any checker: reads every event of an archive with libotf2, in parallel, and does
  * nothing with it. It opens and reuses readers as tracecheck does. */
 #include "base/array.h"
-#include "reader/library.h"
+#include "reader/format/library.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "mend/files.h"
 
 #include "mend/records.h"
-#include "reader/locate.h"
+#include "reader/archive/locate.h"
 
 #include <errno.h>
 #include <fcntl.h>

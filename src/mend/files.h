@@ -3,7 +3,7 @@
 #ifndef TC_MEND_FILES_H
 #define TC_MEND_FILES_H
 
-#include "reader/framing.h"
+#include "reader/format/framing.h"
 
 /* False if there is no regular file. */
 bool tc_load_file(const char *path, tc_bytes *bytes);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "mend/files.h"
-#include "reader/former_damage.h"
+#include "reader/archive/former_damage.h"
 
 #include <otf2/otf2.h>
 

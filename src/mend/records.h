@@ -3,7 +3,7 @@
 #ifndef TC_MEND_RECORDS_H
 #define TC_MEND_RECORDS_H
 
-#include "reader/archive.h"
+#include "reader/archive/archive.h"
 
 /* A file's whole records, and how far they have been read. */
 typedef struct {

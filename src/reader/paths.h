@@ -3,7 +3,7 @@
 #ifndef TC_READER_PATHS_H
 #define TC_READER_PATHS_H
 
-#include "reader/definitions.h"
+#include "reader/definitions/definitions.h"
 
 enum { TC_EMPTY_PATH = 0 };
 

@@ -2,7 +2,7 @@
 #ifndef TC_READER_RECORD_H
 #define TC_READER_RECORD_H
 
-#include "reader/definitions.h"
+#include "reader/definitions/definitions.h"
 
 /* What became of a record. A send keeps TC_BY_ORDER when it is paired: its receive says how. */
 typedef enum {

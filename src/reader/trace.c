@@ -2,9 +2,9 @@
 
 #include "base/progress.h"
 #include "base/workers.h"
-#include "reader/library.h"
+#include "reader/events/process_reader.h"
+#include "reader/format/library.h"
 #include "reader/omissions.h"
-#include "reader/process_reader.h"
 #include "reader/workload.h"
 
 #include <omp.h>

@@ -3,9 +3,9 @@
 #ifndef TC_REPLAY_REPLAY_H
 #define TC_REPLAY_REPLAY_H
 
-#include "match/collectives.h"
-#include "match/pairs.h"
-#include "replay/graph.h"
+#include "match/collectives/collectives.h"
+#include "match/messages/pairs.h"
+#include "replay/graph/graph.h"
 
 typedef struct {
     const tc_trace *trace;

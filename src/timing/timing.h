@@ -2,8 +2,8 @@
 #ifndef TC_TIMING_TIMING_H
 #define TC_TIMING_TIMING_H
 
-#include "match/collectives.h"
-#include "match/pairs.h"
+#include "match/collectives/collectives.h"
+#include "match/messages/pairs.h"
 
 typedef enum {
     TC_CLOCKS_UNEXPLAINED, /* Nothing is early, or no shift of whole processes could mend it. */

@@ -2,7 +2,7 @@
 #ifndef TC_TESTS_FILES_H
 #define TC_TESTS_FILES_H
 
-#include "reader/framing.h"
+#include "reader/format/framing.h"
 
 size_t tc_test_size(const char *path);
 

@@ -1,8 +1,8 @@
 #include "guards.h"
 
 #include "files.h"
-#include "reader/anchor.h"
-#include "reader/library.h"
+#include "reader/format/anchor.h"
+#include "reader/format/library.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* odd_archive SHAPE FOLDER: writes an archive that is near one of the limits, or has odd names. */
 #include "builder.h"
 
-#include "reader/scan.h"
+#include "reader/events/scan.h"
 
 #include <stdio.h>
 #include <string.h>

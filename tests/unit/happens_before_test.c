@@ -1,6 +1,6 @@
 /* Compares the searches with plain reachability, on graphs large enough to use up their budgets. */
 #include "harness.h"
-#include "replay/graph.h"
+#include "replay/graph/graph.h"
 
 enum { STRANDS = 60, LENGTH = 40, NODES = STRANDS * LENGTH, QUESTIONS = 2000 };
 

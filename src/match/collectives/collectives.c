@@ -1,0 +1,158 @@
+/* Cuts the members' sequences into blocks, and brings each block to its worker. */
+#include "base/workers.h"
+#include "match/collectives/sequences.h"
+#include "match/delivery.h"
+
+static uint32_t to_block_owner(const tc_trace *trace, uint32_t block) {
+    (void)trace;
+    return block % tc_worker_count();
+}
+
+/* With uneven totals, the first call that only some members made is looked at too. */
+static uint32_t reach_of(const tc_judgement *judgement) {
+    return judgement->whole + judgement->is_uneven;
+}
+
+static uint32_t block_count_of(const tc_judgement *judgement) {
+    return (reach_of(judgement) + judgement->block_size - 1) / judgement->block_size;
+}
+
+static void slice(const tc_run *run, const tc_judgement *judgement, tc_runs *slices) {
+    const uint32_t total = TC_MIN(run->count, judgement->limit);
+    const uint32_t end = TC_MIN(total, reach_of(judgement));
+    for (uint32_t first = 0, block = judgement->first_block; first < end;
+         first += judgement->block_size)
+        TC_PUSH(*slices, (tc_run){block++, run->from, TC_MIN(judgement->block_size, end - first),
+                                  first, total, run->records + first});
+}
+
+typedef struct {
+    uint32_t rank, index;
+} ranked;
+
+static int by_rank(const void *a, const void *b) {
+    return TC_COMPARE(((const ranked *)a)->rank, ((const ranked *)b)->rank);
+}
+
+static void arrange_members(tc_block *block, tc_run *members, const tc_comm *comm,
+                            tc_arena *arena) {
+    block->members = members;
+    block->is_inter = comm->other_group != NULL;
+    if (block->is_inter) {
+        for (uint32_t m = 0; m < block->member_count; m++)
+            members[m].to = tc_group_rank(comm->group, members[m].from) == TC_NONE;
+        size_t *starts = tc_group_by_key(members, block->member_count, sizeof *members, 2);
+        block->first_group_size = (uint32_t)starts[1];
+        tc_free(starts);
+    } else if (comm->group->sorted) {
+        ranked *order = TC_NEW(ranked, block->member_count);
+        for (uint32_t m = 0; m < block->member_count; m++)
+            order[m] = (ranked){tc_group_rank(comm->group, members[m].from), m};
+        tc_sort(order, block->member_count, sizeof *order, by_rank);
+        uint32_t *indices = TC_ARENA_NEW(arena, uint32_t, block->member_count);
+        for (uint32_t m = 0; m < block->member_count; m++)
+            indices[m] = order[m].index;
+        block->by_rank = indices;
+        tc_free(order);
+    }
+}
+
+static void form_blocks(const tc_trace *trace, tc_judgements *judgements,
+                        const tc_judgement **judgement_of, tc_collectives *out) {
+    uint32_t block_count = 0;
+    for (size_t v = 0; v < judgements->count; v++) {
+        judgements->items[v].first_block = block_count;
+        block_count += block_count_of(&judgements->items[v]);
+        judgement_of[judgements->items[v].comm] = &judgements->items[v];
+    }
+    for (uint32_t p = 0; p < trace->own_count; p++)
+        for (uint32_t r = 0; r < trace->activities[p].collective_run_count; r++) {
+            const tc_run *run = &trace->activities[p].collective_runs[r];
+            if (judgement_of[run->to]) slice(run, judgement_of[run->to], &out->runs);
+        }
+    tc_deliver(trace, &out->runs, to_block_owner, &out->arena);
+    size_t *starts = tc_group_by_key(out->runs.items, out->runs.count, sizeof(tc_run), block_count);
+    for (uint32_t id = 0; id < block_count; id++) {
+        if (starts[id] == starts[id + 1]) continue;
+        tc_run *members = &out->runs.items[starts[id]];
+        const tc_judgement *judgement = judgement_of[members->records->comm];
+        tc_block block = {.id = id,
+                          .comm = judgement->comm,
+                          .is_certain = !judgement->may_be_shifted,
+                          .first = members->first,
+                          .count = TC_MIN(judgement->block_size, judgement->whole - members->first),
+                          .member_count = (uint32_t)(starts[id + 1] - starts[id])};
+        arrange_members(&block, members, &trace->definitions.comms.items[block.comm], &out->arena);
+        TC_PUSH(out->blocks, block);
+    }
+    tc_free(starts);
+}
+
+static void compare_blocks(const tc_judgement **judgement_of, tc_collectives *out) {
+#pragma omp parallel
+    {
+        tc_disagreements found = {0};
+        tc_indices odd_ranks = {0};
+#pragma omp for schedule(dynamic) nowait
+        for (size_t b = 0; b < out->blocks.count; b++) {
+            const tc_block *block = &out->blocks.items[b];
+            if (!judgement_of[block->comm]->all_agree)
+                tc_compare_instances(block, judgement_of[block->comm], &found, &odd_ranks);
+        }
+#pragma omp critical(tc_disagreements)
+        {
+            TC_APPEND(out->disagreements, found.items, found.count);
+            TC_APPEND(out->odd_ranks, odd_ranks.items, odd_ranks.count);
+        }
+        TC_RELEASE(found);
+        TC_RELEASE(odd_ranks);
+    }
+}
+
+/* Among like calls a skipped one shows only at the end, so one disagreement puts all of a
+ * communicator's instances in doubt. From where a shift shows, they are no instances at all. */
+static void distrust_disputed(const tc_trace *trace, tc_collectives *out) {
+    const uint64_t undisputed = UINT64_MAX, unshifted = UINT32_MAX;
+    const size_t comms = trace->definitions.comms.count;
+    uint64_t *usable = TC_NEW(uint64_t, comms);
+    for (size_t comm = 0; comm < comms; comm++)
+        usable[comm] = undisputed;
+    for (size_t i = 0; i < out->disagreements.count; i++) {
+        const tc_disagreement *entry = &out->disagreements.items[i];
+        usable[entry->comm] = TC_MIN(usable[entry->comm],
+                                     entry->dispute == TC_SHIFT_BEGINS ? entry->number : unshifted);
+    }
+    tc_reduce(usable, comms, TC_LEAST);
+    for (size_t comm = 0; comm < comms; comm++)
+        out->has_disputes |= usable[comm] != undisputed;
+    for (size_t b = 0; b < out->blocks.count; b++) {
+        tc_block *block = &out->blocks.items[b];
+        const uint64_t end = usable[block->comm];
+        block->is_certain &= end == undisputed;
+        block->count = (uint32_t)TC_MIN(block->count, end - TC_MIN(end, block->first));
+    }
+    tc_free(usable);
+}
+
+void tc_match_collectives(const tc_trace *trace, tc_collectives *collectives) {
+    *collectives = (tc_collectives){0};
+    tc_judgements judgements = {0};
+    const tc_judgement **judgement_of =
+        TC_NEW(const tc_judgement *, trace->definitions.comms.count);
+    tc_judge_sequences(trace, collectives, &judgements);
+    form_blocks(trace, &judgements, judgement_of, collectives);
+    compare_blocks(judgement_of, collectives);
+    distrust_disputed(trace, collectives);
+    tc_settle_disagreements(collectives);
+    tc_free(judgement_of);
+    TC_RELEASE(judgements);
+}
+
+void tc_collectives_free(tc_collectives *collectives) {
+    TC_RELEASE(collectives->blocks);
+    TC_RELEASE(collectives->disagreements);
+    TC_RELEASE(collectives->odd_ranks);
+    TC_RELEASE(collectives->untraced_members);
+    TC_RELEASE(collectives->runs);
+    tc_arena_free(&collectives->arena);
+}

@@ -1,0 +1,49 @@
+/* Tells whether the recorder's receive lengths have anything to do with the messages. */
+#include "base/workers.h"
+#include "match/messages/matcher.h"
+
+static void add_lengths(tc_map *lengths, const tc_run *run) {
+    for (uint32_t i = 0; i < run->count; i++)
+        if (!i || tc_bytes_of(&run->records[i]) != tc_bytes_of(&run->records[i - 1]))
+            tc_map_at(lengths, tc_bytes_of(&run->records[i]), 0, 0);
+}
+
+static void find_send_lengths(const tc_pairs *pairs, tc_map *all) {
+    TC_ARRAY(uint64_t) found = {0};
+#pragma omp parallel
+    {
+        tc_map own = {0};
+#pragma omp for schedule(guided) nowait
+        for (size_t r = 0; r < pairs->runs.count; r++)
+            add_lengths(&own, &pairs->runs.items[r]);
+#pragma omp critical(tc_send_lengths)
+        for (size_t i = 0; i < own.size; i++)
+            if (own.slots[i].value != TC_NONE) TC_PUSH(found, own.slots[i].key);
+        tc_map_free(&own);
+    }
+    TC_SHARE(found);
+    tc_map_reset(all, found.count);
+    for (size_t i = 0; i < found.count; i++)
+        tc_map_at(all, found.items[i], 0, 0);
+    TC_RELEASE(found);
+}
+
+static bool is_nearly_all(uint64_t count, uint64_t pairs) {
+    return count >= 8 && count * 10 >= pairs * 9;
+}
+
+bool tc_lengths_are_junk(const tc_pairs *pairs) {
+    if (!is_nearly_all(pairs->totals.mismatched, pairs->totals.matched)) return false;
+    tc_map send_lengths = {0};
+    find_send_lengths(pairs, &send_lengths);
+    uint64_t unheard_of = 0;
+#pragma omp parallel for schedule(dynamic) reduction(+ : unheard_of)
+    for (uint32_t p = 0; p < pairs->inbox_count; p++) {
+        const tc_inbox *inbox = &pairs->inboxes[p];
+        for (uint32_t i = 0; i < inbox->receive_count; i++)
+            unheard_of += inbox->sends[i] &&
+                          tc_map_get(&send_lengths, tc_bytes_of(&inbox->receives[i]), 0) == TC_NONE;
+    }
+    tc_map_free(&send_lengths);
+    return is_nearly_all(tc_reduce_one(unheard_of, TC_SUM), pairs->totals.matched);
+}

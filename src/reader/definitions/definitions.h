@@ -1,0 +1,143 @@
+/* An archive's definitions, with dense indices in place of its sparse ids. Every worker holds the
+ * same ones. All names are valid UTF-8. */
+#ifndef TC_READER_DEFINITIONS_DEFINITIONS_H
+#define TC_READER_DEFINITIONS_DEFINITIONS_H
+
+#include "base/map.h"
+#include "reader/archive/archive.h"
+#include "reader/archive/recorders.h"
+
+/* Records hold a location, process, communicator or call path in 24 bits. */
+enum { TC_INDEX_LIMIT = (1 << 24) - 1 };
+
+/* An id that is defined, but not by MPI or OpenSHMEM. */
+#define TC_FOREIGN (TC_NONE - 1)
+
+/* From ids to indices. Most ids are small, and skip the hash table. */
+typedef struct {
+    tc_indices small;
+    tc_map large;
+} tc_ids;
+
+static inline uint32_t tc_ids_get(const tc_ids *ids, uint64_t id) {
+    return id < ids->small.count ? ids->small.items[id] : tc_map_get(&ids->large, id, 0);
+}
+void tc_ids_set(tc_ids *ids, uint64_t id, uint32_t index);
+void tc_ids_free(tc_ids *ids);
+
+/* Regions with one name, file and line are one region, whatever their ids. */
+typedef struct {
+    const char *name;
+    const char *file; /* NULL when unknown. */
+    uint32_t line, traits;
+} tc_region;
+
+typedef struct {
+    uint32_t region, parent; /* `parent` is TC_NONE at the root. */
+    uint32_t call;           /* The innermost context at or above it that is an MPI call. */
+} tc_context;
+
+typedef struct {
+    uint64_t id, declared_events;
+    uint32_t process;
+} tc_location;
+
+/* A process's index is its rank. Processes outside the world follow the ranks. */
+typedef struct {
+    uint32_t first_location, location_count;
+    uint32_t node; /* Indexes `node_names`, or TC_NONE. */
+} tc_process;
+
+typedef struct tc_group {
+    uint32_t size;
+    const uint32_t *members;        /* The process of each rank, or TC_NONE. */
+    const uint32_t *sorted, *ranks; /* Members in ascending order. NULL if they are 0, 1, 2, ... */
+    const struct tc_group *peers; /* The group that a record's peer indexes: itself or the world. */
+    bool is_self;
+} tc_group;
+
+/* A communicator, or a window with its communicator's group. */
+typedef struct {
+    uint32_t id;
+    const char *name;
+    const tc_group *group, *other_group; /* Only an intercommunicator has the other. */
+    bool is_window, is_shmem;
+} tc_comm;
+
+/* What an attribute or parameter says, by its name. */
+typedef enum { TC_SEQUENCE_NUMBER, TC_ALLOW_OVERTAKING, TC_DETERMINISTIC_MATCHING } tc_meaning;
+
+typedef enum {
+    TC_REPEATED_ID,
+    TC_DANGLING_REFERENCE,
+    TC_CYCLIC_PARENT,
+    TC_NO_CLOCK,
+    TC_WRONG_EVENT_COUNT,
+    TC_RANGE_TOO_WIDE,
+    TC_FLAW_COUNT,
+} tc_flaw;
+
+typedef struct {
+    /* The definitions are lost. Ids are then taken as written, and peers as world ranks. */
+    bool guessed;
+    bool ranks_known;
+    bool declares_events; /* Some recorders give every location an event count of 0. */
+    bool has_range;
+    uint64_t ticks_per_second, start, length;
+    const char *creator;
+    const tc_recorder *recorder;
+
+    TC_ARRAY(tc_process) processes;
+    TC_ARRAY(tc_location) locations; /* By process, then id. */
+    TC_ARRAY(const char *) node_names;
+    TC_ARRAY(tc_region) regions;
+    TC_ARRAY(tc_context) contexts;
+    TC_ARRAY(tc_comm) comms;
+    TC_ARRAY(const char *) strings; /* As written, so not yet valid UTF-8. */
+    tc_ids string_ids, region_ids, context_ids, comm_ids, window_ids;
+    tc_ids attribute_meanings, parameter_meanings;
+    tc_map former_damage; /* By location id, in a mended archive. */
+    bool has_number_attribute, has_number_parameter;
+
+    uint64_t flaws[TC_FLAW_COUNT];
+    tc_arena arena;
+} tc_definitions;
+
+/* Guesses from the file names when the definitions are damaged, and notes that in `archive`. Free
+ * `*definitions` in either case. */
+tc_status tc_definitions_read(tc_archive *archive, tc_definitions *definitions, tc_error *err);
+void tc_definitions_free(tc_definitions *definitions);
+
+/* The size of a set of regions, as bits. */
+static inline size_t tc_region_words(const tc_definitions *definitions) {
+    return definitions->regions.count / 64 + 1;
+}
+
+/* The string as written, or "" when it is not defined. */
+static inline const char *tc_string_of(const tc_definitions *definitions, uint32_t id) {
+    const uint32_t index = tc_ids_get(&definitions->string_ids, id);
+    return index == TC_NONE ? "" : definitions->strings.items[index];
+}
+
+/* The process's rank in the group, or TC_NONE. */
+static inline uint32_t tc_group_rank(const tc_group *group, uint32_t process) {
+    if (group->is_self) return 0;
+    if (!group->sorted) return process < group->size ? process : TC_NONE;
+    const size_t place = tc_count_at_most(group->sorted, group->size, process);
+    return place && group->sorted[place - 1] == process ? group->ranks[place - 1] : TC_NONE;
+}
+
+/* Guessed definitions have no communicators: a record's `comm` is then the id itself. */
+static inline uint32_t tc_comm_id(const tc_definitions *definitions, uint32_t comm) {
+    return definitions->guessed ? comm : definitions->comms.items[comm].id;
+}
+
+static inline double tc_seconds(const tc_definitions *definitions, double ticks) {
+    return ticks / (double)definitions->ticks_per_second;
+}
+
+static inline double tc_seconds_since_start(const tc_definitions *definitions, uint64_t time) {
+    return tc_seconds(definitions, (double)tc_difference(time, definitions->start));
+}
+
+#endif
