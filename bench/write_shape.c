@@ -1,7 +1,6 @@
 /* Writes the benchmark's archives: write-shape SHAPE FOLDER RANKS STEPS
  * Each rank is written whole before the next, so every step starts at a fixed time. */
-#include "base/numbers.h"
-#include "builder.h"
+#include "builder_state.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -273,6 +272,27 @@ static void write_thread(place at, step_writer *write) {
     tc_test_end_thread(at.thread);
 }
 
+static tc_test_trace *archive;
+
+static void write_mapping(OTF2_DefWriter *writer, OTF2_MappingType type, size_t count) {
+    OTF2_IdMap *map = OTF2_IdMap_Create(OTF2_ID_MAP_DENSE, count);
+    for (size_t id = 0; id < count; id++)
+        tc_test_require(OTF2_IdMap_AddIdPair(map, id, id));
+    tc_test_require(OTF2_DefWriter_WriteMappingTable(writer, type, map));
+    OTF2_IdMap_Free(map);
+}
+
+/* As Score-P writes them: id mappings, and a clock offset from the start and the end of the run.
+ * They cost what real ones do, and change nothing. */
+static void write_local_definitions(uint64_t location, OTF2_DefWriter *writer) {
+    (void)location;
+    write_mapping(writer, OTF2_MAPPING_STRING, archive->strings.count);
+    write_mapping(writer, OTF2_MAPPING_REGION, archive->named[TC_TEST_REGIONS].count);
+    write_mapping(writer, OTF2_MAPPING_COMM, archive->comms.count);
+    tc_test_require(OTF2_DefWriter_WriteClockOffset(writer, archive->earliest, 0, 0));
+    tc_test_require(OTF2_DefWriter_WriteClockOffset(writer, archive->latest, 0, 0));
+}
+
 int main(int argc, char **argv) {
     step_writer *write = argc == 5 ? shape_named(argv[1]) : NULL;
     if (!write) {
@@ -283,6 +303,8 @@ int main(int argc, char **argv) {
                    steps = (uint32_t)strtoul(argv[4], NULL, 10);
     tc_test_trace *trace = tc_test_trace_new((tc_test_setup){
         .ranks = ranks, .folder = argv[2], .chunk_size = 1 << 20, .ranks_per_node = 16});
+    archive = trace;
+    tc_test_on_local_definitions(trace, write_local_definitions);
     for (int comm = 0; write == communicators && comm < COMMUNICATORS; comm++)
         tc_test_comm(trace, "", ranks, NULL);
     for (uint32_t rank = 0; rank < ranks; rank++)
