@@ -1,5 +1,7 @@
 #include "base/array.h"
 
+#include "base/counting_sort.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,17 +55,11 @@ static uint32_t key_at(const char *items, size_t index, size_t size) {
 }
 
 size_t *tc_group_by_key(void *items, size_t count, size_t size, size_t key_count) {
-    /* Counted two places ahead, so that filling leaves each start in its own place. */
     size_t *starts = TC_NEW(size_t, key_count + 2);
     if (!count) return starts;
     char *unordered = memcpy(tc_alloc(count, size), items, count * size);
-    for (size_t i = 0; i < count; i++)
-        starts[key_at(unordered, i, size) + 2]++;
-    for (size_t key = 0; key < key_count; key++)
-        starts[key + 2] += starts[key + 1];
-    for (size_t i = 0; i < count; i++)
-        memcpy((char *)items + starts[key_at(unordered, i, size) + 1]++ * size,
-               unordered + i * size, size);
+    TC_COUNTING_SORT(starts, key_count, i, count, key_at(unordered, i, size), place,
+                     memcpy((char *)items + place * size, unordered + i * size, size));
     tc_free(unordered);
     return starts;
 }

@@ -1,6 +1,7 @@
 /* The tables, memory and text that everything else stands on. */
 #include "harness.h"
 
+#include "base/counting_sort.h"
 #include "base/map.h"
 #include "base/text.h"
 
@@ -58,6 +59,15 @@ static void grouping_is_stable_and_keeps_empty_groups(void) {
         CU_ASSERT_EQUAL(starts[KEYS], count);
         tc_free(starts);
     }
+}
+
+static void counting_sort_leaves_out_items_without_a_key(void) {
+    static const uint32_t keys[] = {2, TC_NONE, 0, 2, TC_NONE, 0};
+    uint8_t starts[] = {9, 9, 9, 9, 9};
+    size_t order[] = {9, 9, 9, 9, 9};
+    TC_COUNTING_SORT(starts, 3, i, TC_LENGTH(keys), keys[i], place, order[place] = i);
+    CU_ASSERT(memcmp(starts, (uint8_t[]){0, 2, 2, 4}, 4) == 0);
+    CU_ASSERT(memcmp(order, (size_t[]){2, 5, 0, 3, 9}, sizeof order) == 0);
 }
 
 static void sorted_indices_are_unique_and_searchable(void) {
@@ -159,6 +169,7 @@ static void arithmetic_on_garbled_times_does_not_wrap(void) {
 
 TC_TEST_MAIN(TC_TEST(a_map_acts_like_a_plain_table),
              TC_TEST(grouping_is_stable_and_keeps_empty_groups),
+             TC_TEST(counting_sort_leaves_out_items_without_a_key),
              TC_TEST(sorted_indices_are_unique_and_searchable),
              TC_TEST(arena_blocks_are_zeroed_aligned_apart_and_counted),
              TC_TEST(only_invalid_bytes_are_replaced),

@@ -1,5 +1,6 @@
 #include "diagnostics/writers/pairs_csv.h"
 
+#include "base/counting_sort.h"
 #include "base/workers.h"
 
 #include <string.h>
@@ -47,13 +48,9 @@ static entry *sort_entries(entry *entries, size_t count, uint64_t limit) {
     enum { BITS = 12, DIGITS = 1 << BITS };
     entry *spare = TC_NEW(entry, count);
     for (int shift = 0; shift < 64 && limit >> shift; shift += BITS) {
-        size_t starts[DIGITS + 1] = {0};
-        for (size_t i = 0; i < count; i++)
-            starts[(entries[i].order >> shift) % DIGITS + 1]++;
-        for (size_t digit = 0; digit < DIGITS; digit++)
-            starts[digit + 1] += starts[digit];
-        for (size_t i = 0; i < count; i++)
-            spare[starts[(entries[i].order >> shift) % DIGITS]++] = entries[i];
+        size_t starts[DIGITS + 2];
+        TC_COUNTING_SORT(starts, DIGITS, i, count, (entries[i].order >> shift) % DIGITS, place,
+                         spare[place] = entries[i]);
         entry *sorted = spare;
         spare = entries;
         entries = sorted;
