@@ -1,6 +1,6 @@
 /* Runs each stage on one thread, and prints its name, its seconds, and how many of them lie outside
  * parallel regions. Those are what more cores cannot shorten. It needs gcc's OpenMP. */
-#include "diagnostics/diagnose.h"
+#include "check/check.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -40,32 +40,30 @@ static void walk_files(const tc_trace *trace) {
     TC_RELEASE(buffer);
 }
 
+static void after_stage(tc_stage stage) {
+    static const char *const names[] = {[TC_STAGE_READING] = "reading",
+                                        [TC_STAGE_MATCHING] = "matching",
+                                        [TC_STAGE_REPLAYING] = "replay",
+                                        [TC_STAGE_TIMING] = "timing",
+                                        [TC_STAGE_DIAGNOSING] = "rules"};
+    end_stage(names[stage]);
+}
+
 int main(int argc, char **argv) {
-    tc_facts facts = {0};
-    tc_trace *trace = &facts.trace;
-    tc_report report = {0};
+    tc_check_settings settings = tc_default_settings();
+    settings.threads = 1;
+    tc_check check;
     tc_error err = {"usage: time-stages ANCHOR"};
     stage_began = omp_get_wtime();
-    if (argc != 2 || tc_trace_open(argv[1], trace, &err) != TC_OK) {
+    if (argc != 2 || tc_check_open(argv[1], &settings, &check, &err) != TC_OK) {
         fprintf(stderr, "%s\n", err.message);
         return 2;
     }
-    facts.tolerance = trace->definitions.ticks_per_second / 1000;
-    tc_trace_read(trace, 3, 1);
-    end_stage("reading");
-    walk_files(trace);
+    check.after_stage = after_stage;
+    tc_check_run(&check);
+    walk_files(&check.facts.trace);
     end_stage("guarding");
-    tc_match_messages(trace, facts.tolerance, &facts.pairs);
-    tc_match_collectives(trace, &facts.collectives);
-    end_stage("matching");
-    tc_replay_run(trace, &facts.pairs, &facts.collectives, &facts.replay);
-    end_stage("replay");
-    tc_analyze_timing(trace, &facts.pairs, &facts.collectives, facts.tolerance, &facts.timing);
-    end_stage("timing");
-    tc_diagnose(&facts, 3, NULL, &report);
-    end_stage("rules");
-    tc_report_free(&report);
-    tc_facts_free(&facts);
+    tc_check_free(&check);
     end_stage("freeing");
     return 0;
 }

@@ -92,10 +92,11 @@ static tc_status read_label(tc_options *options, const char *value, tc_error *er
                                                  &options->arena, &label.key, &label.value, err);
     if (status != TC_OK) return status;
     size_t at = 0;
-    while (at < options->labels.count && strcmp(options->labels.items[at].key, label.key) != 0)
+    while (at < options->check.labels.count &&
+           strcmp(options->check.labels.items[at].key, label.key) != 0)
         at++;
-    if (at == options->labels.count) TC_PUSH(options->labels, label);
-    options->labels.items[at] = label;
+    if (at == options->check.labels.count) TC_PUSH(options->check.labels, label);
+    options->check.labels.items[at] = label;
     return TC_OK;
 }
 
@@ -107,29 +108,30 @@ static tc_status read_source_root(tc_options *options, const char *value, tc_err
     free(real);
     while (tc_ends_with(root, "/"))
         root[strlen(root) - 1] = '\0';
-    options->source_root = root;
+    options->check.source_root = root;
     return TC_OK;
 }
 
 static tc_status read_examples(tc_options *options, const char *value, tc_error *err) {
-    return tc_parse_count(value, 0, INT32_MAX, &options->examples, err);
+    return tc_parse_count(value, 0, INT32_MAX, &options->check.examples, err);
 }
 
 static tc_status read_allow_overtaking(tc_options *options, const char *value, tc_error *err) {
     (void)err;
-    TC_PUSH(options->declarations, (tc_declaration){"--allow-overtaking", value, TC_UNORDERED});
+    TC_PUSH(options->check.declarations,
+            (tc_declaration){"--allow-overtaking", value, TC_UNORDERED});
     return TC_OK;
 }
 
 static tc_status read_deterministic(tc_options *options, const char *value, tc_error *err) {
     (void)err;
-    TC_PUSH(options->declarations,
+    TC_PUSH(options->check.declarations,
             (tc_declaration){"--deterministic-matching", value, TC_PROMISED});
     return TC_OK;
 }
 
 static tc_status read_tolerance(tc_options *options, const char *value, tc_error *err) {
-    return tc_parse_time(value, &options->clock_tolerance, err);
+    return tc_parse_time(value, &options->check.clock_tolerance, err);
 }
 
 static tc_status read_rule(tc_options *options, const char *value, tc_error *err) {
@@ -142,7 +144,7 @@ static tc_status read_rule(tc_options *options, const char *value, tc_error *err
     if (status != TC_OK) return status;
     if (!tc_severity_named(severity, &level.severity))
         return tc_fail(err, TC_BAD_USAGE, "`%s` is not one of error, warning, note, off", severity);
-    TC_PUSH(options->gate.levels, level);
+    TC_PUSH(options->check.gate.levels, level);
     return TC_OK;
 }
 
@@ -150,29 +152,30 @@ static tc_status read_fail_on(tc_options *options, const char *value, tc_error *
     static const tc_severity levels[] = {TC_ERROR, TC_WARNING, TC_OFF};
     int choice;
     const tc_status status = tc_parse_choice(value, "error, warning, never", &choice, err);
-    if (status == TC_OK) options->gate.fail_on = levels[choice];
+    if (status == TC_OK) options->check.gate.fail_on = levels[choice];
     return status;
 }
 
 static tc_status read_baseline(tc_options *options, const char *value, tc_error *err) {
-    if (options->baseline_path) return tc_fail(err, TC_BAD_USAGE, "there can be only one baseline");
-    options->baseline_path = value;
+    if (options->check.baseline_path)
+        return tc_fail(err, TC_BAD_USAGE, "there can be only one baseline");
+    options->check.baseline_path = value;
     return TC_OK;
 }
 
 static tc_status read_allow_incomplete(tc_options *options, const char *value, tc_error *err) {
-    if (!value) options->gate.allowed_incomplete = UINT64_MAX;
+    if (!value) options->check.gate.allowed_incomplete = UINT64_MAX;
     for (char *rest = value ? tc_format(&options->arena, "%s", value) : NULL; rest;) {
         uint64_t rules;
         const tc_status status = find_rules(options, strsep(&rest, ","), true, &rules, err);
         if (status != TC_OK) return status;
-        options->gate.allowed_incomplete |= rules;
+        options->check.gate.allowed_incomplete |= rules;
     }
     return TC_OK;
 }
 
 static tc_status read_threads(tc_options *options, const char *value, tc_error *err) {
-    return tc_parse_count(value, 1, 4096, &options->threads, err);
+    return tc_parse_count(value, 1, 4096, &options->check.threads, err);
 }
 
 static tc_status read_max_memory(tc_options *options, const char *value, tc_error *err) {
@@ -209,7 +212,7 @@ static const option known_options[] = {
     {"mend", .read = read_mend},
     {"label", .read = read_label},
     {"source-root", .read = read_source_root},
-    {"per-rank", .flag_at = offsetof(tc_options, per_rank)},
+    {"per-rank", .flag_at = offsetof(tc_options, check.per_rank)},
     {"examples", .read = read_examples},
     {"allow-overtaking", .read = read_allow_overtaking},
     {"deterministic-matching", .read = read_deterministic},
@@ -276,19 +279,23 @@ static tc_status read_archive(tc_options *options, const char *argument, tc_erro
         return TC_OK;
     }
     const char *rule = tc_rule_named(argument) ? argument : options->archive;
-    if (options->gate.allowed_incomplete && tc_rule_named(rule))
+    if (options->check.gate.allowed_incomplete && tc_rule_named(rule))
         return tc_fail(err, TC_BAD_USAGE, "write --allow-incomplete=%s, with an equals sign", rule);
     return tc_fail(err, TC_BAD_USAGE, "give one archive at a time, not both `%s` and `%s`",
                    options->archive, argument);
+}
+
+static bool needs_pictures(const tc_options *options) {
+    for (size_t i = 0; i < options->outputs.count; i++)
+        if (options->outputs.items[i].format->needs_pictures) return true;
+    return options->format && options->format->needs_pictures;
 }
 
 tc_status tc_parse_options(char **argv, bool on_terminal, tc_options *options, tc_error *err) {
     *options = (tc_options){
         .format = tc_format_named(on_terminal ? "text" : "json"),
         .color = on_terminal || isatty(STDERR_FILENO) ? TC_COLOR_AUTO : TC_COLOR_NEVER,
-        .examples = 3,
-        .clock_tolerance = 1e-3,
-        .gate = {.fail_on = TC_ERROR},
+        .check = tc_default_settings(),
         .max_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE)};
     tc_status status = TC_OK;
     bool options_ended = false;
@@ -300,6 +307,7 @@ tc_status tc_parse_options(char **argv, bool on_terminal, tc_options *options, t
         else
             status = read_option(options, &next, err);
     }
+    options->check.needs_pictures = needs_pictures(options);
     if (status == TC_OK && options->mend_folder && options->command == TC_LIST_COMMUNICATORS)
         return tc_fail(err, TC_BAD_USAGE,
                        "--mend needs the check, which --list-communicators skips");
@@ -311,8 +319,6 @@ tc_status tc_parse_options(char **argv, bool on_terminal, tc_options *options, t
 
 void tc_options_free(tc_options *options) {
     TC_RELEASE(options->outputs);
-    TC_RELEASE(options->labels);
-    TC_RELEASE(options->declarations);
-    TC_RELEASE(options->gate.levels);
+    tc_settings_free(&options->check);
     tc_arena_free(&options->arena);
 }

@@ -2,7 +2,7 @@
 #ifndef TC_CLI_OPTIONS_H
 #define TC_CLI_OPTIONS_H
 
-#include "diagnostics/gate.h"
+#include "check/settings.h"
 #include "diagnostics/writers/formats.h"
 
 enum { TC_MOST_OUTPUTS = 64 };
@@ -25,28 +25,17 @@ typedef struct {
 } tc_output_request;
 
 typedef struct {
-    const char *option, *comm;
-    uint64_t assertion;
-} tc_declaration;
-
-typedef struct {
     tc_command command;
     const char *archive;
     const tc_rule *explained; /* NULL for all rules. */
 
     const tc_output_format *format; /* Of standard output. */
     TC_ARRAY(tc_output_request) outputs;
-    const char *pairs_path, *source_root, *baseline_path, *mend_folder;
-    TC_ARRAY(tc_label) labels;
-    uint32_t examples;
-    bool per_rank, quiet, verbose;
+    const char *pairs_path, *mend_folder;
+    bool quiet, verbose;
     tc_color color;
 
-    TC_ARRAY(tc_declaration) declarations;
-    double clock_tolerance; /* In seconds. */
-    tc_gate gate;
-
-    uint32_t threads; /* 0 for what OpenMP gives. */
+    tc_check_settings check;
     uint64_t max_memory;
     tc_arena arena;
 } tc_options;

@@ -3,9 +3,8 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/workers.h"
+#include "check/check.h"
 #include "communicators.h"
-#include "diagnostics/diagnose.h"
-#include "diagnostics/pictures/pictures.h"
 #include "diagnostics/writers/pairs_csv.h"
 #include "diagnostics/writers/terminal.h"
 #include "help.h"
@@ -18,14 +17,6 @@
 
 static void *allocate_json(size_t size) {
     return tc_alloc(size, 1);
-}
-
-static tc_report new_report(const tc_options *options) {
-    tc_report report = {.labels = options->labels.items,
-                        .label_count = options->labels.count,
-                        .per_rank = options->per_rank};
-    report.path = tc_valid_utf8(&report.arena, options->archive);
-    return report;
 }
 
 static void require(tc_status status, const tc_error *err, tc_run_state *state) {
@@ -80,12 +71,6 @@ static void write_reports(const tc_options *options, const tc_report *report, tc
         tc_write_brief(stderr, report, style_for(options, stderr));
 }
 
-static bool needs_pictures(const tc_options *options) {
-    for (size_t i = 0; i < options->outputs.count; i++)
-        if (options->outputs.items[i].format->needs_pictures) return true;
-    return options->format->needs_pictures;
-}
-
 static void write_remarks(tc_mending *mending) {
     fprintf(stderr, "\nwrote `%s`\n", tc_printable(&mending->arena, mending->anchor_path));
     for (size_t i = 0; i < mending->remarks.count; i++) {
@@ -96,29 +81,27 @@ static void write_remarks(tc_mending *mending) {
     }
 }
 
-static int check(const tc_options *options, tc_facts *facts, const tc_baseline *baseline,
-                 tc_run_state *state) {
-    tc_analyze(facts, options->clock_tolerance);
-    tc_report report = new_report(options);
-    tc_diagnose(facts, options->examples, options->source_root, &report);
-    tc_apply_gate(&options->gate, baseline, &report);
-    tc_progress_begin(TC_STAGE_WRITING, 0);
-    if (needs_pictures(options)) tc_collect_pictures(facts, &report);
-    if (options->pairs_path) write_pairs(options, facts, state);
-    tc_mending mending = {0};
+static int check_and_write(const tc_options *options, tc_check *check, tc_run_state *state) {
     tc_error err;
+    if (options->mend_folder && tc_worker_index() == 0)
+        require(tc_mend_prepare(&check->facts.trace, options->mend_folder, &err), &err, state);
+    tc_check_run(check);
+    tc_progress_begin(TC_STAGE_WRITING, 0);
+    if (options->pairs_path) write_pairs(options, &check->facts, state);
+    tc_mending mending = {0};
     /* Before the reports, since standard output stays empty if this fails. */
     if (options->mend_folder)
-        require(tc_mend(facts, &report, options->mend_folder, &mending, &err), &err, state);
-    if (tc_worker_index() == 0) write_reports(options, &report, state);
+        require(tc_mend(&check->facts, &check->report, options->mend_folder, &mending, &err), &err,
+                state);
+    if (tc_worker_index() == 0) write_reports(options, &check->report, state);
     if (mending.anchor_path && !options->quiet) write_remarks(&mending);
     tc_mending_free(&mending);
-    const int status = report.exit_status;
-    tc_report_free(&report);
-    return status;
+    return check->report.exit_status;
 }
 
-static int list_communicators(const tc_trace *trace, tc_run_state *state) {
+static int list_communicators(tc_check *check, tc_run_state *state) {
+    const tc_trace *trace = &check->facts.trace;
+    tc_check_read(check);
     if (tc_worker_index()) return 0;
     if (trace->definitions.guessed)
         tc_abandon("`%s` is lost or damaged, so the communicators are not known",
@@ -134,20 +117,12 @@ int tc_run_check(const tc_options *options, tc_run_state *state) {
     tc_error err;
     tc_memory_set_limit(options->max_memory);
     json_set_alloc_funcs(allocate_json, tc_free); /* Or a failed allocation would drop a field. */
-    tc_baseline baseline = {0};
-    if (options->baseline_path && tc_worker_index() == 0)
-        require(tc_baseline_read(options->baseline_path, &baseline, &err), &err, state);
-    tc_facts facts = {0};
-    require(tc_trace_open(options->archive, &facts.trace, &err), &err, state);
-    require(tc_declare_assertions(options, &facts.trace, &err), &err, state);
-    if (options->mend_folder && tc_worker_index() == 0)
-        require(tc_mend_prepare(&facts.trace, options->mend_folder, &err), &err, state);
-    tc_trace_read(&facts.trace, options->examples, options->threads);
+    tc_check check;
+    require(tc_check_open(options->archive, &options->check, &check, &err), &err, state);
     const int status = options->command == TC_LIST_COMMUNICATORS
-                           ? list_communicators(&facts.trace, state)
-                           : check(options, &facts, baseline.path ? &baseline : NULL, state);
-    tc_facts_free(&facts);
-    tc_baseline_free(&baseline);
+                           ? list_communicators(&check, state)
+                           : check_and_write(options, &check, state);
+    tc_check_free(&check);
     return status;
 }
 
@@ -167,11 +142,9 @@ int tc_report_failure(const tc_options *options, const tc_run_state *state, cons
         const char *path = options->outputs.items[i].path;
         if (state->is_begun[i] && tc_is_written_in_place(path)) continue;
         /* A baseline that was to be renewed is worth more than this verdict. */
-        if (options->baseline_path && tc_is_same_file(path, options->baseline_path)) continue;
-        tc_report report = new_report(options);
-        report.verdict = TC_NOT_CHECKED;
-        report.error = message;
-        report.exit_status = TC_EXIT_ERROR;
+        if (options->check.baseline_path && tc_is_same_file(path, options->check.baseline_path))
+            continue;
+        tc_report report = tc_error_report(options->archive, &options->check, message);
         tc_error ignored; /* The user has one message already, and it may be about this file. */
         write_output(options, i, &report, &ignored);
         tc_report_free(&report);

@@ -4,8 +4,6 @@
 
 #include "options.h"
 
-enum { TC_EXIT_ERROR = 2 };
-
 /* What the handling of a failure must know. It may be in memory that two processes share. */
 typedef struct {
     bool is_usage_error;

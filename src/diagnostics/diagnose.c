@@ -1,6 +1,5 @@
 #include "diagnostics/diagnose.h"
 
-#include "base/progress.h"
 #include "diagnostics/draft.h"
 #include "diagnostics/fingerprint.h"
 
@@ -112,7 +111,6 @@ static void summarize(const tc_facts *facts, tc_report *report) {
 
 void tc_diagnose(const tc_facts *facts, uint32_t examples, const char *source_root,
                  tc_report *report) {
-    tc_progress_begin(TC_STAGE_DIAGNOSING, 0);
     summarize(facts, report);
     uint64_t *path_hashes = NULL;
     for (size_t r = 0; r < tc_rule_count; r++) {

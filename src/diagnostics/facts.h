@@ -1,4 +1,4 @@
-/* Runs every analysis on a trace that was read. The rules turn these facts into findings. */
+/* What the analyses found in a trace. The rules turn these facts into findings. */
 #ifndef TC_DIAGNOSTICS_FACTS_H
 #define TC_DIAGNOSTICS_FACTS_H
 
@@ -14,12 +14,6 @@ typedef struct {
     tc_timing timing;
     TC_ARRAY(tc_damage) damage; /* On worker 0, by process. */
 } tc_facts;
-
-/* `facts` holds the trace, and is otherwise zero. Every worker calls this. */
-void tc_analyze(tc_facts *facts, double tolerance_seconds);
-
-/* Frees the trace too. */
-void tc_facts_free(tc_facts *facts);
 
 /* The sends and receives with this fate, over all workers. Not for the fates of pairs. */
 static inline uint64_t tc_count_of_fate(const tc_facts *facts, tc_fate fate) {

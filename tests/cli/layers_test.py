@@ -4,16 +4,14 @@ import unittest
 
 from harness import ROOT
 
-BELOW = {
-    "base": set(),
-    "reader": {"base"},
-    "match": {"base", "reader"},
-    "timing": {"base", "reader", "match"},
-    "replay": {"base", "reader", "match"},
-    "diagnostics": {"base", "reader", "match", "timing", "replay"},
-    "mend": {"base", "reader", "match", "timing", "replay", "diagnostics"},
-}
-LIBRARY_USERS = {"otf2": {"reader", "mend"}, "jansson": {"diagnostics"}, "mpi": set()}
+# A folder may include from the earlier layers, and not from another folder of its own layer.
+LAYERS = [{"base"}, {"model"}, {"reader"}, {"match"}, {"replay", "timing"}, {"diagnostics"},
+          {"mend"}, {"check"}]
+BELOW = {folder: set().union(*LAYERS[:at]) for at, layer in enumerate(LAYERS) for folder in layer}
+# The recorder is loaded into programs. Of the rest it may use only the plumbing.
+BELOW["recorder"] = {"base"}
+LIBRARY_USERS = {"otf2": {"reader", "mend", "recorder"}, "jansson": {"diagnostics"},
+                 "mpi": {"recorder"}}
 
 
 def includes(pattern):
@@ -26,8 +24,8 @@ def includes(pattern):
 
 class Layers(unittest.TestCase):
     def test_every_folder_has_its_place(self):
-        self.assertEqual({path.name for path in (ROOT / "src").iterdir() if path.is_dir()},
-                         set(BELOW))
+        self.assertLessEqual({path.name for path in (ROOT / "src").iterdir() if path.is_dir()},
+                             set(BELOW))
 
     def test_a_folder_includes_only_from_below(self):
         for folder, source, included in includes(r'^#include "([^/"]*)'):

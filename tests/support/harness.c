@@ -1,8 +1,5 @@
 #include "harness.h"
 
-#include "diagnostics/diagnose.h"
-#include "diagnostics/gate.h"
-#include "diagnostics/pictures/pictures.h"
 #include "diagnostics/writers/formats.h"
 #include "diagnostics/writers/pairs_csv.h"
 
@@ -12,18 +9,18 @@
 
 tc_test_result *tc_test_check_path(const char *path, tc_test_options options) {
     tc_test_result *result = TC_NEW(tc_test_result, 1);
-    tc_trace *trace = &result->facts.trace;
-    result->status = tc_trace_open(path, trace, &result->error);
-    if (result->status != TC_OK) return result;
-    for (size_t comm = 0; comm < trace->definitions.comms.count; comm++)
-        trace->assertions[comm] = options.assertions;
-    const uint32_t examples = options.examples ? options.examples : 3;
-    tc_trace_read(trace, examples, options.threads ? options.threads : 1);
-    tc_analyze(&result->facts, options.tolerance == 0 ? 1e-3 : TC_MAX(options.tolerance, 0));
-    result->report.path = trace->archive.anchor_path;
-    tc_diagnose(&result->facts, examples, NULL, &result->report);
-    tc_apply_gate(&(tc_gate){.fail_on = TC_ERROR}, NULL, &result->report);
-    tc_collect_pictures(&result->facts, &result->report);
+    tc_check_settings *settings = &result->settings;
+    *settings = tc_default_settings();
+    settings->needs_pictures = true;
+    settings->threads = options.threads ? options.threads : 1;
+    if (options.examples) settings->examples = options.examples;
+    if (options.tolerance != 0) settings->clock_tolerance = TC_MAX(options.tolerance, 0);
+    TC_PUSH(settings->declarations, (tc_declaration){"", "all", options.assertions});
+    tc_check check;
+    result->status = tc_check_open(path, settings, &check, &result->error);
+    if (result->status == TC_OK) tc_check_run(&check);
+    result->facts = check.facts;
+    result->report = check.report;
     return result;
 }
 
@@ -34,8 +31,8 @@ tc_test_result *tc_test_check(tc_test_trace *trace, tc_test_options options) {
 }
 
 void tc_test_result_free(tc_test_result *result) {
-    tc_report_free(&result->report);
-    tc_facts_free(&result->facts);
+    tc_check_free(&(tc_check){.facts = result->facts, .report = result->report});
+    tc_settings_free(&result->settings);
     tc_free(result);
 }
 

@@ -3,8 +3,7 @@
 #define TC_TESTS_HARNESS_H
 
 #include "builder.h"
-#include "diagnostics/facts.h"
-#include "diagnostics/report.h"
+#include "check/check.h"
 
 #include <CUnit/CUnit.h>
 
@@ -20,6 +19,7 @@ typedef struct {
     tc_error error; /* Why the archive was refused. Nothing else is set then. */
     tc_facts facts;
     tc_report report;
+    tc_check_settings settings;
 } tc_test_result;
 
 tc_test_result *tc_test_check_path(const char *path, tc_test_options options);
