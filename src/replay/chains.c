@@ -21,8 +21,7 @@ static void ask(const tc_replay *replay, uint32_t inbox_index, uint8_t purposes,
 }
 
 /* Worker 0 answers for all. */
-static uint8_t *get_answers(const tc_replay *replay, uint8_t purposes,
-                            const size_t *first_question) {
+static uint8_t *get_answers(tc_replay *replay, uint8_t purposes, const size_t *first_question) {
     const uint32_t inboxes = replay->pairs->inbox_count;
     size_t *counts = TC_NEW(size_t, tc_worker_count()), total = 0;
     counts[0] = first_question[inboxes];
@@ -34,7 +33,7 @@ static uint8_t *get_answers(const tc_replay *replay, uint8_t purposes,
     for (uint32_t w = 0; w < tc_worker_count(); w++)
         total += counts[w];
     uint8_t *answers = TC_NEW(uint8_t, total);
-    if (total) tc_answer_questions(&replay->graph, questions, total, answers);
+    if (total) tc_graph_answer(&replay->graph, questions, total, answers);
     tc_free(questions);
     answers = tc_exchange(answers, 1, counts);
     tc_free(counts);
@@ -90,9 +89,7 @@ static void decide_chains(tc_replay *replay, tc_view view, uint8_t purposes) {
     }
     uint8_t *answers = NULL;
     if (!replay->was_skipped) {
-        tc_cycles known = {0};
-        tc_replay_view(replay, view, &known);
-        tc_cycles_free(&known);
+        tc_replay_view(replay, view, NULL);
         answers = get_answers(replay, purposes, first_question);
     }
 #pragma omp parallel for schedule(dynamic)

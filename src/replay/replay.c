@@ -28,14 +28,12 @@ void tc_replay_run(const tc_trace *trace, tc_pairs *pairs, const tc_collectives 
         pairs->totals.matched || tc_reduce_one(collectives->blocks.count, TC_SUM);
     if (!replay->was_skipped && has_waits) find_cycles(replay);
     if (pairs->totals.chains) tc_settle_chains(replay);
-    tc_free(replay->graph.targets);
-    tc_free(replay->graph.depths);
-    replay->graph.targets = replay->graph.depths = NULL;
+    tc_graph_free_waits(&replay->graph);
 }
 
 void tc_replay_free(tc_replay *replay) {
     tc_free(replay->first_node);
-    TC_RELEASE(replay->graph.starts);
+    tc_graph_free(&replay->graph);
     tc_cycles_free(&replay->causal);
     tc_cycles_free(&replay->buffering);
 }

@@ -13,6 +13,7 @@ typedef struct {
     const tc_collectives *collectives;
     uint32_t *first_node;         /* By process. */
     uint32_t first_instance_node; /* Of this worker's blocks. */
+    uint64_t vertex_count;
     tc_graph graph;
 
     bool was_skipped;                      /* The graph does not fit worker 0. */
@@ -31,13 +32,11 @@ typedef struct {
 } tc_wait;
 
 /* Gives worker 0 the record that waits at each of its nodes, in their order. To be freed. */
-tc_wait *tc_describe_nodes(const tc_replay *replay, const uint32_t *nodes, size_t count);
+tc_wait *tc_describe_nodes(const tc_replay *replay, const tc_vertex *nodes, size_t count);
 
 /* Only on worker 0. */
-static inline uint32_t tc_process_of_node(const tc_replay *replay, uint32_t node) {
-    const uint32_t *starts = replay->graph.starts.items;
-    const size_t location = tc_count_at_most(starts, replay->graph.location_count, node) - 1;
-    return tc_process_of(replay->trace, (uint32_t)location);
+static inline uint32_t tc_process_of_node(const tc_replay *replay, tc_vertex node) {
+    return tc_process_of(replay->trace, tc_strand_of(&replay->graph, node));
 }
 
 #endif

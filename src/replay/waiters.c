@@ -10,8 +10,8 @@ typedef struct {
 } node_set;
 
 /* Gives every worker the set of worker 0's nodes. */
-static node_set share_nodes(const tc_replay *replay, const uint32_t *nodes, size_t count) {
-    const size_t words = replay->graph.node_count / 64 + 1;
+static node_set share_nodes(const tc_replay *replay, const tc_vertex *nodes, size_t count) {
+    const size_t words = replay->vertex_count / 64 + 1;
     node_set set = {TC_NEW(uint64_t, words), TC_NEW(uint32_t, words), 0};
     for (size_t i = 0; i < count; i++)
         set.bits[nodes[i] / 64] |= UINT64_C(1) << nodes[i] % 64;
@@ -23,7 +23,7 @@ static node_set share_nodes(const tc_replay *replay, const uint32_t *nodes, size
     return set;
 }
 
-static uint32_t place_in(const node_set *set, uint32_t node) {
+static uint32_t place_in(const node_set *set, tc_vertex node) {
     const uint64_t lower = (UINT64_C(1) << node % 64) - 1;
     return set->before[node / 64] + (uint32_t)__builtin_popcountll(set->bits[node / 64] & lower);
 }
@@ -80,7 +80,7 @@ static void take_out(tc_record *record) {
 }
 
 void tc_take_cycles_out(const tc_replay *replay, const tc_cycles *cycles) {
-    const node_set set = share_nodes(replay, cycles->nodes.items, cycles->nodes.count);
+    const node_set set = share_nodes(replay, cycles->vertices.items, cycles->vertices.count);
     waiters found = find_waiters(replay, &set);
     for (size_t i = 0; i < found.count; i++) {
         take_out(found.items[i].record);
@@ -105,7 +105,7 @@ static tc_wait wait_of(const waiter *found) {
                      found->record->flags & TC_MUST_WAIT && waits_for_any};
 }
 
-tc_wait *tc_describe_nodes(const tc_replay *replay, const uint32_t *nodes, size_t count) {
+tc_wait *tc_describe_nodes(const tc_replay *replay, const tc_vertex *nodes, size_t count) {
     const node_set set = share_nodes(replay, nodes, count);
     waiters found = find_waiters(replay, &set);
     TC_ARRAY(described) list = {0};

@@ -12,14 +12,14 @@ typedef TC_ARRAY(edge) edges;
 
 typedef struct {
     const uint32_t *first_node;
-    uint8_t waits;     /* The flag of the records that wait in this view. */
-    uint32_t *targets; /* On worker 0. The other workers collect their edges for it. */
+    uint8_t waits;         /* The flag of the records that wait in this view. */
+    const tc_graph *graph; /* On worker 0. The other workers collect their edges for it. */
     edges outbox;
 } linker;
 
 static inline void set_wait(linker *l, uint32_t node, uint32_t target) {
-    if (l->targets)
-        l->targets[node] = target;
+    if (l->graph)
+        tc_graph_set_wait(l->graph, node, target);
     else
         TC_PUSH(l->outbox, (edge){node, target});
 }
@@ -137,7 +137,7 @@ static void link_all(const tc_replay *replay, tc_view view, edges *for_worker_0)
     {
         linker l = {replay->first_node,
                     view == TC_UNBUFFERED ? TC_MAY_WAIT : TC_MUST_WAIT,
-                    replay->graph.targets,
+                    tc_worker_index() ? NULL : &replay->graph,
                     {0}};
 /* Neighbouring ranks write to each other's nodes, so a thread takes several in a row. */
 #pragma omp for schedule(dynamic, replay->pairs->inbox_count / 16 / omp_get_num_threads() + 1)     \
@@ -155,28 +155,17 @@ static void link_all(const tc_replay *replay, tc_view view, edges *for_worker_0)
     tc_free(block_starts);
 }
 
-/* Clearing the last view's array is cheaper than faulting in a new one, and all threads help. */
-static uint32_t *cleared(uint32_t *array, size_t count) {
-    if (!array) array = TC_NEW(uint32_t, count);
-#pragma omp parallel for schedule(static)
-    for (size_t node = 0; node < count; node++)
-        array[node] = 0;
-    return array;
-}
-
 void tc_replay_view(tc_replay *replay, tc_view view, tc_cycles *cycles) {
     tc_graph *graph = &replay->graph;
     const bool has_graph = tc_worker_index() == 0;
-    if (has_graph) graph->targets = cleared(graph->targets, graph->node_count);
+    if (has_graph) tc_graph_clear_waits(graph);
     edges remote = {0};
     link_all(replay, view, &remote);
     TC_GATHER(remote);
     for (size_t i = 0; has_graph && i < remote.count; i++)
-        graph->targets[remote.items[i].node] = remote.items[i].target;
+        tc_graph_set_wait(graph, remote.items[i].node, remote.items[i].target);
     TC_RELEASE(remote);
-    if (!has_graph) return;
-    graph->depths = cleared(graph->depths, graph->node_count);
-    tc_run_graph(graph, cycles);
+    if (has_graph && cycles) tc_graph_run(graph, cycles);
 }
 
 /* A block's strands: `count` times those of these sizes. The second size is 0 if there is one. */
@@ -194,14 +183,12 @@ static void list_strands(tc_replay *replay) {
         TC_PUSH(patterns, pattern);
     }
     TC_GATHER(patterns);
-    tc_indices *starts = &replay->graph.starts;
-    TC_PUSH(*starts, 0);
     for (size_t i = 0; tc_worker_index() == 0 && i < replay->trace->locations.count; i++)
-        TC_PUSH(*starts, TC_LAST(*starts) + replay->trace->locations.items[i].node_count);
+        tc_graph_add_location(&replay->graph, replay->trace->locations.items[i].node_count);
     for (size_t p = 0; p < patterns.count; p++)
         for (uint32_t i = 0; i < 2 * patterns.items[p].count; i++)
             if (patterns.items[p].sizes[i % 2])
-                TC_PUSH(*starts, TC_LAST(*starts) + patterns.items[p].sizes[i % 2]);
+                tc_graph_add_instance(&replay->graph, patterns.items[p].sizes[i % 2]);
     TC_RELEASE(patterns);
 }
 
@@ -209,7 +196,7 @@ static void list_strands(tc_replay *replay) {
 static bool fits_worker_0(const tc_replay *replay, uint64_t nodes) {
     enum { BYTES_PER_NODE = 20, WITH_QUESTIONS = 48 };
     const uint64_t bytes = nodes * (replay->pairs->totals.chains ? WITH_QUESTIONS : BYTES_PER_NODE);
-    const bool fits = nodes < TC_NODE_LIMIT - 1 &&
+    const bool fits = nodes < INT32_MAX &&
                       (tc_worker_count() == 1 || tc_worker_index() || tc_memory_has_room(bytes));
     return tc_reduce_one(fits, TC_LEAST);
 }
@@ -234,8 +221,7 @@ bool tc_lay_out_graph(tc_replay *replay) {
         if (w == tc_worker_index()) replay->first_instance_node = (uint32_t)nodes;
     TC_RELEASE(of_worker);
     if (!fits_worker_0(replay, nodes)) return false;
-    replay->graph.location_count = (uint32_t)trace->locations.count;
-    replay->graph.node_count = (uint32_t)nodes;
+    replay->vertex_count = nodes;
     list_strands(replay);
     return true;
 }

@@ -13,7 +13,7 @@ typedef enum {
 /* Numbers the nodes and strands. False when worker 0 cannot hold them. */
 bool tc_lay_out_graph(tc_replay *replay);
 
-/* Sets every wait of the graph anew, and runs it. */
+/* Sets every wait of the graph anew, and runs it unless `cycles` is NULL. */
 void tc_replay_view(tc_replay *replay, tc_view view, tc_cycles *cycles);
 
 /* Marks the records that wait on the cycles, and lets them wait no more. */

@@ -18,9 +18,9 @@ static size_t begin_of(const tc_cycles *cycles, size_t cycle) {
 
 static void tally_cycles(tc_tallies *tallies, const tc_cycles *cycles) {
     const tc_replay *replay = &tallies->facts->replay;
-    uint32_t *heads = TC_NEW(uint32_t, cycles->ends.count);
+    tc_vertex *heads = TC_NEW(tc_vertex, cycles->ends.count);
     for (size_t c = 0; c < cycles->ends.count; c++)
-        heads[c] = cycles->nodes.items[begin_of(cycles, c)];
+        heads[c] = cycles->vertices.items[begin_of(cycles, c)];
     tc_wait *waits = tc_describe_nodes(replay, heads, cycles->ends.count);
     for (size_t c = 0; c < cycles->ends.count; c++) {
         const tc_event *head = &waits[c].event;
@@ -28,7 +28,7 @@ static void tally_cycles(tc_tallies *tallies, const tc_cycles *cycles) {
         tc_tally_count(tally, 1, head->kind == TC_COLLECTIVE_EVENT ? TC_MIXED : head->tag,
                        TC_MIXED);
         for (size_t i = begin_of(cycles, c); i < cycles->ends.items[c]; i++)
-            tc_tally_rank(tally, tc_process_of_node(replay, cycles->nodes.items[i]));
+            tc_tally_rank(tally, tc_process_of_node(replay, cycles->vertices.items[i]));
         if (tc_tally_wants(tallies, tally, head->location, head->number))
             tc_tally_keep(tallies, tally, &(tc_sighting){.at = *head, .index = c});
     }
@@ -45,10 +45,11 @@ static void check_cycles(tc_tallies *tallies, const tc_cycles *cycles) {
     if (!tc_reduce_one(cycles->ends.count, TC_SUM)) return;
     tally_cycles(tallies, cycles);
     tc_tallies_order(tallies);
-    tc_indices nodes = {0};
+    tc_vertices nodes = {0};
     for (size_t t = 0; t < tallies->list.count; t++) {
         const size_t cycle = tallies->list.items[t].sightings.items->index;
-        TC_APPEND(nodes, &cycles->nodes.items[begin_of(cycles, cycle)], length_of(cycles, cycle));
+        TC_APPEND(nodes, &cycles->vertices.items[begin_of(cycles, cycle)],
+                  length_of(cycles, cycle));
     }
     tc_wait *waits = tc_describe_nodes(&tallies->facts->replay, nodes.items, nodes.count);
     for (size_t t = 0, next = 0; t < tallies->list.count; t++) {
@@ -77,7 +78,7 @@ static void show_cycle(tc_draft *draft, const tc_cycles *cycles) {
     const size_t length = length_of(cycles, cycle);
     for (size_t i = 0; i < draft->tally->story.count; i++) {
         const uint32_t next = tc_process_of_node(&draft->facts->replay,
-                                                 cycles->nodes.items[begin + (i + 1) % length]);
+                                                 cycles->vertices.items[begin + (i + 1) % length]);
         const tc_event *event = &draft->tally->story.items[i];
         tc_add_step(draft, event, waits_for(draft, event, tc_ranks_phrase(draft->arena, &next, 1)));
     }

@@ -1,8 +1,19 @@
 /* Answers whether one node had to pass before another. No exact method is linear, so the cheap
  * proofs come first, and the search that follows has a budget. */
-#include "replay/graph/graph.h"
+#include "replay/graph/engine.h"
 
 #include <stdatomic.h>
+#include <string.h>
+
+typedef struct {
+    tc_indices starts;
+    uint32_t location_count, node_count;
+    const uint32_t *targets, *depths;
+} narrow_graph;
+
+typedef struct {
+    uint32_t earlier, later;
+} narrow_question;
 
 enum { SHORT_BUDGET = 24, FORWARD_BUDGET = 48, LONG_BUDGET = 256, MOST_IN_VAIN = 16 };
 
@@ -29,7 +40,7 @@ typedef struct {
 } wait_index;
 
 typedef struct {
-    const tc_graph *graph;
+    const narrow_graph *graph;
     const uint32_t *strand_of;
     const wait_index *index; /* Only for the long search. */
     mark *ahead;             /* By strand: its first node known to follow the earlier one. */
@@ -48,7 +59,7 @@ static bool instance_holds(const searcher *s, uint32_t last, uint32_t earlier) {
     return before && members[before - 1] >= earlier && members[before - 1] < location_end;
 }
 
-static uint8_t search(searcher *s, tc_question question, uint32_t budget) {
+static uint8_t search(searcher *s, narrow_question question, uint32_t budget) {
     const uint32_t *depths = s->graph->depths, *starts = s->graph->starts.items;
     const uint32_t goal = s->strand_of[question.earlier], least = depths[question.earlier];
     uint32_t head = 0, tail = 0;
@@ -81,8 +92,8 @@ static uint8_t search(searcher *s, tc_question question, uint32_t budget) {
 /* Marks some of what follows the earlier node, for the search to meet. Going back alone, it would
  * spend its budget at a rank that hears from many. Instances are marked and not passed, since their
  * numbers depend on the workers and so must not decide how the budget is spent. */
-static void look_ahead(searcher *s, tc_question question) {
-    const tc_graph *graph = s->graph;
+static void look_ahead(searcher *s, narrow_question question) {
+    const narrow_graph *graph = s->graph;
     const uint32_t *first_waiter = s->index->first_waiter, most = graph->depths[question.later];
     struct {
         uint32_t next, end; /* In `waiters`. */
@@ -109,15 +120,15 @@ static void look_ahead(searcher *s, tc_question question) {
     }
 }
 
-static searcher *new_searcher(const tc_graph *graph, const uint32_t *strand_of,
+static searcher *new_searcher(const narrow_graph *graph, const uint32_t *strand_of,
                               const wait_index *index) {
     searcher *s = TC_NEW(searcher, 1);
     s->index = index;
-    s->ahead = index ? TC_NEW(mark, tc_strand_count(graph)) : NULL;
+    s->ahead = index ? TC_NEW(mark, (uint32_t)(graph->starts.count - 1)) : NULL;
     s->graph = graph;
     s->strand_of = strand_of;
     s->heard = TC_NEW(mark, graph->location_count);
-    s->reached = TC_NEW(mark, tc_strand_count(graph));
+    s->reached = TC_NEW(mark, (uint32_t)(graph->starts.count - 1));
     return s;
 }
 
@@ -129,7 +140,7 @@ static void free_searcher(searcher *s) {
 }
 
 typedef struct {
-    const tc_question *questions;
+    const narrow_question *questions;
     uint8_t *answers;
     _Atomic uint32_t *first_at; /* By later node: a question plus 1, or 0. */
     uint32_t *next;
@@ -138,7 +149,7 @@ typedef struct {
 /* Sweeping a location once answers the questions that a direct reply or its last collective
  * settles, even on a rank that talks to all others. Returns how many remain open. */
 static size_t sweep(searcher *s, uint32_t location, const questionnaire *all) {
-    const tc_graph *graph = s->graph;
+    const narrow_graph *graph = s->graph;
     uint32_t last_instance = TC_NO_WAIT, in_vain = 0;
     size_t open = 0;
     for (uint32_t node = graph->starts.items[location]; node < graph->starts.items[location + 1];
@@ -149,7 +160,7 @@ static size_t sweep(searcher *s, uint32_t location, const questionnaire *all) {
         else if (s->heard[strand].stamp != location + 1 || s->heard[strand].node < target)
             s->heard[strand] = (mark){location + 1, target};
         for (uint32_t q = all->first_at[node]; q; q = all->next[q - 1]) {
-            const tc_question question = all->questions[q - 1];
+            const narrow_question question = all->questions[q - 1];
             const mark heard = s->heard[s->strand_of[question.earlier]];
             const bool proven = (heard.stamp == location + 1 && heard.node >= question.earlier) ||
                                 (graph->depths[last_instance] > graph->depths[question.earlier] &&
@@ -168,11 +179,11 @@ static size_t sweep(searcher *s, uint32_t location, const questionnaire *all) {
     return open;
 }
 
-static uint32_t parent_of(const tc_graph *graph, uint32_t node) {
+static uint32_t parent_of(const narrow_graph *graph, uint32_t node) {
     return graph->depths[node] > graph->depths[node - 1] ? graph->targets[node] : node - 1;
 }
 
-static spanning_tree span(const tc_graph *graph) {
+static spanning_tree span(const narrow_graph *graph) {
     const uint32_t count = graph->node_count, *depths = graph->depths;
     uint32_t *order = TC_NEW(uint32_t, count), *starts = TC_NEW(uint32_t, (size_t)count + 3);
     for (uint32_t node = 0; node < count; node++)
@@ -184,7 +195,7 @@ static spanning_tree span(const tc_graph *graph) {
     tc_free(starts);
 
     /* The strands' first nodes, which alone have depth 1, are the roots. */
-    const uint32_t roots = tc_strand_count(graph);
+    const uint32_t roots = (uint32_t)(graph->starts.count - 1);
     const spanning_tree tree = {TC_NEW(uint32_t, count), TC_NEW(uint32_t, count)};
     for (uint32_t i = count; i-- > roots;) {
         const uint32_t node = order[i], parent = parent_of(graph, node);
@@ -200,13 +211,14 @@ static spanning_tree span(const tc_graph *graph) {
 }
 
 /* Returns how many questions remain open. */
-static size_t answer_by_ancestry(const tc_graph *graph, const questionnaire *all, size_t count) {
+static size_t answer_by_ancestry(const narrow_graph *graph, const questionnaire *all,
+                                 size_t count) {
     const spanning_tree tree = span(graph);
     size_t open = 0;
 #pragma omp parallel for schedule(static) reduction(+ : open)
     for (size_t q = 0; q < count; q++) {
         if (all->answers[q] != TC_GAVE_UP) continue;
-        const tc_question question = all->questions[q];
+        const narrow_question question = all->questions[q];
         if (tree.first[question.later] - tree.first[question.earlier] < tree.size[question.earlier])
             all->answers[q] = TC_YES;
         else
@@ -218,11 +230,11 @@ static size_t answer_by_ancestry(const tc_graph *graph, const questionnaire *all
 }
 
 /* A node that repeats the wait before it adds nothing. */
-static bool adds_wait(const tc_graph *graph, uint32_t node) {
+static bool adds_wait(const narrow_graph *graph, uint32_t node) {
     return graph->targets[node] != TC_NO_WAIT && graph->targets[node] != graph->targets[node - 1];
 }
 
-static wait_index index_waits(const tc_graph *graph) {
+static wait_index index_waits(const narrow_graph *graph) {
     const uint32_t count = graph->node_count;
     const wait_index index = {TC_NEW(uint32_t, count), TC_NEW(uint32_t, (size_t)count + 2),
                               TC_NEW(uint32_t, count)};
@@ -240,7 +252,7 @@ static wait_index index_waits(const tc_graph *graph) {
     return index;
 }
 
-static void answer_by_long_search(const tc_graph *graph, const uint32_t *strand_of,
+static void answer_by_long_search(const narrow_graph *graph, const uint32_t *strand_of,
                                   const questionnaire *all, size_t count) {
     const wait_index index = index_waits(graph);
 #pragma omp parallel
@@ -266,8 +278,8 @@ static void answer_by_long_search(const tc_graph *graph, const uint32_t *strand_
     tc_free(index.waiters);
 }
 
-void tc_answer_questions(const tc_graph *graph, const tc_question *questions, size_t count,
-                         uint8_t *answers) {
+static void answer_questions(const narrow_graph *graph, const narrow_question *questions,
+                             size_t count, uint8_t *answers) {
     uint32_t *strand_of = TC_NEW(uint32_t, graph->node_count);
     const questionnaire all = {questions, answers, TC_NEW(_Atomic uint32_t, graph->node_count),
                                TC_NEW(uint32_t, count)};
@@ -275,7 +287,7 @@ void tc_answer_questions(const tc_graph *graph, const tc_question *questions, si
 #pragma omp parallel reduction(+ : open)
     {
 #pragma omp for schedule(guided) nowait
-        for (uint32_t strand = 0; strand < tc_strand_count(graph); strand++)
+        for (uint32_t strand = 0; strand < (uint32_t)(graph->starts.count - 1); strand++)
             for (uint32_t node = graph->starts.items[strand];
                  node < graph->starts.items[strand + 1]; node++)
                 strand_of[node] = strand;
@@ -294,4 +306,24 @@ void tc_answer_questions(const tc_graph *graph, const tc_question *questions, si
     if (open && answer_by_ancestry(graph, &all, count))
         answer_by_long_search(graph, strand_of, &all, count);
     tc_free(strand_of);
+}
+
+void tc_graph_answer(tc_graph *graph, const tc_question *questions, size_t count,
+                     uint8_t *answers) {
+    memset(answers, TC_GAVE_UP, count);
+    if (graph->waits.is_wide) return; /* The search's indices have 32 bits. */
+    const tc_words depths = tc_find_depths(graph);
+    narrow_graph narrow = {.location_count = graph->location_count,
+                           .node_count = (uint32_t)graph->vertex_count,
+                           .targets = graph->waits.items,
+                           .depths = depths.items};
+    for (size_t i = 0; i < graph->starts.count; i++)
+        TC_PUSH(narrow.starts, (uint32_t)graph->starts.items[i]);
+    narrow_question *asked = TC_NEW(narrow_question, count);
+    for (size_t q = 0; q < count; q++)
+        asked[q] = (narrow_question){(uint32_t)questions[q].earlier, (uint32_t)questions[q].later};
+    answer_questions(&narrow, asked, count, answers);
+    tc_free(asked);
+    TC_RELEASE(narrow.starts);
+    tc_free(depths.items);
 }

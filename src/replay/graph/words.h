@@ -1,0 +1,33 @@
+/* An array of vertex ids or the like, in 4 bytes each where they are small and 8 where not. */
+#ifndef TC_REPLAY_GRAPH_WORDS_H
+#define TC_REPLAY_GRAPH_WORDS_H
+
+#include "base/memory.h"
+
+typedef struct {
+    void *items; /* For tc_free. */
+    bool is_wide;
+} tc_words;
+
+static inline size_t tc_word_size(bool is_wide) {
+    return is_wide ? sizeof(uint64_t) : sizeof(uint32_t);
+}
+
+/* Zeroed. */
+static inline tc_words tc_words_new(uint64_t count, bool is_wide) {
+    return (tc_words){tc_alloc(count, tc_word_size(is_wide)), is_wide};
+}
+
+static inline uint64_t tc_word(tc_words words, uint64_t index) {
+    return words.is_wide ? ((const uint64_t *)words.items)[index]
+                         : ((const uint32_t *)words.items)[index];
+}
+
+static inline void tc_set_word(tc_words words, uint64_t index, uint64_t value) {
+    if (words.is_wide)
+        ((uint64_t *)words.items)[index] = value;
+    else
+        ((uint32_t *)words.items)[index] = (uint32_t)value;
+}
+
+#endif
