@@ -31,12 +31,34 @@ class Refusals(Case):
             self.assert_refused(tracecheck(path), "copied together", "traces.def")
 
     def test_a_profile(self):
-        (self.folder / "scorep.cfg").touch()
-        self.assert_refused(tracecheck(self.folder), "SCOREP_ENABLE_TRACING", "killed")
+        (self.folder / "scorep.cfg").write_text("SCOREP_ENABLE_TRACING=false\n")
+        self.assert_refused(tracecheck(self.folder), "tracing off", "SCOREP_ENABLE_TRACING=true")
         (self.folder / "profile.cubex").touch()
         for name in ".", "profile.cubex", "traces.otf2":
             self.assert_refused(tracecheck(self.folder / name), "profile",
                                 "SCOREP_ENABLE_TRACING=true")
+
+    def test_what_score_p_leaves_of_a_hung_run(self):
+        run = self.folder / "run"
+        (run / "traces").mkdir(parents=True)
+        (run / "scorep.cfg").write_text("SCOREP_VERBOSE=false\nSCOREP_ENABLE_TRACING=true\n")
+        for path in self.folder, run, run / "traces", run / "traces.otf2":
+            refusal = tracecheck(path)
+            self.assert_refused(refusal, f"`{run}`", "tracing was on", "hangs")
+            self.assertNotIn("SCOREP_ENABLE_TRACING", refusal.stderr)
+
+    def test_what_eztrace_leaves_of_a_hung_run(self):
+        log = self.folder / "prog_trace" / "eztrace_log"
+        log.mkdir(parents=True)
+        for path in self.folder, log.parent, log, log.with_suffix(".otf2"):
+            self.assert_refused(tracecheck(path), "has no events", "EZTRACE_SIGNAL_HANDLER=1")
+
+    def test_a_killed_run_is_found_two_folders_down(self):
+        killed = as_killed(self.copy_of("blocking"))
+        self.assertIn("damaged-archive", tracecheck(self.folder).stdout)
+        self.assert_refused(tracecheck(killed / "other.otf2"), "cannot open")
+        whole = self.copy_of("leaked")
+        self.assert_refused(tracecheck(self.folder), "2 archives", killed, whole)
 
     def test_several_archives(self):
         first, second = self.copy_of("blocking"), self.copy_of("leaked")

@@ -105,7 +105,7 @@ static void describe_causal(tc_draft *draft) {
                            "so a record is missing or misplaced, or messages overtook each other";
     draft->finding->help =
         "if the program sets mpi_assert_allow_overtaking, check again with --allow-overtaking all. "
-        "Otherwise record again, with no filter on MPI calls";
+        "Otherwise look for MPI calls that bypass the recorder, as in a library that calls PMPI";
 }
 
 const tc_rule tc_rule_causal_cycle = {

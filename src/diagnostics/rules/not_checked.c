@@ -59,12 +59,11 @@ static void describe_nothing(tc_draft *draft) {
                         "recorder left out the calls that do";
         finding->help =
             "if the program does not communicate: --allow-incomplete=nothing-to-check. Otherwise "
-            "record it with a recent Score-P, and keep MPI calls out of its filter";
+            "record it with a recent Score-P, and leave SCOREP_MPI_ENABLE_GROUPS unset";
         return;
     }
     finding->note = "either the program does not communicate, or its MPI calls were not recorded";
-    finding->help = "build with the recorder's MPI support (scorep mpicc, or eztrace -t openmpi), "
-                    "and keep MPI calls out of its filter";
+    finding->help = "record with the recorder's MPI support (scorep mpicc, or eztrace -t openmpi)";
 }
 
 const tc_rule tc_rule_nothing_to_check = {

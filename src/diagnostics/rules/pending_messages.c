@@ -88,9 +88,8 @@ static void describe_lost(tc_draft *draft, const char *messages, const char *sid
         TC_SAY(draft, "the trace lacks the %s%s of %s", side, tc_verb(draft, "", "s"), messages);
     finding->note = "later messages with the same peers and tag did arrive, and lengths or times "
                     "show that a record is missing here. The others are paired around it";
-    finding->help = TC_SAY(
-        draft, "look for a %s in a filtered function, a thread or a library that %s does not trace",
-        side, draft->definitions->recorder->name);
+    finding->help = TC_SAY(draft, "look for a %s in a thread or a library that %s does not trace",
+                           side, draft->definitions->recorder->name);
     draft->label = TC_SAY(draft, "its %s is not in the trace", side);
 }
 

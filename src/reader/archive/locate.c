@@ -149,12 +149,49 @@ static tc_status refuse_several(const char *folder, const names *paths, tc_arena
                    paths->count, list, paths->count > SHOWN ? ", ..." : "");
 }
 
-static tc_status refuse_folder(const char *folder, const names *entries, tc_error *err) {
+/* Score-P writes its settings to scorep.cfg as it starts, so they outlast a killed job. */
+static bool had_tracing_on(const char *settings_path) {
+    FILE *file = fopen(settings_path, "r");
+    char line[256];
+    bool is_on = false;
+    while (file && !is_on && fgets(line, sizeof line, file))
+        is_on = tc_starts_with(line, "SCOREP_ENABLE_TRACING=true");
+    if (file) fclose(file);
+    return is_on;
+}
+
+/* Refuses a folder that a recorder made and wrote no trace to. TC_OK for any other path. */
+static tc_status refuse_empty_run(const char *folder, tc_arena *arena, tc_error *err) {
+    const char *settings = tc_format(arena, "%s/scorep.cfg", folder);
+    if (had_tracing_on(settings))
+        return tc_fail(
+            err, TC_BAD_INPUT,
+            "`%s` has no events, although tracing was on. Score-P keeps them in memory until its "
+            "buffer is full or the program ends, so a job that hangs, aborts or is killed loses "
+            "them. With a smaller SCOREP_TOTAL_MEMORY it writes them sooner",
+            folder);
+    if (holds_file_ending(folder, ".cubex")) return refuse_profile(folder, err);
+    if (exists(settings))
+        return tc_fail(err, TC_BAD_INPUT,
+                       "`%s` is from a Score-P run with tracing off. Run the program again with "
+                       "SCOREP_ENABLE_TRACING=true",
+                       folder);
+    if (tc_ends_with(folder, "eztrace_log") ||
+        is_folder(tc_format(arena, "%s/eztrace_log", folder)))
+        return tc_fail(err, TC_BAD_INPUT,
+                       "`%s` has no events. EZTrace writes none for a run that hangs, aborts or is "
+                       "killed. Record again with EZTRACE_SIGNAL_HANDLER=1, and end a hung run "
+                       "with a signal to the ranks themselves",
+                       folder);
+    return TC_OK;
+}
+
+static tc_status refuse_folder(const char *folder, const names *entries, tc_arena *arena,
+                               tc_error *err) {
     static const char *const foreign[] = {".otf", ".gz",  ".tgz", ".tar",
                                           ".xz",  ".bz2", ".zst", ".zip"};
     for (size_t i = 0; i < entries->count; i++) {
         const char *entry = entries->items[i];
-        if (tc_ends_with(entry, ".cubex")) return refuse_profile(folder, err);
         if (is_folder(entry) && tc_is_forbidden(entry))
             return tc_refuse_unreadable(entry, EACCES, err);
         if (is_folder(entry) && holds_file_ending(entry, ".sion"))
@@ -165,14 +202,15 @@ static tc_status refuse_folder(const char *folder, const names *entries, tc_erro
         for (size_t k = 0; k < TC_LENGTH(foreign); k++)
             if (tc_ends_with(entry, foreign[k])) return tc_refuse_foreign_file(entry, err);
     }
-    if (holds_file_ending(folder, "scorep.cfg"))
-        return tc_fail(err, TC_BAD_INPUT,
-                       "`%s` is a Score-P folder with no trace in it. Either SCOREP_ENABLE_TRACING "
-                       "was not true, or the job was killed before its buffers were first written",
-                       folder);
+    tc_status status = refuse_empty_run(folder, arena, err);
+    for (size_t i = 0; i < entries->count && status == TC_OK; i++)
+        status = refuse_empty_run(entries->items[i], arena, err);
+    if (status == TC_OK && tc_ends_with(folder, "/traces"))
+        status = refuse_empty_run(without_suffix(arena, folder, "/traces"), arena, err);
+    if (status != TC_OK) return status;
     return tc_fail(err, TC_BAD_INPUT,
-                   "`%s` holds no OTF2 archive: no *.otf2 file, and no folder of *.evt files. Give "
-                   "the folder that the recorder wrote",
+                   "`%s` holds no OTF2 archive: no *.otf2 file, and no folder of *.evt files. If "
+                   "the recorder wrote this folder, the run ended before any event was written",
                    folder);
 }
 
@@ -200,6 +238,19 @@ static bool holds_anchor(const char *path) {
     return holds_file_ending(path, ".otf2");
 }
 
+/* Whether it holds an anchor, or the folder of event files that a killed job leaves. */
+static bool holds_archive(const char *path) {
+    tc_arena arena = {0};
+    bool found = holds_anchor(path);
+    DIR *listing = opendir(path);
+    for (const struct dirent *entry; listing && !found && (entry = readdir(listing));)
+        found = entry->d_name[0] != '.' &&
+                tc_holds_events(tc_format(&arena, "%s/%s", path, entry->d_name));
+    if (listing) closedir(listing);
+    tc_arena_free(&arena);
+    return found;
+}
+
 /* A folder given as `.` has no name to which `.otf2` could be added. */
 static const char *named(const char *folder, tc_arena *arena) {
     char *real = tc_ends_with(folder, ".") ? realpath(folder, NULL) : NULL;
@@ -210,7 +261,7 @@ static const char *named(const char *folder, tc_arena *arena) {
 
 static tc_status locate_in_folder(const char *folder, tc_arena *arena, const char **stem,
                                   tc_error *err) {
-    static bool (*const signs[])(const char *) = {is_anchor_name, tc_holds_events, holds_anchor};
+    static bool (*const signs[])(const char *) = {is_anchor_name, tc_holds_events, holds_archive};
     names entries = {0}, found = {0};
     tc_status status = list_folder(folder, arena, &entries, err);
     if (status != TC_OK) goto done;
@@ -226,7 +277,7 @@ static tc_status locate_in_folder(const char *folder, tc_arena *arena, const cha
     else if (found.count)
         status = refuse_several(folder, &found, arena, err);
     else
-        status = refuse_folder(folder, &entries, err);
+        status = refuse_folder(folder, &entries, arena, err);
 done:
     TC_RELEASE(entries);
     TC_RELEASE(found);
@@ -256,8 +307,10 @@ tc_status tc_locate_archive(const char *path, tc_arena *arena, const char **stem
         if (tc_holds_events(*stem) || tc_is_forbidden(*stem)) return TC_OK;
         const char *slash = strrchr(path, '/');
         const char *folder = slash ? without_suffix(arena, path, slash) : ".";
-        return holds_file_ending(folder, ".cubex") ? refuse_profile(folder, err)
-                                                   : tc_refuse_unreadable(path, failure, err);
+        /* Beside another archive, the name is more likely mistyped. */
+        const tc_status refusal =
+            holds_archive(folder) ? TC_OK : refuse_empty_run(folder, arena, err);
+        return refusal != TC_OK ? refusal : tc_refuse_unreadable(path, failure, err);
     }
     if (S_ISDIR(status.st_mode)) return locate_in_folder(path, arena, stem, err);
     if (!S_ISREG(status.st_mode))

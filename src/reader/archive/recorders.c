@@ -31,8 +31,8 @@ static const tc_recorder recorders[] = {
                         "shorter run or choose a steadier SCOREP_TIMER",
         .range_advice = report_range,
         .length_advice = report_lengths,
-        .unrecorded_advice = "record with a newer Score-P and SCOREP_MPI_ENABLE_GROUPS=all, or use "
-                             "calls that it records in the traced build",
+        .unrecorded_advice = "no setting of Score-P adds these records. Try a newer version, or "
+                             "use calls that it records in the traced build",
         .gap_advice = "call SCOREP_RECORDING_OFF and _ON on all ranks, at points where no message "
                       "is in flight",
     },
