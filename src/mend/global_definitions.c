@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "mend/files.h"
-#include "reader/archive/former_damage.h"
+#include "reader/format/damage_property.h"
 
 #include <otf2/otf2.h>
 
@@ -98,8 +98,9 @@ static void put_damage(const tc_copy *copy, tc_record_writer *writer, uint32_t f
         const tc_damage *damage = copy->damage[i];
         if (!damage || damage->was_mended) continue;
         const uint32_t name = string_for(&strings, TC_DAMAGE_PROPERTY);
-        const uint32_t value =
-            string_for(&strings, tc_damage_property_value(damage->file, damage->cause));
+        const tc_former_damage former = {
+            damage->file == TC_IN_EVENTS ? TC_EVENT_FILE : TC_DEFINITION_FILE, damage->cause};
+        const uint32_t value = string_for(&strings, tc_damage_property_value(former));
         tc_put_number(writer, definitions->locations.items[i].id);
         tc_put_number(writer, name);
         tc_put_number(writer, value);

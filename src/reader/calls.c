@@ -71,7 +71,8 @@ static uint32_t traits_of(char *name) {
     }
     cut_suffix(name, "_init"); /* A persistent collective shows only here. */
     const char *blocking = name + (name[0] == 'i');
-    if (tc_starts_with(blocking, "neighbor_")) return TC_CALL_OWES_RECORD | TC_CALL_NEIGHBOURS;
+    if (tc_starts_with(blocking, "neighbor_") && lists(collectives, blocking + strlen("neighbor_")))
+        return TC_CALL_OWES_RECORD | TC_CALL_NEIGHBOURS;
     return lists(collectives, blocking) ? TC_CALL_OWES_RECORD : 0;
 }
 

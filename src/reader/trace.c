@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "base/workers.h"
+#include "reader/definitions/read_definitions.h"
 #include "reader/events/process_reader.h"
 #include "reader/format/library.h"
 #include "reader/omissions.h"
@@ -135,9 +136,7 @@ static void compare_with_definitions(tc_trace *trace) {
     for (size_t i = 0; i < trace->locations.count; i++) {
         const tc_location_facts *read = &trace->locations.items[i];
         is_damaged |= read->damage != TC_SOUND;
-        definitions->flaws[TC_WRONG_EVENT_COUNT] +=
-            read->damage == TC_SOUND &&
-            read->events != definitions->locations.items[i].declared_events;
+        if (read->damage == TC_SOUND) tc_compare_event_count(definitions, i, read->events);
     }
     /* A viewer then shows the whole run as a sliver. */
     enum { FAR_TOO_WIDE = 100 };

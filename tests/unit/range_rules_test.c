@@ -203,7 +203,7 @@ static void write_cyclic_communicators(tc_test_trace *trace, OTF2_GlobalDefWrite
 
 static void write_cyclic_contexts(tc_test_trace *trace, OTF2_GlobalDefWriter *writer) {
     (void)trace;
-    OTF2_GlobalDefWriter_WriteCallingContext(writer, 8, 0, 0, 9);
+    OTF2_GlobalDefWriter_WriteCallingContext(writer, 8, 0, OTF2_UNDEFINED_SOURCE_CODE_LOCATION, 9);
     OTF2_GlobalDefWriter_WriteCallingContext(
         writer, 9, 0, 0, definitions_are_faulty ? 8 : OTF2_UNDEFINED_CALLING_CONTEXT);
 }
@@ -228,7 +228,8 @@ static void write_dangling_window(tc_test_trace *trace, OTF2_GlobalDefWriter *wr
 
 static void write_dangling_context(tc_test_trace *trace, OTF2_GlobalDefWriter *writer) {
     (void)trace;
-    OTF2_GlobalDefWriter_WriteCallingContext(writer, 9, definitions_are_faulty ? 77 : 0, 0,
+    OTF2_GlobalDefWriter_WriteCallingContext(writer, 9, definitions_are_faulty ? 77 : 0,
+                                             OTF2_UNDEFINED_SOURCE_CODE_LOCATION,
                                              OTF2_UNDEFINED_CALLING_CONTEXT);
 }
 

@@ -20,13 +20,20 @@ static void describe_definitions(tc_draft *draft) {
         [TC_RANGE_TOO_WIDE] = {"too_wide_ranges", "far too wide time range"},
     };
     const char *list = "";
+    json_t *named = json_array();
     for (int flaw = 0; flaw < TC_FLAW_COUNT; flaw++) {
         const uint64_t count = draft->definitions->flaws[flaw];
         if (!count) continue;
         tc_set_detail(draft, flaws[flaw].key, json_integer((json_int_t)count));
         list = TC_SAY(draft, "%s%s%s", list, *list ? ", " : "",
                       tc_counted(draft->arena, count, flaws[flaw].noun));
+        const char *const *examples = draft->definitions->flaw_examples[flaw];
+        if (examples[0])
+            list = TC_SAY(draft, "%s (%s%s)", list, count > 1 ? "the first: " : "", examples[0]);
+        for (size_t i = 0; i < TC_FLAW_EXAMPLES && examples[i]; i++)
+            json_array_append_new(named, json_string(examples[i]));
     }
+    tc_set_detail(draft, "definitions", named);
     draft->finding->message = TC_SAY(draft, "the archive describes its run wrongly: %s", list);
     draft->finding->note =
         draft->definitions->flaws[TC_NO_CLOCK]
@@ -49,7 +56,8 @@ const tc_rule tc_rule_malformed_definition = {
     .explanation = "An id is defined twice, a definition names one that does not exist or is its "
                    "own ancestor, the clock's speed is missing, a location declares a wrong number "
                    "of events, or the time range is over 100 times too wide. `details` counts each "
-                   "kind. The first of two definitions counts, and declared event counts are never "
+                   "kind, and `details.definitions` names the first ten of each. The first of two "
+                   "definitions counts, and declared event counts are never "
                    "trusted. Other readers may refuse such an archive.",
     .check = check_definitions,
     .describe = describe_definitions,

@@ -3,27 +3,16 @@
 #ifndef TC_READER_DEFINITIONS_DEFINITIONS_H
 #define TC_READER_DEFINITIONS_DEFINITIONS_H
 
-#include "base/map.h"
+#include "base/text.h"
 #include "reader/archive/archive.h"
 #include "reader/archive/recorders.h"
+#include "reader/definitions/ids.h"
 
 /* Records hold a location, process, communicator or call path in 24 bits. */
 enum { TC_INDEX_LIMIT = (1 << 24) - 1 };
 
 /* An id that is defined, but not by MPI or OpenSHMEM. */
 #define TC_FOREIGN (TC_NONE - 1)
-
-/* From ids to indices. Most ids are small, and skip the hash table. */
-typedef struct {
-    tc_indices small;
-    tc_map large;
-} tc_ids;
-
-static inline uint32_t tc_ids_get(const tc_ids *ids, uint64_t id) {
-    return id < ids->small.count ? ids->small.items[id] : tc_map_get(&ids->large, id, 0);
-}
-void tc_ids_set(tc_ids *ids, uint64_t id, uint32_t index);
-void tc_ids_free(tc_ids *ids);
 
 /* Regions with one name, file and line are one region, whatever their ids. */
 typedef struct {
@@ -77,6 +66,8 @@ typedef enum {
     TC_FLAW_COUNT,
 } tc_flaw;
 
+enum { TC_FLAW_EXAMPLES = 10 };
+
 typedef struct {
     /* The definitions are lost. Ids are then taken as written, and peers as world ranks. */
     bool guessed;
@@ -96,17 +87,37 @@ typedef struct {
     TC_ARRAY(const char *) strings; /* As written, so not yet valid UTF-8. */
     tc_ids string_ids, region_ids, context_ids, comm_ids, window_ids;
     tc_ids attribute_meanings, parameter_meanings;
+    tc_map comm_names;    /* For tc_first_comm_named. */
+    tc_indices namesakes; /* For tc_next_comm_named. */
     tc_map former_damage; /* By location id, in a mended archive. */
     bool has_number_attribute, has_number_parameter;
 
     uint64_t flaws[TC_FLAW_COUNT];
+    const char *flaw_examples[TC_FLAW_COUNT][TC_FLAW_EXAMPLES]; /* The first, in words, or NULL. */
     tc_arena arena;
 } tc_definitions;
 
-/* Guesses from the file names when the definitions are damaged, and notes that in `archive`. Free
- * `*definitions` in either case. */
-tc_status tc_definitions_read(tc_archive *archive, tc_definitions *definitions, tc_error *err);
 void tc_definitions_free(tc_definitions *definitions);
+
+/* Counts a flaw. The text says which definition has it. */
+void tc_note_flaw(tc_definitions *definitions, tc_flaw flaw, const char *format, ...)
+    TC_PRINTF(3, 4);
+
+/* Notes a flaw unless the location declares that many events. */
+void tc_compare_event_count(tc_definitions *definitions, size_t location, uint64_t events);
+
+/* Orders `locations` by process, and tells each process where its own are. */
+void tc_index_locations(tc_definitions *definitions);
+
+/* Prepares the two lookups below, once `comms` is complete. */
+void tc_index_comm_names(tc_definitions *definitions);
+
+/* The communicators with this name, one by one and each in constant time. TC_NONE follows the
+ * last. Windows are not among them, and "" names none. */
+uint32_t tc_first_comm_named(const tc_definitions *definitions, const char *name);
+static inline uint32_t tc_next_comm_named(const tc_definitions *definitions, uint32_t comm) {
+    return definitions->namesakes.items[comm];
+}
 
 /* The size of a set of regions, as bits. */
 static inline size_t tc_region_words(const tc_definitions *definitions) {

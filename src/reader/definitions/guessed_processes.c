@@ -1,5 +1,4 @@
-/* Guesses the ranks from the names of the event files, where the definitions are lost. */
-#include "reader/definitions/written_definitions.h"
+#include "reader/definitions/guessed_processes.h"
 
 /* How a recorder packs rank and thread into a location id: rank = id / step % 2^32. */
 static uint32_t rank_at_step(uint64_t id, uint64_t step) {

@@ -1,34 +1,13 @@
-/* Decides which locations form a process, and which rank it is. */
-#include "reader/definitions/written_definitions.h"
-
-static int by_process_then_id(const void *a, const void *b) {
-    const tc_location *x = a, *y = b;
-    return x->process != y->process ? TC_COMPARE(x->process, y->process) : TC_COMPARE(x->id, y->id);
-}
-
-void tc_index_locations(tc_definitions *definitions) {
-    if (TC_MAX(definitions->locations.count, definitions->processes.count) >= TC_INDEX_LIMIT)
-        tc_abandon("the archive has more than %d locations or ranks, which is tracecheck's limit. "
-                   "Record fewer threads",
-                   TC_INDEX_LIMIT - 1);
-    TC_SORT(definitions->locations, by_process_then_id);
-    for (size_t i = 0; i < definitions->locations.count; i++)
-        definitions->processes.items[definitions->locations.items[i].process].location_count++;
-    uint32_t first = 0;
-    for (size_t p = 0; p < definitions->processes.count; p++) {
-        definitions->processes.items[p].first_location = first;
-        first += definitions->processes.items[p].location_count;
-    }
-}
+#include "reader/definitions/processes.h"
 
 /* A GPU's locations count as threads of the process that drives it. */
 static const tc_written *group_of(const tc_written_definitions *written,
                                   const tc_written *location) {
     const tc_written *group =
-        tc_written_find(written, TC_WRITTEN_LOCATION_GROUP, location->location.group);
+        tc_written_find(written, TC_DEF_LOCATION_GROUP, location->location.group);
     const tc_written *creator =
         group && group->location_group.is_accelerator
-            ? tc_written_find(written, TC_WRITTEN_LOCATION_GROUP, group->location_group.creator)
+            ? tc_written_find(written, TC_DEF_LOCATION_GROUP, group->location_group.creator)
             : NULL;
     return creator ? creator : group;
 }
@@ -37,7 +16,8 @@ static uint32_t add_process(tc_written_definitions *written, const tc_written *g
                             tc_map *process_of_group) {
     const uint32_t process = (uint32_t)written->out->processes.count;
     const uint32_t node =
-        group ? tc_ids_get(&written->ids[TC_WRITTEN_NODE], group->location_group.node) : TC_NONE;
+        group ? tc_ids_get(&written->ids.indices[TC_DEF_NODE], group->location_group.node)
+              : TC_NONE;
     TC_PUSH(written->out->processes, (tc_process){.node = node});
     if (group) tc_map_at(process_of_group, group->id, 0, process);
     return process;
@@ -45,8 +25,8 @@ static uint32_t add_process(tc_written_definitions *written, const tc_written *g
 
 uint32_t *tc_resolve_processes(tc_written_definitions *written) {
     tc_definitions *out = written->out;
-    const tc_written_list *locations = &written->lists[TC_WRITTEN_LOCATION];
-    const tc_written_list *nodes = &written->lists[TC_WRITTEN_NODE];
+    const tc_written_list *locations = &written->lists[TC_DEF_LOCATION];
+    const tc_written_list *nodes = &written->lists[TC_DEF_NODE];
     for (size_t i = 0; i < nodes->count; i++)
         TC_PUSH(out->node_names, tc_written_name(written, nodes->items[i].name));
 
@@ -58,7 +38,7 @@ uint32_t *tc_resolve_processes(tc_written_definitions *written) {
     for (uint32_t rank = 0; world && rank < world->group.size; rank++) {
         /* A rank whose location is not defined still counts, as a process that recorded nothing. */
         const uint32_t index =
-            tc_ids_get(&written->ids[TC_WRITTEN_LOCATION], world->group.members[rank]);
+            tc_ids_get(&written->ids.indices[TC_DEF_LOCATION], world->group.members[rank]);
         const bool is_new = index != TC_NONE && process_of[index] == TC_NONE;
         add_process(written, is_new ? group_of(written, &locations->items[index]) : NULL,
                     &process_of_group);
@@ -66,7 +46,6 @@ uint32_t *tc_resolve_processes(tc_written_definitions *written) {
     }
     for (size_t i = 0; i < locations->count; i++) {
         const tc_written *location = &locations->items[i], *group = group_of(written, location);
-        if (!group) out->flaws[TC_DANGLING_REFERENCE]++;
         if (process_of[i] == TC_NONE && group)
             process_of[i] = tc_map_get(&process_of_group, group->id, 0);
         if (process_of[i] == TC_NONE)

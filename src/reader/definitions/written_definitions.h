@@ -3,7 +3,7 @@
 #ifndef TC_READER_DEFINITIONS_WRITTEN_DEFINITIONS_H
 #define TC_READER_DEFINITIONS_WRITTEN_DEFINITIONS_H
 
-#include "reader/definitions/definitions.h"
+#include "reader/definitions/id_registry.h"
 
 /* One definition of any kind. `id` and `name` are its own, and the rest are references. */
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
             bool global_members;
         } group;
         struct {
-            uint32_t group, other_group, parent;
+            uint32_t group, other_group;
             bool is_inter;
         } comm;
         struct {
@@ -39,27 +39,12 @@ typedef struct {
     };
 } tc_written;
 
-typedef enum {
-    TC_WRITTEN_NODE,
-    TC_WRITTEN_LOCATION_GROUP,
-    TC_WRITTEN_LOCATION,
-    TC_WRITTEN_REGION,
-    TC_WRITTEN_WORLD, /* The groups that list a paradigm's locations. EZTrace reuses their ids. */
-    TC_WRITTEN_GROUP,
-    TC_WRITTEN_COMM,
-    TC_WRITTEN_WINDOW,
-    TC_WRITTEN_CONTEXT,
-    TC_WRITTEN_ATTRIBUTE,
-    TC_WRITTEN_PARAMETER,
-    TC_WRITTEN_KIND_COUNT,
-} tc_written_kind;
-
 typedef TC_ARRAY(tc_written) tc_written_list;
 
 typedef struct {
+    tc_id_registry ids;  /* Gives the indices into `lists`. */
     tc_definitions *out; /* Gets the clock, the strings and the flaws directly. */
-    tc_written_list lists[TC_WRITTEN_KIND_COUNT];
-    tc_ids ids[TC_WRITTEN_KIND_COUNT]; /* Of a repeated id, the first definition counts. */
+    tc_written_list lists[TC_DEF_KIND_COUNT]; /* Only of the kinds that the checks use. */
     tc_arena arena;
 } tc_written_definitions;
 
@@ -68,7 +53,7 @@ bool tc_written_read(const tc_archive *archive, tc_written_definitions *written)
 void tc_written_free(tc_written_definitions *written);
 
 /* NULL when the id is not defined. */
-const tc_written *tc_written_find(const tc_written_definitions *written, tc_written_kind kind,
+const tc_written *tc_written_find(const tc_written_definitions *written, tc_def_kind kind,
                                   uint64_t id);
 
 /* The string as valid UTF-8, or "" when it is not defined. */
@@ -79,18 +64,5 @@ const tc_written *tc_written_world(const tc_written_definitions *written, uint8_
 
 /* The list that gives the report its ranks: MPI's, or else OpenSHMEM's, or NULL. */
 const tc_written *tc_written_ranks(const tc_written_definitions *written);
-
-/* Fills `processes`, `locations` and `node_names`. Returns the process of each written location,
- * to be freed. */
-uint32_t *tc_resolve_processes(tc_written_definitions *written);
-
-/* Fills `comms`, `comm_ids` and `window_ids`. */
-void tc_resolve_comms(tc_written_definitions *written, const uint32_t *process_of_location);
-
-/* Fills `processes` and `locations` from the names of the event files. */
-void tc_guess_processes(const tc_archive *archive, tc_definitions *definitions);
-
-/* Orders `locations` by process, and tells each process where its own are. */
-void tc_index_locations(tc_definitions *definitions);
 
 #endif

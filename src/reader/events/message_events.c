@@ -203,8 +203,9 @@ static OTF2_CallbackCode on_string_parameter(TC_EVENT_PARAMETERS, OTF2_Parameter
     if (!is_assertion(meaning) || tc_map_number(&scan->declared, value, meaning) != seen)
         return OTF2_CALLBACK_SUCCESS;
     const char *name = tc_valid_utf8(&scan->ledger->arena, tc_string_of(definitions, value));
-    for (size_t comm = 0; *name && comm < definitions->comms.count; comm++)
-        if (strcmp(definitions->comms.items[comm].name, name) == 0) declare(scan, comm, meaning);
+    for (uint32_t comm = tc_first_comm_named(definitions, name); comm != TC_NONE;
+         comm = tc_next_comm_named(definitions, comm))
+        declare(scan, comm, meaning);
     return OTF2_CALLBACK_SUCCESS;
 }
 

@@ -1,7 +1,7 @@
 #include "reader/events/process_reader.h"
 
 #include "base/progress.h"
-#include "reader/archive/former_damage.h"
+#include "reader/events/former_damage.h"
 #include "reader/events/scan.h"
 #include "reader/format/library.h"
 
