@@ -205,7 +205,8 @@ static void write_cyclic_contexts(tc_test_trace *trace, OTF2_GlobalDefWriter *wr
     (void)trace;
     OTF2_GlobalDefWriter_WriteCallingContext(writer, 8, 0, OTF2_UNDEFINED_SOURCE_CODE_LOCATION, 9);
     OTF2_GlobalDefWriter_WriteCallingContext(
-        writer, 9, 0, 0, definitions_are_faulty ? 8 : OTF2_UNDEFINED_CALLING_CONTEXT);
+        writer, 9, 0, OTF2_UNDEFINED_SOURCE_CODE_LOCATION,
+        definitions_are_faulty ? 8 : OTF2_UNDEFINED_CALLING_CONTEXT);
 }
 
 static void write_repeated_region(tc_test_trace *trace, OTF2_GlobalDefWriter *writer) {
