@@ -1,4 +1,5 @@
-add_executable(write-shape write_shape.c)
+file(GLOB shapes CONFIGURE_DEPENDS shapes/*.c)
+add_executable(write-shape write_shape.c ${shapes})
 target_link_libraries(write-shape PRIVATE trace_builder)
 
 add_executable(bare-read bare_read.c)

@@ -61,3 +61,48 @@ RELAY = Archive("token", 3, 340000, "each message answered through a third rank"
 SMALL = Archive("halo", 4, 10)
 WIDE = Archive("halo", 100000, 2)
 HUGE = HALO.scaled(steps=50)
+
+OVERTAKING = ("--allow-overtaking", "all")
+
+
+@dataclass(frozen=True)
+class Growth:
+    """An archive, one about ten times its size, and the options that both are checked with."""
+    small: Archive
+    large: Archive
+    options: tuple[str, ...] = ()
+
+
+def longer(archive: Archive, *options: str) -> Growth:
+    return Growth(archive, archive.scaled(steps=10), options)
+
+
+def wider(archive: Archive, *options: str) -> Growth:
+    return Growth(archive, archive.scaled(ranks=10), options)
+
+
+GROWTH = [
+    *(grow(archive.scaled(steps=1 / 2), *options)
+      for archive, options in [(HALO, ()), (HALO, OVERTAKING), (HUB, OVERTAKING),
+                               (TOKEN, OVERTAKING)]
+      for grow in (longer, wider)),
+    Growth(Archive("all-to-all", 632, 1, "every rank sends to all, then receives from all"),
+           Archive("all-to-all", 2000, 1)),
+    longer(Archive("polling", 2, 20, "two threads a rank that poll with `MPI_Test`")),
+    longer(Archive("declared", 2, 10000, "communicators declared by name")),
+    longer(Archive("duplicates", 2, 1000, "a fault on each duplicate of a communicator")),
+    longer(Archive("recursion", 2, 300, "a pending send at each level of a recursion")),
+    wider(Archive("wobble", 400, 40, "clocks that wobble"), "--mend"),
+    Growth(Archive("grid", 32 ** 2, 20, "an allreduce on rows, then on columns"),
+           Archive("grid", 100 ** 2, 20), OVERTAKING),
+    Growth(Archive("cube", 10 ** 3, 20, "an allreduce along each of three axes"),
+           Archive("cube", 22 ** 3, 20), OVERTAKING),
+    *(wider(Archive(shape, 1000, 20, about), *OVERTAKING) for shape, about in [
+        ("reduce-bcast", "a reduce, then a broadcast"),
+        ("leaders", "collectives on each node and among their leaders"),
+        ("tree", "a hand-written tree"),
+        ("butterfly", "a hand-written butterfly"),
+        ("dissemination", "a hand-written dissemination barrier"),
+        ("unordered", "a halo with no collective"),
+        ("uneven", "a halo with no collective, in steps of uneven length")]),
+]

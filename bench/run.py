@@ -14,12 +14,11 @@ from statistics import geometric_mean
 from typing import Any, Callable
 
 import archives
-from archives import HALO, Archive
+from archives import HALO, OVERTAKING, Archive
 from measure import Command, Cost, compare
 from plot import bar_chart
 
 ROOT = Path(__file__).resolve().parents[1]
-OVERTAKING = ("--allow-overtaking", "all")
 
 
 def row(*cells: object) -> None:
@@ -40,10 +39,15 @@ def times(cost: Cost, other: Cost) -> str:
     return f"{cost.seconds / other.seconds:.2f}"
 
 
+def from_to(small: int, large: int) -> str:
+    return f"{small:,}" if small == large else f"{small:,} to {large:,}"
+
+
 class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.build: Path = options.build
         self.store: Path = options.store
+        self.copy = self.store / "copy"
         self.runs: int = options.runs
         self.plot: Path | None = options.plot
 
@@ -82,15 +86,26 @@ class Bench:
                 [(archive.about, ratios[archive], 2 if archive in archives.COMMON else 2.5)
                  for archive in archives.COMMON + archives.HARD]))
 
+    def afresh(self, command: Command) -> Command:
+        """Runs the command once the copy that an earlier one wrote is gone."""
+        return ["sh", "-c", 'rm -rf "$0"; "$@"', self.copy, *command]
+
     def growth(self) -> None:
-        table("Shape", "Options", "ms", "Ten times the events", "Ten times the ranks")
-        for archive, options in [(HALO, ()), (HALO, OVERTAKING), (archives.HUB, OVERTAKING),
-                                 (archives.TOKEN, OVERTAKING)]:
-            base = archive.scaled(steps=1 / 2)
-            one, longer, wider = self.compare(*(
-                self.check(each, *options)
-                for each in (base, base.scaled(steps=10), base.scaled(ranks=10))))
-            row(archive.about, " ".join(options), ms(one), times(longer, one), times(wider, one))
+        table("Shape", "Options", "Ranks", "Steps", "ms", "Peak, MB", "Times the events",
+              "Times the time", "Times the memory")
+        for growth in archives.GROWTH:
+            pair = (growth.small, growth.large)
+            small, large = self.compare(*(
+                self.afresh(self.check(each, *growth.options, self.copy))
+                if "--mend" in growth.options else self.check(each, *growth.options)
+                for each in pair))
+            few, many = (self.report(each)["archive"]["events"] for each in pair)
+            row(growth.small.about, " ".join(growth.options),
+                from_to(growth.small.ranks, growth.large.ranks),
+                from_to(growth.small.steps, growth.large.steps), ms(large),
+                f"{large.peak_bytes / 1e6:,.0f}", f"{many / few:.1f}", times(large, small),
+                f"{large.peak_bytes / small.peak_bytes:.2f}")
+        shutil.rmtree(self.copy)
 
     def cores(self) -> None:
         table("Shape", "Two threads against one", "Serial share", "Guarding")
@@ -132,16 +147,16 @@ class Bench:
         table("Shape", "Every format, against JSON alone", "`--pairs`, lines a second",
               "`--mend`, against a check and `cp -r`")
         for archive in (HALO, archives.HUB, archives.HARD[-1]):
-            fresh = ["sh", "-c", 'rm -rf "$0"; "$@"', str(out / "copy")]
             plain, every, pairs, mend, copy = self.compare(
                 self.check(archive), self.check(archive, *formats),
                 self.check(archive, "--pairs", out / "pairs"),
-                [*fresh, *self.check(archive, "--mend", out / "copy")],
-                [*fresh, "cp", "-r", self.anchor(archive).parent, out / "copy"])
+                self.afresh(self.check(archive, "--mend", self.copy)),
+                self.afresh(["cp", "-r", self.anchor(archive).parent, self.copy]))
             lines = self.report(archive)["summary"]["matched"] / (pairs.seconds - plain.seconds)
             row(archive.about, times(every, plain), f"{lines / 1e6:.1f} M",
                 f"{mend.seconds / (plain.seconds + copy.seconds):.2f}")
         shutil.rmtree(out)
+        shutil.rmtree(self.copy)
 
     def sizes(self) -> None:
         table("Halo", "Events", "Bare read, ms", "tracecheck, ms", "Ratio", "Events a second",
