@@ -106,11 +106,20 @@ static void reduce(uint64_t *values, size_t count, tc_reduction how) {
     if (compares) flip_top_bits(values, count);
 }
 
+static uint32_t count_on_host(void) {
+    MPI_Comm host;
+    int count;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_size(host, &count);
+    MPI_Comm_free(&host);
+    return (uint32_t)count;
+}
+
 void tc_mpi_connect(void (*on_failure)(const tc_error *err)) {
     int index, count;
     MPI_Comm_rank(MPI_COMM_WORLD, &index);
     MPI_Comm_size(MPI_COMM_WORLD, &count);
-    transport = (tc_transport){(uint32_t)index, (uint32_t)count, exchange, reduce};
+    transport = (tc_transport){(uint32_t)index, (uint32_t)count, count_on_host(), exchange, reduce};
     failure_handler = on_failure;
     tc_workers_use(&transport);
     tc_on_abandon(fail_together);

@@ -5,6 +5,7 @@
 #include "reader/trace.h"
 #include "values.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -182,6 +183,15 @@ static tc_status read_max_memory(tc_options *options, const char *value, tc_erro
     return tc_parse_size(value, &options->max_memory, err);
 }
 
+/* Or a typing error would show only once a large archive is half read. */
+static tc_status read_scratch(tc_options *options, const char *value, tc_error *err) {
+    if (!*value) return tc_fail(err, TC_BAD_USAGE, "the folder name is empty");
+    if (access(tc_format(&options->arena, "%s/.", value), W_OK) != 0)
+        return tc_fail(err, TC_BAD_USAGE, "cannot write to `%s`: %s", value, strerror(errno));
+    options->scratch_folder = value;
+    return TC_OK;
+}
+
 static tc_status read_explain(tc_options *options, const char *value, tc_error *err) {
     uint64_t rules;
     options->command = TC_EXPLAIN;
@@ -223,6 +233,7 @@ static const option known_options[] = {
     {"allow-incomplete", .read = read_allow_incomplete, .value_is_optional = true},
     {"threads", .read = read_threads},
     {"max-memory", .read = read_max_memory},
+    {"scratch", .read = read_scratch},
     {"explain", .read = read_explain},
     {"list-rules", .command = TC_LIST_RULES},
     {"list-communicators", .command = TC_LIST_COMMUNICATORS},
@@ -292,11 +303,10 @@ static bool needs_pictures(const tc_options *options) {
 }
 
 tc_status tc_parse_options(char **argv, bool on_terminal, tc_options *options, tc_error *err) {
-    *options = (tc_options){
-        .format = tc_format_named(on_terminal ? "text" : "json"),
-        .color = on_terminal || isatty(STDERR_FILENO) ? TC_COLOR_AUTO : TC_COLOR_NEVER,
-        .check = tc_default_settings(),
-        .max_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE)};
+    *options =
+        (tc_options){.format = tc_format_named(on_terminal ? "text" : "json"),
+                     .color = on_terminal || isatty(STDERR_FILENO) ? TC_COLOR_AUTO : TC_COLOR_NEVER,
+                     .check = tc_default_settings()};
     tc_status status = TC_OK;
     bool options_ended = false;
     for (char **next = argv + (*argv != NULL); *next && status == TC_OK;) {

@@ -36,7 +36,8 @@ typedef struct {
     tc_color color;
 
     tc_check_settings check;
-    uint64_t max_memory;
+    uint64_t max_memory;        /* 0 for what is available. */
+    const char *scratch_folder; /* NULL for the default. */
     tc_arena arena;
 } tc_options;
 

@@ -1,5 +1,6 @@
 #include "run.h"
 
+#include "base/available_memory.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/workers.h"
@@ -115,7 +116,9 @@ static int list_communicators(tc_check *check, tc_run_state *state) {
 
 int tc_run_check(const tc_options *options, tc_run_state *state) {
     tc_error err;
-    tc_memory_set_limit(options->max_memory);
+    tc_memory_set_budget(options->max_memory ? options->max_memory
+                                             : tc_available_memory("") / tc_workers_on_host(),
+                         options->scratch_folder);
     json_set_alloc_funcs(allocate_json, tc_free); /* Or a failed allocation would drop a field. */
     tc_check check;
     require(tc_check_open(options->archive, &options->check, &check, &err), &err, state);
@@ -134,7 +137,7 @@ int tc_run_help(const tc_options *options) {
 }
 
 int tc_report_failure(const tc_options *options, const tc_run_state *state, const char *message) {
-    tc_memory_set_limit(UINT64_MAX);
+    tc_memory_lift_budget();
     tc_arena arena = {0};
     message = tc_valid_utf8(&arena, message);
     fprintf(stderr, "tracecheck: %s\n", tc_printable(&arena, message));

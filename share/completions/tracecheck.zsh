@@ -26,7 +26,8 @@ _arguments -S \
   '--baseline=[excuse the findings of an earlier report]:report:_files -g "*.json(-.)"' \
   "--allow-incomplete=-[exit 0 in place of 3]::rule:_values -s , rule $rules" \
   '--threads=[number of threads]:count:' \
-  '--max-memory=[refuse a run that needs more]:size:' \
+  '--max-memory=[use scratch files past this much memory]:size:' \
+  '--scratch=[the folder for scratch files]:folder:_files -/' \
   "--explain=[explain a rule]:rule:(all $rules)" \
   '--list-rules[list the rules]' \
   '--list-communicators[list the communicators]' \

@@ -1,4 +1,5 @@
-/* Counted memory. An allocation never returns NULL: past the limit, the run is abandoned. */
+/* Memory within a budget. Past it, larger blocks lie in scratch files, and are used like any other.
+ * An allocation never returns NULL: where even that fails, the run is abandoned. */
 #ifndef TC_BASE_MEMORY_H
 #define TC_BASE_MEMORY_H
 
@@ -6,9 +7,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-void tc_memory_set_limit(uint64_t bytes);
+/* Borrows `scratch_folder`, which is NULL for the default. There is no budget before this call. */
+void tc_memory_set_budget(uint64_t bytes, const char *scratch_folder);
 
-/* Whether `bytes` more stay within the limit. */
+/* For reporting a failure. Safe while other threads allocate. */
+void tc_memory_lift_budget(void);
+
+/* Whether `bytes` more stay within the budget, without scratch files. */
 bool tc_memory_has_room(uint64_t bytes);
 
 /* Zeroed. Safe to call from any thread. */

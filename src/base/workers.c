@@ -1,9 +1,13 @@
 #include "base/workers.h"
 
-static const tc_transport alone = {.index = 0, .count = 1};
+#include <assert.h>
+
+static const tc_transport alone = {.index = 0, .count = 1, .count_on_host = 1};
 static const tc_transport *workers = &alone;
 
 void tc_workers_use(const tc_transport *transport) {
+    assert(transport->index < transport->count);
+    assert(transport->count_on_host >= 1 && transport->count_on_host <= transport->count);
     workers = transport;
 }
 
@@ -13,6 +17,10 @@ uint32_t tc_worker_index(void) {
 
 uint32_t tc_worker_count(void) {
     return workers->count;
+}
+
+uint32_t tc_workers_on_host(void) {
+    return workers->count_on_host;
 }
 
 void tc_reduce(uint64_t *values, size_t count, tc_reduction how) {

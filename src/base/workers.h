@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     uint32_t index, count;
+    uint32_t count_on_host; /* Those that share this worker's memory, itself included. */
     /* Gives parcels[w] to worker w. Returns what arrived, in worker order, in one block from
      * tc_alloc, and sets arrived[w] to the bytes that came from worker w. */
     void *(*exchange)(const tc_parcel *parcels, size_t *arrived);
@@ -26,6 +27,7 @@ void tc_workers_use(const tc_transport *transport);
 
 uint32_t tc_worker_index(void);
 uint32_t tc_worker_count(void);
+uint32_t tc_workers_on_host(void);
 
 /* Every worker ends with the reduction of each value over all workers. */
 void tc_reduce(uint64_t *values, size_t count, tc_reduction how);

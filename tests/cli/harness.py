@@ -68,6 +68,16 @@ def limit(kind, value):
     return lambda: resource.setrlimit(kind, (value, value))
 
 
+def child_of(process):
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            if path.read_text().rpartition(")")[2].split()[1] == str(process.pid):
+                return int(path.parent.name)
+        except OSError:
+            continue  # That process has just ended.
+    raise LookupError("the supervisor has no child")
+
+
 def recorded_archives():
     return sorted(path for path in TRACES.iterdir() if path.is_dir())
 

@@ -60,7 +60,7 @@ class Failures(Case):
     def test_one_worker_passes_its_memory_limit(self):
         common = [TRACECHECK_MPI, TRACES / "blocking",
                   f"--output=json={self.folder}/report.json"]
-        run = launch("-n", 2, *common, ":", "-n", 1, *common, "--max-memory", "100K")
+        run = launch("-n", 2, *common, ":", "-n", 1, *common, "--max-memory", "1K")
         self.assert_one_message(run, "--max-memory")
         self.assertEqual(json.loads((self.folder / "report.json").read_text())["verdict"], "error")
 

@@ -6,10 +6,9 @@ import resource
 import signal
 import subprocess
 import unittest
-from pathlib import Path
 
-from harness import (MPI_ENVIRONMENT, TRACECHECK, TRACECHECK_MPI, TRACES, Case, limit, tool,
-                     tracecheck)
+from harness import (MPI_ENVIRONMENT, TRACECHECK, TRACECHECK_MPI, TRACES, Case, child_of, limit,
+                     tool, tracecheck)
 
 
 class Endings(Case):
@@ -33,16 +32,6 @@ class Endings(Case):
 
     def temporaries(self):
         return list((self.folder / "tmp").iterdir())
-
-    @staticmethod
-    def child_of(process):
-        for path in Path("/proc").glob("[0-9]*/stat"):
-            try:
-                if path.read_text().rpartition(")")[2].split()[1] == str(process.pid):
-                    return int(path.parent.name)
-            except OSError:
-                continue  # That process has just ended.
-        raise LookupError("the supervisor has no child")
 
     def test_a_signal_ends_both_processes(self):
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1:
@@ -71,7 +60,7 @@ class Endings(Case):
                               (signal.SIGXCPU, "from outside: CPU time limit")):
             with self.subTest(signal=number):
                 process = self.start(preexec_fn=limit(resource.RLIMIT_CORE, 0))
-                os.kill(self.child_of(process), number)
+                os.kill(child_of(process), number)
                 output = process.communicate()
                 self.assert_refused(subprocess.CompletedProcess([], process.returncode, *output),
                                     words)
@@ -128,16 +117,6 @@ class Limits(Case):
     def write(self, shape):
         tool("odd_archive", shape, self.folder / shape)
         return self.folder / shape
-
-    def test_memory(self):
-        archive, path = self.write("many-messages"), self.folder / "report"
-        unlimited = tracecheck(archive).stdout
-        for size in "1", "40K", "300K", "1M":
-            run = tracecheck(archive, "--max-memory", size, f"--output=json={path}")
-            self.assert_refused(run, "--max-memory")
-            self.assertEqual(json.loads(path.read_text())["verdict"], "error")
-            path.unlink()
-        self.assertEqual(tracecheck(archive, "--max-memory=32M").stdout, unlimited)
 
     def test_open_files(self):
         archive = self.write("many-ranks")

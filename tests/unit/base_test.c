@@ -94,7 +94,7 @@ static void sorted_indices_are_unique_and_searchable(void) {
 
 static void arena_blocks_are_zeroed_aligned_apart_and_counted(void) {
     enum { BLOCKS = 200, LIMIT = 256 << 20, SLACK = 1 << 10 };
-    tc_memory_set_limit(LIMIT);
+    tc_memory_set_budget(LIMIT, NULL);
     CU_ASSERT(tc_memory_has_room(LIMIT - SLACK));
     tc_arena arena = {0}, other = {0};
     uint8_t *blocks[BLOCKS];
@@ -116,7 +116,7 @@ static void arena_blocks_are_zeroed_aligned_apart_and_counted(void) {
     CU_ASSERT_FALSE(tc_memory_has_room(LIMIT - total));
     tc_arena_free(&arena);
     CU_ASSERT(tc_memory_has_room(LIMIT - SLACK));
-    tc_memory_set_limit(UINT64_MAX);
+    tc_memory_set_budget(UINT64_MAX, NULL);
 }
 
 #define BAD "\xef\xbf\xbd"
