@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-enum { STRANDS = 8, LENGTH = 12, VERTICES = STRANDS * LENGTH };
+/* So few strands that every cycle is short. */
+enum { STRANDS = TC_SHORT_CYCLE, LENGTH = 12, VERTICES = STRANDS * LENGTH };
 
 typedef struct {
     tc_vertex targets[VERTICES], cursors[STRANDS];
@@ -91,4 +92,68 @@ static void wide_words_give_the_naive_cycles(void) {
     compare_on_random_graphs(true);
 }
 
-TC_TEST_MAIN(TC_TEST(narrow_words_give_the_naive_cycles), TC_TEST(wide_words_give_the_naive_cycles))
+/* Vertex k of a rank sends to the k-th rank after it, and vertex `ranks` - 1 + k receives from the
+ * k-th before it. */
+static void link_all_to_all(tc_graph *graph, uint32_t ranks, const bool *is_dropped) {
+    const uint32_t length = 2 * ranks - 1;
+    tc_graph_clear_waits(graph);
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        for (uint32_t k = 1; k < ranks; k++) {
+            const tc_vertex send = rank * length + k,
+                            receive = (rank + k) % ranks * length + ranks - 1 + k;
+            if (!is_dropped[send]) tc_graph_set_wait(graph, send, receive - 1);
+            if (!is_dropped[receive]) tc_graph_set_wait(graph, receive, send - 1);
+        }
+}
+
+static void all_to_all_lists_each_wait_a_few_times(void) {
+    enum { RANKS = 200 };
+    tc_graph graph = {0};
+    for (uint32_t rank = 0; rank < RANKS; rank++)
+        tc_graph_add_location(&graph, 2 * RANKS - 1);
+    bool *is_listed = TC_NEW(bool, graph.vertex_count);
+    tc_cycles cycles = {0}, left = {0};
+    link_all_to_all(&graph, RANKS, is_listed);
+    tc_graph_run(&graph, &cycles);
+    CU_ASSERT_FATAL(cycles.ends.count > 0);
+    CU_ASSERT_EQUAL(cycles.ends.items[0], RANKS);
+    CU_ASSERT(cycles.vertices.count <= 3 * graph.vertex_count);
+
+    /* No wait was dropped without being listed. */
+    for (size_t i = 0; i < cycles.vertices.count; i++)
+        is_listed[cycles.vertices.items[i]] = true;
+    link_all_to_all(&graph, RANKS, is_listed);
+    tc_graph_run(&graph, &left);
+    CU_ASSERT_EQUAL(left.ends.count, 0);
+    tc_free(is_listed);
+    tc_cycles_free(&cycles);
+    tc_cycles_free(&left);
+    tc_graph_free(&graph);
+}
+
+/* All ranks first send to the next. Rank 0 does so three times. */
+static size_t cycles_in_ring(uint32_t ranks) {
+    enum { SENDS = 3, RECEIVE = SENDS + 1, ROW = RECEIVE + 1 };
+    tc_graph graph = {0};
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        tc_graph_add_location(&graph, ROW);
+    tc_graph_clear_waits(&graph);
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        for (uint32_t send = 1; send <= (rank ? 1 : SENDS); send++)
+            tc_graph_set_wait(&graph, rank * ROW + send, (rank + 1) % ranks * ROW + RECEIVE);
+    tc_cycles cycles = {0};
+    tc_graph_run(&graph, &cycles);
+    const size_t count = cycles.ends.count;
+    tc_cycles_free(&cycles);
+    tc_graph_free(&graph);
+    return count;
+}
+
+static void only_a_short_cycle_is_found_a_third_time(void) {
+    CU_ASSERT_EQUAL(cycles_in_ring(TC_SHORT_CYCLE), 3);
+    CU_ASSERT_EQUAL(cycles_in_ring(TC_SHORT_CYCLE + 1), 2);
+}
+
+TC_TEST_MAIN(TC_TEST(all_to_all_lists_each_wait_a_few_times),
+             TC_TEST(only_a_short_cycle_is_found_a_third_time),
+             TC_TEST(narrow_words_give_the_naive_cycles), TC_TEST(wide_words_give_the_naive_cycles))

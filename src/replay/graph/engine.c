@@ -32,6 +32,8 @@ typedef struct {
     uint32_t *ready; /* A ring, with room for every strand. */
     size_t ready_mask, ready_head, ready_tail;
     TC_ARRAY(stuck_at) chain; /* Stuck strands, each waiting for the next. */
+    TC_ARRAY(stuck_at) cycle; /* The one that is being broken. */
+    tc_vertex *last_on_cycle; /* By location. */
 } engine;
 
 static inline uint64_t passed_bit(bool is_wide) {
@@ -145,23 +147,35 @@ static bool has_moved(const engine *e, stuck_at stuck) {
     return e->strands[stuck.strand].cursor != stuck.vertex;
 }
 
-static void note_cycle(const engine *e, const stuck_at *cycle, size_t length, size_t lowest,
-                       tc_cycles *cycles) {
-    for (size_t i = lowest; i < lowest + length; i++) {
-        const stuck_at stuck = cycle[i < length ? i : i - length];
-        if (stuck.strand < e->graph->location_count) TC_PUSH(cycles->vertices, stuck.vertex);
-    }
-    TC_PUSH(cycles->ends, cycles->vertices.count);
+/* Lists the locations' vertices on the chain from `begin`, starting at the lowest location. */
+static void list_cycle(engine *e, size_t begin) {
+    const stuck_at *chain = e->chain.items;
+    size_t lowest = begin;
+    for (size_t i = begin; i < e->chain.count; i++)
+        if (chain[i].strand < chain[lowest].strand) lowest = i;
+    e->cycle.count = 0;
+    size_t i = lowest;
+    do {
+        if (chain[i].strand < e->graph->location_count) TC_PUSH(e->cycle, chain[i]);
+        if (++i == e->chain.count) i = begin;
+    } while (i != lowest);
 }
 
 static void break_cycle(engine *e, uint32_t first_stuck, tc_cycles *cycles) {
-    const size_t begin = find_cycle(e, first_stuck), length = e->chain.count - begin;
-    const stuck_at *cycle = &e->chain.items[begin];
-    size_t lowest = 0;
-    for (size_t i = 1; i < length; i++)
-        if (cycle[i].strand < cycle[lowest].strand) lowest = i;
-    if (cycles) note_cycle(e, cycle, length, lowest, cycles);
-    release(e, cycle[lowest].strand);
+    const size_t begin = find_cycle(e, first_stuck);
+    list_cycle(e, begin);
+    assert(e->cycle.count); /* Instances never wait for each other in a circle. */
+    bool repeats = false;
+    for (size_t i = 0; i < e->cycle.count; i++) {
+        const stuck_at stuck = e->cycle.items[i];
+        repeats |= e->last_on_cycle[stuck.strand] == stuck.vertex;
+        e->last_on_cycle[stuck.strand] = stuck.vertex;
+        if (cycles) TC_PUSH(cycles->vertices, stuck.vertex);
+    }
+    if (cycles) TC_PUSH(cycles->ends, cycles->vertices.count);
+    const size_t released = repeats && e->cycle.count > TC_SHORT_CYCLE ? e->cycle.count : 1;
+    for (size_t i = 0; i < released; i++)
+        release(e, e->cycle.items[i].strand);
     drain(e);
     /* A strand moves only after the one that it waits for, so what is still stuck is a prefix. */
     size_t kept = begin;
@@ -177,6 +191,7 @@ static void run(engine e, tc_cycles *cycles) {
         e.ready_mask = 2 * e.ready_mask + 1;
     e.ready = TC_NEW(uint32_t, e.ready_mask + 1);
     e.strands = TC_NEW(strand_state, strands);
+    e.last_on_cycle = TC_NEW(tc_vertex, e.graph->location_count);
     for (uint32_t strand = 0; strand < strands; strand++) {
         tc_set_word(e.words, starts[strand], passed_bit(e.words.is_wide) | 1);
         e.strands[strand].cursor = starts[strand] + 1;
@@ -188,7 +203,9 @@ static void run(engine e, tc_cycles *cycles) {
             break_cycle(&e, location, cycles);
     tc_free(e.strands);
     tc_free(e.ready);
+    tc_free(e.last_on_cycle);
     TC_RELEASE(e.chain);
+    TC_RELEASE(e.cycle);
 }
 
 void tc_graph_run(tc_graph *graph, tc_cycles *cycles) {

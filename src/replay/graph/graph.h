@@ -62,8 +62,12 @@ typedef struct {
     TC_ARRAY(size_t) ends;
 } tc_cycles;
 
+enum { TC_SHORT_CYCLE = 8 };
+
 /* Passes every vertex. When nothing can move, it notes a cycle, drops the wait of its first vertex
- * and goes on. The cycles and their order do not depend on how the instances are numbered. */
+ * and goes on. A cycle of more than TC_SHORT_CYCLE locations that shares a vertex with an earlier
+ * one loses all its waits. Otherwise ranks that all send to all would be listed again for each
+ * message. The cycles and their order do not depend on how the instances are numbered. */
 void tc_graph_run(tc_graph *graph, tc_cycles *cycles);
 void tc_cycles_free(tc_cycles *cycles);
 
@@ -75,8 +79,8 @@ typedef struct {
 
 enum { TC_NO, TC_YES, TC_GAVE_UP };
 
-/* Takes the place of a run, and drops the same waits on cycles. An answer depends neither on the
- * threads, nor on the order of the questions, nor on how the instances are numbered. */
+/* Takes the place of a run. An order that rests on a wait of a cycle may be denied. The answers
+ * depend neither on the threads, nor on the order of the questions or of the instances. */
 void tc_graph_answer(tc_graph *graph, const tc_question *questions, size_t count, uint8_t *answers);
 
 #endif
