@@ -78,9 +78,12 @@ static tc_status add_finding(tc_baseline *baseline, json_t *finding, size_t inde
         return tc_fail(err, TC_BAD_INPUT,
                        "finding %zu has the ranks `%s`, not a list such as 0-3,7", index + 1,
                        ranks);
+    const double communicators =
+        json_number_value(json_object_get(json_object_get(finding, "details"), "communicators"));
     tc_old_finding old = {
-        tc_format(&baseline->arena, "%s", rule), tc_format(&baseline->arena, "%s", fingerprint),
-        tc_format(&baseline->arena, "%s", message), TC_OFF, per_rank(count, count_ranks(ranks))};
+        tc_format(&baseline->arena, "%s", rule),    tc_format(&baseline->arena, "%s", fingerprint),
+        tc_format(&baseline->arena, "%s", message), TC_OFF,
+        per_rank(count, count_ranks(ranks)),        TC_MAX(communicators, 1)};
     if (!tc_severity_named(severity, &old.severity))
         return tc_fail(err, TC_BAD_INPUT,
                        "finding %zu has the severity `%s`, not error, warning or note", index + 1,
@@ -155,37 +158,71 @@ static bool may_be_hidden(const tc_baseline *baseline, const tc_report *report,
     return rule && (tc_hidden_by(report, rule) & ~baseline->incomplete_rules);
 }
 
-/* One call site on several unnamed communicators gives several findings with one fingerprint, and
- * their number follows the number of ranks. So any old one excuses them all. */
-static void excuse(const tc_baseline *baseline, tc_finding *finding, bool *is_matched) {
-    const double rate = per_rank((double)finding->count, (double)finding->rank_count);
-    for (size_t k = first_with(baseline, finding->fingerprint); k < baseline->keys.count; k++) {
-        const tc_baseline_key *key = &baseline->keys.items[k];
-        if (strcmp(key->fingerprint, finding->fingerprint) != 0) return;
-        if (finding->baselined && is_matched[k]) return; /* Then so are the rest. */
-        const tc_old_finding *old = &baseline->findings.items[key->finding];
-        is_matched[k] = true;
-        finding->baselined |= finding->severity <= old->severity && rate <= 2 * old->count_per_rank;
-    }
+/* A finding, or a part of one, as a baseline judges it. */
+typedef struct {
+    tc_severity severity;
+    double count_per_rank, communicators;
+    bool is_part;
+} candidate;
+
+/* The number of communicators at a call site tends to follow that of the ranks, so the count may
+ * also grow with it. */
+static bool is_no_worse(const candidate *now, const tc_old_finding *old) {
+    if (now->severity > old->severity && old->severity < TC_WARNING) return false;
+    if (now->is_part && old->communicators > 1) return false; /* That count is of many parts. */
+    const double growth = TC_MAX(now->communicators / old->communicators, 1);
+    return now->count_per_rank <= 2 * growth * old->count_per_rank;
 }
 
-/* An old finding that another tag has joined is part of a new one, and is not gone. */
-static void match_parts(const tc_baseline *baseline, const tc_finding *finding, bool *is_matched) {
+/* Marks the keys with this fingerprint, and returns whether any of them excuses `now`. That may be
+ * NULL, to mark only. */
+static bool match(const tc_baseline *baseline, const char *fingerprint, const candidate *now,
+                  bool *is_matched) {
+    bool is_excused = false;
+    for (size_t k = first_with(baseline, fingerprint); k < baseline->keys.count; k++) {
+        const tc_baseline_key *key = &baseline->keys.items[k];
+        if (strcmp(key->fingerprint, fingerprint) != 0) break;
+        if ((is_excused || !now) && is_matched[k]) break; /* Then so are the rest. */
+        is_matched[k] = true;
+        is_excused |= now && is_no_worse(now, &baseline->findings.items[key->finding]);
+    }
+    return is_excused;
+}
+
+/* A baseline may list each part of a finding on its own. It then excuses the whole if it excuses
+ * every part. */
+static bool match_parts(const tc_baseline *baseline, const tc_finding *finding, bool *is_matched) {
+    bool is_excused = finding->part_count > 0;
+    for (size_t i = 0; i < finding->part_count; i++) {
+        const tc_finding_part *part = &finding->parts[i];
+        const candidate now = {finding->severity,
+                               per_rank((double)part->count, (double)part->rank_count), 1, true};
+        is_excused = match(baseline, part->fingerprint, is_excused ? &now : NULL, is_matched);
+    }
+    return is_excused;
+}
+
+static void excuse(const tc_baseline *baseline, tc_finding *finding, bool *is_matched) {
+    const candidate now = {finding->severity,
+                           per_rank((double)finding->count, (double)finding->rank_count),
+                           (double)finding->communicators, false};
+    finding->baselined = match(baseline, finding->fingerprint, &now, is_matched);
+    finding->baselined |= match_parts(baseline, finding, is_matched);
+    /* An old finding that another tag has joined lives on in this one, and is not gone. */
     for (size_t i = 0; i < finding->example_count; i++) {
-        tc_finding part = *finding;
         if (finding->first[i].tag == TC_ABSENT) continue;
-        tc_narrow_fingerprint(part.fingerprint, (uint64_t)finding->first[i].tag);
-        excuse(baseline, &part, is_matched);
+        char narrowed[sizeof finding->fingerprint];
+        memcpy(narrowed, finding->fingerprint, sizeof narrowed);
+        tc_narrow_fingerprint(narrowed, (uint64_t)finding->first[i].tag);
+        match(baseline, narrowed, NULL, is_matched);
     }
 }
 
 void tc_apply_baseline(const tc_baseline *baseline, tc_report *report) {
     bool *is_matched = TC_NEW(bool, baseline->keys.count);
     bool *is_present = TC_NEW(bool, baseline->findings.count);
-    for (size_t i = 0; i < report->findings.count; i++) {
+    for (size_t i = 0; i < report->findings.count; i++)
         excuse(baseline, &report->findings.items[i], is_matched);
-        match_parts(baseline, &report->findings.items[i], is_matched);
-    }
     for (size_t k = 0; k < baseline->keys.count; k++)
         is_present[baseline->keys.items[k].finding] |= is_matched[k];
     report->baseline_path = baseline->path;

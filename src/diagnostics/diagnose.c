@@ -2,8 +2,10 @@
 
 #include "diagnostics/draft.h"
 #include "diagnostics/fingerprint.h"
+#include "diagnostics/sites.h"
 
-static tc_finding word_finding(tc_draft draft, const tc_rule *rule, uint32_t examples) {
+static tc_finding word_finding(tc_draft draft, const tc_rule *rule, const tc_site *site,
+                               uint32_t examples) {
     static const tc_sighting none;
     const tc_definitions *definitions = draft.definitions;
     const tc_tally *tally = draft.tally;
@@ -21,7 +23,13 @@ static tc_finding word_finding(tc_draft draft, const tc_rule *rule, uint32_t exa
     if (comm != TC_NONE) {
         finding.communicator = definitions->guessed ? "" : definitions->comms.items[comm].name;
         finding.communicator_id = tc_comm_id(definitions, comm);
+        finding.communicators = site->communicators;
+        json_object_set_new(finding.details, "communicators",
+                            json_integer((json_int_t)site->communicators));
     }
+    if (site->call_paths > 1)
+        json_object_set_new(finding.details, "call_paths",
+                            json_integer((json_int_t)site->call_paths));
     draft.finding = &finding;
     draft.cause = tally->totals.key.cause;
     draft.first = tally->sightings.count ? tally->sightings.items : &none;
@@ -33,6 +41,24 @@ static tc_finding word_finding(tc_draft draft, const tc_rule *rule, uint32_t exa
     }
     tc_add_examples(&draft, examples);
     return finding;
+}
+
+static void add_fingerprints(const tc_trace *trace, const uint64_t *path_hashes,
+                             const tc_site *site, tc_finding *finding, tc_arena *arena) {
+    const char *rule = finding->rule->id;
+    tc_fingerprint(trace, path_hashes, rule, finding->cause, &site->tally->totals,
+                   finding->fingerprint);
+    if (site->part_count == 1) return;
+    tc_finding_part *parts = TC_ARENA_NEW(arena, tc_finding_part, site->part_count);
+    for (size_t i = 0; i < site->part_count; i++) {
+        const tc_site_part *part = &site->parts[i];
+        tc_fingerprint(trace, path_hashes, rule, finding->cause, &part->totals,
+                       parts[i].fingerprint);
+        parts[i].count = part->totals.count;
+        parts[i].rank_count = trace->definitions.ranks_known ? part->rank_count : 0;
+    }
+    finding->parts = parts;
+    finding->part_count = site->part_count;
 }
 
 static tc_times times_of(const tc_facts *facts, uint64_t total, uint64_t mpi, uint64_t late_sender,
@@ -50,8 +76,12 @@ static void sum_processes(const tc_facts *facts, tc_report *report) {
         const tc_times time =
             times_of(facts, process->total_ticks, process->mpi_ticks, facts->timing.late_sender[p],
                      facts->timing.collective_wait[p]);
-        report->ranks[p] = (tc_rank_row){time, process->sends, process->receives,
-                                         process->bytes_sent, process->bytes_received};
+        report->ranks[p] = (tc_rank_row){time,
+                                         process->events,
+                                         process->sends,
+                                         process->receives,
+                                         process->bytes_sent,
+                                         process->bytes_received};
         report->time.total += time.total;
         report->time.mpi += time.mpi;
         report->time.late_sender += time.late_sender;
@@ -118,19 +148,20 @@ void tc_diagnose(const tc_facts *facts, uint32_t examples, const char *source_ro
         tc_tallies tallies = {.facts = facts, .keep = TC_MAX(examples, 1)};
         rule->check(&tallies);
         tc_tallies_gather(&tallies);
-        for (size_t i = 0; i < tallies.list.count; i++) {
-            const tc_tally *tally = &tallies.list.items[i];
+        tc_sites sites = tc_find_sites(&tallies);
+        for (size_t i = 0; i < sites.list.count; i++) {
+            const tc_site *site = &sites.list.items[i];
             const tc_draft draft = {facts, &facts->trace.definitions, &report->arena, source_root,
-                                    .tally = tally};
-            tc_finding finding = word_finding(draft, rule, examples);
+                                    .tally = site->tally};
+            tc_finding finding = word_finding(draft, rule, site, examples);
             if (!path_hashes) path_hashes = tc_hash_paths(&facts->trace);
-            tc_fingerprint(&facts->trace, path_hashes, rule->id, finding.cause, &tally->totals,
-                           finding.fingerprint);
+            add_fingerprints(&facts->trace, path_hashes, site, &finding, &report->arena);
             if (rule->family == TC_RANGE) report->summary.range_violations += finding.count;
             if (rule->family == TC_COVERAGE && finding.severity >= TC_WARNING)
                 report->incomplete_rules |= tc_rule_bit(rule);
             TC_PUSH(report->findings, finding);
         }
+        tc_sites_free(&sites);
         tc_tallies_free(&tallies);
     }
     tc_free(path_hashes);

@@ -56,6 +56,10 @@ static const char *comm_name(const tc_draft *draft, uint32_t comm) {
     return draft->definitions->guessed ? "" : draft->definitions->comms.items[comm].name;
 }
 
+static bool stands_for_several(const tc_draft *draft, uint32_t comm) {
+    return comm == draft->tally->totals.key.comm && draft->finding->communicators > 1;
+}
+
 const char *tc_comm_phrase(const tc_draft *draft, uint32_t comm) {
     if (*comm_name(draft, comm)) return TC_SAY(draft, "`%s`", comm_name(draft, comm));
     const bool is_window =
@@ -64,17 +68,34 @@ const char *tc_comm_phrase(const tc_draft *draft, uint32_t comm) {
                   tc_comm_id(draft->definitions, comm));
 }
 
+const char *tc_comms_phrase(const tc_draft *draft) {
+    const char *first = tc_comm_phrase(draft, draft->tally->totals.key.comm);
+    const size_t count = draft->finding->communicators;
+    return count == 1 ? first
+                      : TC_SAY(draft, "%s and %s more like it", first,
+                               tc_grouped(draft->arena, count - 1));
+}
+
 const char *tc_comm_argument(const tc_draft *draft, uint32_t comm) {
     /* Only a name that is safe to paste into a shell. */
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     const char *name = comm_name(draft, comm);
-    return *name && !name[strspn(name, plain)]
-               ? name
-               : TC_SAY(draft, "%" PRIu32, tc_comm_id(draft->definitions, comm));
+    const bool is_plain = *name && !name[strspn(name, plain)];
+    if (stands_for_several(draft, comm)) {
+        /* A name with an id in it is this communicator's alone. */
+        const uint32_t first = is_plain ? tc_first_comm_named(draft->definitions, name) : TC_NONE;
+        return first != TC_NONE && tc_next_comm_named(draft->definitions, first) != TC_NONE ? name
+                                                                                            : "all";
+    }
+    return is_plain ? name : TC_SAY(draft, "%" PRIu32, tc_comm_id(draft->definitions, comm));
 }
 
 const char *tc_ticks_phrase(const tc_draft *draft, int64_t ticks) {
     return tc_duration(draft->arena, tc_seconds(draft->definitions, (double)ticks));
+}
+
+const char *tc_span_phrase(const tc_draft *draft, uint64_t from, uint64_t to) {
+    return tc_duration(draft->arena, tc_seconds_between(draft->definitions, from, to));
 }
 
 const char *tc_call_name(const tc_draft *draft, uint32_t path, const char *otherwise) {

@@ -55,10 +55,16 @@ const char *tc_received_messages(const tc_draft *draft);
 /* "`halo`", or "communicator 3" for one with no name. */
 const char *tc_comm_phrase(const tc_draft *draft, uint32_t comm);
 
+/* The finding's own: as above, or "communicator 3 and 99 more like it". */
+const char *tc_comms_phrase(const tc_draft *draft);
+
 /* What to give --allow-overtaking for it. */
 const char *tc_comm_argument(const tc_draft *draft, uint32_t comm);
 
 const char *tc_ticks_phrase(const tc_draft *draft, int64_t ticks);
+
+/* The time between two timestamps, however far apart. */
+const char *tc_span_phrase(const tc_draft *draft, uint64_t from, uint64_t to);
 
 /* The name of the innermost MPI call on the path, or `otherwise`. */
 const char *tc_call_name(const tc_draft *draft, uint32_t path, const char *otherwise);

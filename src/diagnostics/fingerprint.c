@@ -34,28 +34,29 @@ uint64_t *tc_hash_paths(const tc_trace *trace) {
 }
 
 /* Recorders also make up names from ids: `MPI_COMM_536870912`, `Comm 7`. */
-static uint64_t hash_comm(uint64_t hash, const tc_comm *comm, tc_arena *arena) {
-    char *name = tc_format(arena, "%s", comm->name);
-    const char *id = tc_format(arena, "%" PRIu32, comm->id);
+uint64_t tc_hash_comm(uint64_t hash, const tc_comm *comm) {
+    char id[16], *name = TC_NEW(char, strlen(comm->name) + 1);
+    memcpy(name, comm->name, strlen(comm->name) + 1);
+    snprintf(id, sizeof id, "%" PRIu32, comm->id);
     if (tc_ends_with(name, id)) {
         char *number = name + strlen(name) - strlen(id);
         if (number > name && (number[-1] == ' ' || tc_starts_with(name, "MPI_COMM_")))
             *number = '\0';
     }
-    return tc_hash_text(hash, name);
+    hash = tc_hash_text(hash, name);
+    tc_free(name);
+    return hash;
 }
 
 void tc_fingerprint(const tc_trace *trace, const uint64_t *path_hashes, const char *rule,
                     const char *cause, const tc_totals *totals, char fingerprint[17]) {
-    tc_arena arena = {0};
     uint64_t hash =
         tc_hash_text(tc_hash_text(path_hashes[totals->key.path], rule), cause ? cause : "");
     /* A fault of the whole archive touches whichever tags the timing happens to hit. */
     const bool has_comm = totals->key.comm != TC_NONE && !trace->definitions.guessed;
-    if (has_comm) hash = hash_comm(hash, &trace->definitions.comms.items[totals->key.comm], &arena);
+    if (has_comm) hash = tc_hash_comm(hash, &trace->definitions.comms.items[totals->key.comm]);
     snprintf(fingerprint, 17, "%016" PRIx64, hash);
     if (has_comm && totals->tag != TC_MIXED) tc_narrow_fingerprint(fingerprint, totals->tag);
-    tc_arena_free(&arena);
 }
 
 void tc_narrow_fingerprint(char fingerprint[17], uint64_t tag) {

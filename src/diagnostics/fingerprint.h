@@ -8,6 +8,9 @@
 /* One hash for each call path, of the names on it. To be freed. */
 uint64_t *tc_hash_paths(const tc_trace *trace);
 
+/* Continues a hash with the communicator's name, less any id that the recorder put into it. */
+uint64_t tc_hash_comm(uint64_t hash, const tc_comm *comm);
+
 /* `cause` may be NULL. */
 void tc_fingerprint(const tc_trace *trace, const uint64_t *path_hashes, const char *rule,
                     const char *cause, const tc_totals *totals, char fingerprint[17]);

@@ -29,6 +29,13 @@ typedef struct tc_example {
     struct tc_example *partner;
 } tc_example;
 
+/* The share of a finding that lies on one communicator and one call path. */
+typedef struct {
+    char fingerprint[17];
+    uint64_t count;
+    size_t rank_count;
+} tc_finding_part;
+
 typedef struct {
     const tc_rule *rule;
     tc_severity severity;
@@ -41,6 +48,9 @@ typedef struct {
     size_t rank_count;
     const char *communicator; /* Its name, or NULL where the finding has none. */
     uint32_t communicator_id;
+    size_t communicators;         /* How many it is on, of which that is the first. */
+    const tc_finding_part *parts; /* Only where there are several. */
+    size_t part_count;
     char fingerprint[17];
     bool baselined;
     json_t *details;
@@ -68,7 +78,7 @@ typedef struct {
 
 typedef struct {
     tc_times time;
-    uint64_t sends, receives, bytes_sent, bytes_received;
+    uint64_t events, sends, receives, bytes_sent, bytes_received;
 } tc_rank_row;
 
 typedef struct {
@@ -79,7 +89,7 @@ typedef struct {
 typedef struct {
     const char *rule, *fingerprint, *message;
     tc_severity severity;
-    double count_per_rank;
+    double count_per_rank, communicators;
 } tc_old_finding;
 
 typedef enum { TC_PASS, TC_FAIL, TC_NOT_CHECKED, TC_INCOMPLETE } tc_verdict;

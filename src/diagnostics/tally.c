@@ -23,7 +23,7 @@ void tc_tally_add_rank(tc_tally *tally, uint32_t rank) {
     TC_PUSH(tally->ranks, rank);
 }
 
-static int by_place(const void *a, const void *b, void *trace) {
+int tc_compare_sightings(const void *a, const void *b, void *trace) {
     const tc_sighting *x = a, *y = b;
     const uint64_t x_id = tc_location_id(trace, x->at.location);
     const uint64_t y_id = tc_location_id(trace, y->at.location);
@@ -36,8 +36,8 @@ static int by_place(const void *a, const void *b, void *trace) {
 static void keep_least(const tc_tallies *tallies, tc_tally *tally) {
     const tc_trace *trace = &tallies->facts->trace;
     if (!tally->sightings.count) return;
-    qsort_r(tally->sightings.items, tally->sightings.count, sizeof(tc_sighting), by_place,
-            (void *)trace);
+    qsort_r(tally->sightings.items, tally->sightings.count, sizeof(tc_sighting),
+            tc_compare_sightings, (void *)trace);
     if (tally->sightings.count < tallies->keep) return;
     tally->sightings.count = tallies->keep;
     tally->bound_location = tc_location_id(trace, TC_LAST(tally->sightings).at.location);
@@ -75,8 +75,7 @@ tc_tally *tc_tally_sighting(tc_tallies *tallies, tc_key key, const tc_sighting *
     return tally;
 }
 
-static void merge(tc_tallies *into, const tc_tally *from) {
-    tc_tally *tally = tc_tally_for(into, from->totals.key);
+void tc_tally_merge(const tc_tallies *into, tc_tally *tally, const tc_tally *from) {
     if (from->totals.count)
         tc_tally_count(tally, from->totals.count, from->totals.tag, from->totals.peer);
     TC_APPEND(tally->ranks, from->ranks.items, from->ranks.count);
@@ -84,6 +83,10 @@ static void merge(tc_tallies *into, const tc_tally *from) {
         tc_tally_keep(into, tally, &from->sightings.items[i]);
     for (size_t i = 0; i < from->shares.count; i++)
         tc_tally_share(tally, from->shares.items[i].part, from->shares.items[i].count);
+}
+
+static void merge(tc_tallies *into, const tc_tally *from) {
+    tc_tally_merge(into, tc_tally_for(into, from->totals.key), from);
 }
 
 void tc_tally_in_parallel(tc_tallies *tallies, size_t count, tc_visitor *visit,
@@ -155,11 +158,14 @@ void tc_tallies_gather(tc_tallies *tallies) {
     tc_tallies_order(tallies);
 }
 
+void tc_tally_order(const tc_tallies *tallies, tc_tally *tally) {
+    tc_sort_unique(&tally->ranks);
+    keep_least(tallies, tally);
+}
+
 void tc_tallies_order(tc_tallies *tallies) {
-    for (size_t i = 0; i < tallies->list.count; i++) {
-        tc_sort_unique(&tallies->list.items[i].ranks);
-        keep_least(tallies, &tallies->list.items[i]);
-    }
+    for (size_t i = 0; i < tallies->list.count; i++)
+        tc_tally_order(tallies, &tallies->list.items[i]);
 }
 
 void tc_tallies_free(tc_tallies *tallies) {

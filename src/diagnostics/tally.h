@@ -5,7 +5,8 @@
 
 #include "diagnostics/facts.h"
 
-/* Occurrences with one key make one finding. `cause` means whatever the rule likes. */
+/* Occurrences with one key belong to one finding (see sites.h). `cause` means whatever the rule
+ * likes. */
 typedef struct {
     uint32_t cause, comm, path;
 } tc_key;
@@ -138,7 +139,14 @@ static inline void tc_visit_irregular(tc_tallies *tallies, size_t inbox_index, b
 /* Tallies the reader's oddities of one kind, by call site or for the whole archive. */
 void tc_tally_oddities(tc_tallies *tallies, tc_oddity_kind kind, uint32_t cause, bool by_site);
 
-/* Puts each tally's ranks and sightings in order. */
+/* By location id and event, for qsort_r with the trace. */
+int tc_compare_sightings(const void *a, const void *b, void *trace);
+
+/* Adds all but the key and the story of `from` to `tally`, which is one of `into`. */
+void tc_tally_merge(const tc_tallies *into, tc_tally *tally, const tc_tally *from);
+
+/* Puts the ranks and sightings of one tally, or of each, in order. */
+void tc_tally_order(const tc_tallies *tallies, tc_tally *tally);
 void tc_tallies_order(tc_tallies *tallies);
 
 /* Merges all workers' tallies into worker 0's, and orders them. */

@@ -184,13 +184,11 @@ static bool find_offsets(const fitter *f, tc_correction *correction) {
                                                  bound_of(f, &tilted, o->after, -1)});
     }
     int64_t *offsets = TC_NEW(int64_t, f->processes);
-    tc_indices conflict = {0};
-    const bool is_solved = tc_solve_offsets(&system, 0, offsets, &conflict);
+    const bool is_solved = tc_solve_offsets(&system, 0, offsets);
     if (is_solved) correction->knots.count = correction->ends.count = 0;
     for (uint32_t p = 0; is_solved && p < f->processes; p++)
         tc_add_line(correction, tc_span_of(&f->facts->trace, p), offsets[p],
                     llrint(f->lines[p].rise));
-    TC_RELEASE(conflict);
     tc_free(offsets);
     TC_RELEASE(system.list);
     tc_correction_free(&tilted);

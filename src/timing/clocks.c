@@ -3,6 +3,7 @@
 #include "timing/clocks.h"
 
 #include "base/workers.h"
+#include "timing/drift.h"
 #include "timing/offsets.h"
 
 #include <string.h>
@@ -124,9 +125,8 @@ static bool add_early_instances(explainer *e, const tc_timing *timing, bool all)
 
 static bool solve(explainer *e, tc_timing *timing) {
     memset(timing->offsets, 0, e->processes * sizeof *timing->offsets);
-    timing->drifting.count = 0;
-    const bool solved = tc_worker_index() || tc_solve_offsets(&e->system, (int64_t)timing->residual,
-                                                              timing->offsets, &timing->drifting);
+    const bool solved = tc_worker_index() ||
+                        tc_solve_offsets(&e->system, (int64_t)timing->residual, timing->offsets);
     tc_reduce((uint64_t *)timing->offsets, e->processes, TC_ANY_BITS);
     return tc_reduce_one(solved, TC_LEAST);
 }
@@ -157,6 +157,8 @@ void tc_explain_clocks(const tc_trace *trace, const tc_pairs *pairs,
             found = find_offsets(&e, timing);
         }
         timing->fault = found ? TC_CLOCK_OFFSET : TC_CLOCK_DRIFT;
+        if (!found && tc_worker_index() == 0)
+            tc_find_drifting(&e.system, (int64_t)timing->residual, &timing->drifting);
     }
     TC_RELEASE(e.fresh);
     TC_RELEASE(e.system.list);

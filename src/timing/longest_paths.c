@@ -19,44 +19,44 @@ void tc_path_graph_free(tc_path_graph *graph) {
     tc_free(graph->starts);
 }
 
-/* The tree of derivations is a ring in preorder, around one extra node at depth 0. */
+/* The tree of derivations is a ring in preorder, around one extra vertex at depth 0. */
 typedef struct {
     uint32_t previous, next, parent;
     uint32_t depth; /* 0 outside the tree. */
     bool is_queued;
-} tree_node;
+} tree_vertex;
 
 typedef struct {
-    tree_node *nodes;
+    tree_vertex *vertices;
     uint32_t *queue;
     uint32_t size, head, tail;
 } derivations;
 
-static void attach(derivations *d, uint32_t node, uint32_t parent) {
-    tree_node *nodes = d->nodes;
-    nodes[node].previous = nodes[node].parent = parent;
-    nodes[node].next = nodes[parent].next;
-    nodes[node].depth = nodes[parent].depth + 1;
-    nodes[nodes[parent].next].previous = node;
-    nodes[parent].next = node;
-    if (nodes[node].is_queued) return;
-    nodes[node].is_queued = true;
-    d->queue[d->tail] = node;
+static void attach(derivations *d, uint32_t vertex, uint32_t parent) {
+    tree_vertex *vertices = d->vertices;
+    vertices[vertex].previous = vertices[vertex].parent = parent;
+    vertices[vertex].next = vertices[parent].next;
+    vertices[vertex].depth = vertices[parent].depth + 1;
+    vertices[vertices[parent].next].previous = vertex;
+    vertices[parent].next = vertex;
+    if (vertices[vertex].is_queued) return;
+    vertices[vertex].is_queued = true;
+    d->queue[d->tail] = vertex;
     d->tail = (d->tail + 1) % d->size;
 }
 
-/* Takes the node and its subtree out. False if `cause` is among them, which closes a cycle. */
-static bool detach(derivations *d, uint32_t node, uint32_t cause) {
-    tree_node *nodes = d->nodes;
-    if (!nodes[node].depth) return true;
-    uint32_t after = nodes[node].next;
-    for (; nodes[after].depth > nodes[node].depth; after = nodes[after].next) {
+/* Takes the vertex and its subtree out. False if `cause` is among them, which closes a cycle. */
+static bool detach(derivations *d, uint32_t vertex, uint32_t cause) {
+    tree_vertex *vertices = d->vertices;
+    if (!vertices[vertex].depth) return true;
+    uint32_t after = vertices[vertex].next;
+    for (; vertices[after].depth > vertices[vertex].depth; after = vertices[after].next) {
         if (after == cause) return false;
-        nodes[after].depth = 0;
+        vertices[after].depth = 0;
     }
-    nodes[nodes[node].previous].next = after;
-    nodes[after].previous = nodes[node].previous;
-    return node != cause;
+    vertices[vertices[vertex].previous].next = after;
+    vertices[after].previous = vertices[vertex].previous;
+    return vertex != cause;
 }
 
 static bool relax(const tc_path_graph *graph, derivations *d, uint32_t from, int64_t *values,
@@ -67,7 +67,7 @@ static bool relax(const tc_path_graph *graph, derivations *d, uint32_t from, int
         if (value <= values[to] || value < -2 * TC_DIFFERENCE_LIMIT) continue;
         if (value > TC_DIFFERENCE_LIMIT) return false; /* Garbled times. */
         if (!detach(d, to, from)) {
-            for (uint32_t at = from; cycle && at != to; at = d->nodes[at].parent)
+            for (uint32_t at = from; cycle && at != to; at = d->vertices[at].parent)
                 TC_PUSH(*cycle, at);
             if (cycle) TC_PUSH(*cycle, to);
             return false;
@@ -80,17 +80,17 @@ static bool relax(const tc_path_graph *graph, derivations *d, uint32_t from, int
 
 bool tc_raise_values(const tc_path_graph *graph, int64_t *values, tc_indices *cycle) {
     const uint32_t root = graph->size;
-    derivations d = {TC_NEW(tree_node, root + 1), TC_NEW(uint32_t, root + 2), root + 2, 0, 0};
-    d.nodes[root].previous = d.nodes[root].next = root;
-    for (uint32_t node = 0; node < root; node++)
-        if (values[node] != TC_UNBOUNDED) attach(&d, node, root);
+    derivations d = {TC_NEW(tree_vertex, root + 1), TC_NEW(uint32_t, root + 2), root + 2, 0, 0};
+    d.vertices[root].previous = d.vertices[root].next = root;
+    for (uint32_t vertex = 0; vertex < root; vertex++)
+        if (values[vertex] != TC_UNBOUNDED) attach(&d, vertex, root);
     bool holds = true;
     for (; holds && d.head != d.tail; d.head = (d.head + 1) % d.size) {
-        const uint32_t node = d.queue[d.head];
-        d.nodes[node].is_queued = false;
-        if (d.nodes[node].depth) holds = relax(graph, &d, node, values, cycle);
+        const uint32_t vertex = d.queue[d.head];
+        d.vertices[vertex].is_queued = false;
+        if (d.vertices[vertex].depth) holds = relax(graph, &d, vertex, values, cycle);
     }
-    tc_free(d.nodes);
+    tc_free(d.vertices);
     tc_free(d.queue);
     return holds;
 }

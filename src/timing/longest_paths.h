@@ -2,7 +2,18 @@
 #ifndef TC_TIMING_LONGEST_PATHS_H
 #define TC_TIMING_LONGEST_PATHS_H
 
-#include "timing/offsets.h"
+#include "base/array.h"
+
+/* value[to] >= value[from] + weight */
+typedef struct {
+    uint32_t from, to;
+    int64_t weight;
+} tc_constraint;
+
+typedef struct {
+    TC_ARRAY(tc_constraint) list;
+    uint32_t clocks, variables; /* The clocks come first. The other variables are only helpers. */
+} tc_constraints;
 
 #define TC_UNBOUNDED INT64_MIN
 

@@ -1,7 +1,5 @@
 #include "timing/offsets.h"
 
-#include "timing/longest_paths.h"
-
 #include <string.h>
 
 typedef struct {
@@ -11,14 +9,13 @@ typedef struct {
 } solver;
 
 /* `values` is NULL where all the set clocks are 0. */
-static bool bound(const solver *s, bool from_below, const bool *is_set, const int64_t *values,
-                  tc_indices *cycle) {
+static bool bound(const solver *s, bool from_below, const bool *is_set, const int64_t *values) {
     int64_t *bounds = from_below ? s->lowest : s->negated_highest;
     for (uint32_t v = 0; v < s->forward.size; v++) {
         const bool given = v < s->clocks && is_set[v];
         bounds[v] = !given ? TC_UNBOUNDED : !values ? 0 : from_below ? values[v] : -values[v];
     }
-    return tc_raise_values(from_below ? &s->forward : &s->backward, bounds, cycle);
+    return tc_raise_values(from_below ? &s->forward : &s->backward, bounds, NULL);
 }
 
 /* The candidates that no other candidate pushes need no offset between them. This adds those to
@@ -30,12 +27,12 @@ static uint32_t grow_reference(const solver *s, bool *candidates, bool from_belo
     uint32_t size = 0;
     bool has_candidates = true;
     for (int round = 0; has_candidates && round < MOST_ROUNDS; round++) {
-        bound(s, from_below, candidates, NULL, NULL);
+        bound(s, from_below, candidates, NULL);
         const int64_t *pushed = from_below ? s->lowest : s->negated_highest;
         for (uint32_t c = 0; c < s->clocks; c++)
             if (candidates[c] && pushed[c] == 0) reference[c] = true, size++;
-        bound(s, true, reference, NULL, NULL);
-        bound(s, false, reference, NULL, NULL);
+        bound(s, true, reference, NULL);
+        bound(s, false, reference, NULL);
         has_candidates = false;
         for (uint32_t c = 0; c < s->clocks; c++) {
             candidates[c] = !reference[c] && s->lowest[c] <= 0 && s->negated_highest[c] <= 0;
@@ -81,8 +78,8 @@ static void choose_reference(const solver *s, const int64_t *lag, bool *best) {
 static void assign(const solver *s, bool *is_set, int64_t *offsets) {
     enum { MIDDLE, ONLY_FROM_BELOW, THE_REST };
     for (int step = MIDDLE; step <= THE_REST; step++) {
-        bound(s, true, is_set, offsets, NULL);
-        bound(s, false, is_set, offsets, NULL);
+        bound(s, true, is_set, offsets);
+        bound(s, false, is_set, offsets);
         for (uint32_t c = 0; c < s->clocks; c++) {
             const bool has_low = s->lowest[c] != TC_UNBOUNDED;
             const bool has_high = s->negated_highest[c] != TC_UNBOUNDED;
@@ -100,21 +97,18 @@ static void assign(const solver *s, bool *is_set, int64_t *offsets) {
     }
 }
 
-bool tc_solve_offsets(const tc_constraints *system, int64_t slack, int64_t *offsets,
-                      tc_indices *conflict) {
+bool tc_solve_offsets(const tc_constraints *system, int64_t slack, int64_t *offsets) {
     solver s = {tc_path_graph_new(system, slack, false), tc_path_graph_new(system, slack, true),
                 system->clocks, TC_NEW(int64_t, system->variables),
                 TC_NEW(int64_t, system->variables)};
     bool *is_set = memset(TC_NEW(bool, s.clocks), true, s.clocks);
-    const bool solvable = bound(&s, true, is_set, NULL, conflict);
+    const bool solvable = bound(&s, true, is_set, NULL);
     if (solvable) {
         memcpy(offsets, s.lowest, s.clocks * sizeof *offsets);
         choose_reference(&s, offsets, is_set);
         memset(offsets, 0, s.clocks * sizeof *offsets);
         assign(&s, is_set, offsets);
     }
-    tc_sort_unique(conflict);
-    conflict->count = tc_count_at_most(conflict->items, conflict->count, s.clocks - 1);
     tc_free(is_set);
     tc_free(s.lowest);
     tc_free(s.negated_highest);

@@ -75,7 +75,7 @@ class Baseline(FaultCase):
         self.assertEqual(self.rerun(self.archive("unreceived")), (1, ["pending-send"], []))
 
     def test_a_fixed_fault_is_gone(self):
-        old = self.store(self.archive("unreceived", "leaked"))["findings"][0]
+        old = self.store(self.archive("unreceived", "leaked"))["findings"][1]
         archive = self.archive("leaked")
         self.assertEqual(self.rerun(archive), (0, [], ["pending-send"]))
         text = tracecheck(archive, "--baseline", self.baseline, "--format=text").stdout
@@ -97,7 +97,12 @@ class Baseline(FaultCase):
         self.store(self.archive("shortened", "paused"))
         self.assertEqual(self.rerun(self.archive("paused")), (3, [], ["length-mismatch"]))
 
-    def test_a_level_that_rose_is_not_excused(self):
+    def test_a_level_that_rose_from_a_warning_is_excused(self):
+        archive = self.archive("leaked")
+        self.store(archive, "--rule=pending-request=warning")
+        self.assertEqual(self.rerun(archive), (0, [], []))
+
+    def test_a_level_that_rose_from_a_note_is_not_excused(self):
         archive = self.archive("early")
         self.store(archive, "--clock-tolerance=1s")
         self.assertEqual(self.rerun(archive), (1, ["receive-before-send"], []))
@@ -119,9 +124,9 @@ class Baseline(FaultCase):
         self.assertEqual(self.rerun(self.archive("unreceived", repeats=2))[0], 0)
         self.assertEqual(self.rerun(self.archive("unreceived", repeats=3))[0], 1)
 
-    def test_findings_that_share_a_fingerprint_may_be_more_or_fewer(self):
+    def test_a_finding_may_be_on_more_or_fewer_communicators(self):
         self.store(self.archive("unreceived_on_a_copy", repeats=3))
-        for repeats in [1, 5]:
+        for repeats in [1, 5, 50]:
             self.assertEqual(self.rerun(self.archive("unreceived_on_a_copy", repeats=repeats)),
                              (0, [], []))
 

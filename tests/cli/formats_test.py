@@ -147,7 +147,7 @@ class CodeQuality(FormatCase):
 
     def test_fingerprints_are_unique_over_findings_and_tests_and_survive_a_rerun(self):
         def fingerprints(label, **change):
-            self.check(self.archive("unreceived_on_a_copy", repeats=3, **change), "--label", label)
+            self.check(self.archive("unreceived_in_a_loop", repeats=3, **change), "--label", label)
             return {issue["fingerprint"] for issue in self.load("codequality")}
 
         halo = fingerprints("test=halo")
@@ -258,7 +258,7 @@ class JUnit(FormatCase):
             self.assertIn(shown, text)
 
     def test_a_long_list_is_cut_and_says_so(self):
-        self.check(self.archive("unreceived_on_a_copy", repeats=53))
+        self.check(self.archive("unreceived_in_a_loop", repeats=53))
         text = self.cases()["pending-send"].result[0].text
         self.assertEqual((text.count("error: "), text.splitlines()[-1]), (50, "and 3 more"))
 

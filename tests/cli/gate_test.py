@@ -21,10 +21,14 @@ class Gate(FaultCase):
         self.assert_outcomes(self.archive("unreceived"), [
             ("", 1, "fail"), ("--fail-on warning", 1, "fail"), ("--fail-on never", 0, "pass"),
             ("--fail-on never --fail-on error", 1, "fail")])
-        self.assert_outcomes(self.archive("leaked"), [
+        self.assert_outcomes(self.archive("overtaken"), [
             ("", 0, "pass"), ("--fail-on warning", 1, "fail"),
-            ("--rule pending-request=error", 1, "fail"),
-            ("--fail-on warning --rule pending-request=note", 0, "pass")])
+            ("--rule overtaken-message=error", 1, "fail"),
+            ("--fail-on warning --rule overtaken-message=note", 0, "pass")])
+
+    def test_what_is_never_completed_fails(self):
+        for fault in "leaked", "open_transfer":
+            self.assert_outcomes(self.archive(fault), [("", 1, "fail")])
 
     def test_the_last_rule_option_that_applies_wins(self):
         self.assert_outcomes(self.archive("unreceived"), [

@@ -39,7 +39,7 @@ ANSWERS = {
     "shmem": clean(0, ("--clock-tolerance", "5ms")),
     "numbered": clean(4, ("--allow-overtaking", "unordered")),
     "unreceived": answer(1, UNRECEIVED, matched=4, pending_sends=3),
-    "leaked": answer(0, {"rule": "pending-request", "count": 1, "ranks": "3"}, matched=4),
+    "leaked": answer(1, {"rule": "pending-request", "count": 1, "ranks": "3"}, matched=4),
     "sendfirst": answer(0, {"rule": "buffering-hazard", "count": 5, "ranks": "0-3"}, matched=20),
     "wrongroot": answer(1, {"rule": "collective-mismatch", "cause": "root", "count": 1,
                             "ranks": "3"}),

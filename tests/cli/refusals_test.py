@@ -84,7 +84,7 @@ class Refusals(Case):
             self.assert_refused(tracecheck(path), "OTF 1", "Record")
 
     def test_sion_and_compression(self):
-        for at, words in (SUBSTRATE_AT, "USE_SION=false"), (COMPRESSION_AT, "COMPRESS=false"):
+        for at, words in (SUBSTRATE_AT, "USE_SION=false"), (COMPRESSION_AT, "compression off"):
             archive = self.copy_of("blocking", str(at))
             patch(archive / "traces.otf2", at, 2)
             self.assert_refused(tracecheck(archive), words)

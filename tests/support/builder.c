@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 void tc_test_require(OTF2_ErrorCode result) {
     if (result == OTF2_SUCCESS) return;
@@ -99,7 +100,7 @@ uint32_t tc_test_named(tc_test_trace *trace, tc_test_named_kind kind, const char
 }
 
 uint32_t tc_test_region(tc_test_trace *trace, const char *name) {
-    return tc_test_named(trace, TC_TEST_REGIONS, name, tc_starts_with(name, "MPI_"));
+    return tc_test_named(trace, TC_TEST_REGIONS, name, strncasecmp(name, "MPI_", 4) == 0);
 }
 
 static uint32_t add_comm(tc_test_trace *trace, const char *name, tc_test_comm_definition comm) {

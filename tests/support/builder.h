@@ -62,7 +62,7 @@ static inline tc_test_thread *tc_test_at(tc_test_thread *thread, uint64_t time) 
 OTF2_TimeStamp tc_test_stamp(tc_test_thread *thread);
 
 /* Definitions. Each returns an id. With `ranks` NULL, a communicator holds 0, 1, 2, ... Regions
- * whose names begin with MPI_ are MPI calls, and the rest are functions in src/solver.c. */
+ * whose names begin with MPI_ or mpi_ are MPI calls, and the rest are functions in src/solver.c. */
 uint32_t tc_test_string(tc_test_trace *trace, const char *text);
 uint32_t tc_test_region(tc_test_trace *trace, const char *name);
 uint32_t tc_test_comm(tc_test_trace *trace, const char *name, uint32_t size, const uint64_t *ranks);

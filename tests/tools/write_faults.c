@@ -42,10 +42,20 @@ static void unreceived_too(void) {
     tc_test_send(rank(0), message(1, 3));
 }
 
-/* The copies have no name, so their findings share a fingerprint. */
+/* The copies have no name, so they share a finding. */
 static void unreceived_on_a_copy(void) {
     tc_test_send(rank(0),
                  (tc_test_message){.peer = 1, .comm = tc_test_comm(trace, "", ranks, NULL)});
+}
+
+/* The loops differ only in their lines, so their findings share a fingerprint. */
+static void unreceived_in_a_loop(void) {
+    static unsigned loops;
+    char name[32];
+    snprintf(name, sizeof name, "!$omp for @a.c:%u", ++loops);
+    tc_test_enter(rank(0), name);
+    tc_test_send(rank(0), message(1, 2));
+    tc_test_leave(rank(0), name);
 }
 
 /* Recorders make up such names, and the id follows the number of ranks. */
@@ -187,6 +197,7 @@ static const struct {
     FAULT(unreceived),
     FAULT(unreceived_too),
     FAULT(unreceived_on_a_copy),
+    FAULT(unreceived_in_a_loop),
     FAULT(unreceived_on_a_numbered_copy),
     FAULT(misrecorded_tag),
     FAULT(unsent),

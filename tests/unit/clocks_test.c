@@ -1,5 +1,6 @@
 /* Clock offsets and drift. script.h and outline.h explain the notation. */
 #include "outline.h"
+#include "timing/drift.h"
 #include "timing/offsets.h"
 
 static const tc_test_options no_tolerance = {.tolerance = -1};
@@ -106,6 +107,42 @@ static void drift_is_what_no_constants_mend(void) {
                          "clock-drift"));
 }
 
+typedef enum { RING, HUB, BARRIERS } pattern;
+
+static void meet(tc_test_trace *trace, uint32_t a, uint32_t b, uint32_t at) {
+    tc_test_act(tc_test_rank(trace, a), "Sendrecv %u %u at=%u", b, b, at);
+    tc_test_act(tc_test_rank(trace, b), "Sendrecv %u %u at=%u", a, a, at);
+}
+
+/* `only` is the one rank that drifts, or 0 for all. */
+static bool drifting_ranks_are(pattern shape, uint32_t only, const char *expected) {
+    enum { RANKS = 41 };
+    tc_test_trace *trace = tc_test_stage((tc_test_setup){.ranks = RANKS});
+    for (uint32_t r = 0; r < RANKS; r++)
+        tc_test_rank(trace, r)->drift = !only || r == only ? 0.001 * r : 0;
+    for (uint32_t at = 1000; at < 3000000; at += 1000000)
+        for (uint32_t r = 0; r < RANKS; r++)
+            if (shape == BARRIERS)
+                tc_test_act(tc_test_rank(trace, r), "Barrier at=%u", at);
+            else if (r)
+                meet(trace, shape == HUB ? 0 : r - 1, r, at + 10 * r);
+    tc_test_result *result = tc_test_check(trace, no_tolerance);
+    const tc_finding *finding = tc_test_finding(result, "receive-before-send");
+    const char *ranks =
+        finding ? json_string_value(json_object_get(finding->details, "drifting_ranks")) : NULL;
+    const bool agrees = tc_test_agrees(ranks ? ranks : "none", expected);
+    tc_test_result_free(result);
+    return agrees;
+}
+
+static void all_clocks_that_drift_are_named(void) {
+    for (pattern shape = RING; shape <= BARRIERS; shape++)
+        CU_ASSERT(drifting_ranks_are(shape, 0, "0-40"));
+    CU_ASSERT(drifting_ranks_are(RING, 7, "6-7"));
+    CU_ASSERT(drifting_ranks_are(HUB, 7, "0,7"));
+    CU_ASSERT(drifting_ranks_are(BARRIERS, 7, "0,7"));
+}
+
 static void jitter_does_not_turn_an_offset_into_drift(void) {
     CU_ASSERT(
         clocks_are("0: Barrier; Barrier at=20000 | 1: Barrier skew=5000; Barrier skew=4 at=20000",
@@ -170,14 +207,17 @@ static void the_solver_agrees_with_floyd_warshall(void) {
             TC_PUSH(system.list, (tc_constraint){from, to, truth[to] - truth[from] - latency});
         }
         tc_indices conflict = {0};
-        const bool has_solution = tc_solve_offsets(&system, 0, offsets, &conflict);
+        const bool has_solution = tc_solve_offsets(&system, 0, offsets);
+        tc_find_drifting(&system, 0, &conflict);
         /* A cycle among helpers alone, which no clock reaches, does not occur in a trace. */
         bool is_right =
             has_solution == floyd_warshall(&system, longest) || system.clocks < system.variables;
         if (floyd_warshall(&system, longest))
             is_right = has_solution && is_good_solution(system.clocks, offsets, longest);
+        if (floyd_warshall(&system, longest)) is_right &= !conflict.count;
         for (size_t c = 0; c < conflict.count; c++)
             is_right &= longest[conflict.items[c]][conflict.items[c]] > 0;
+        is_right &= has_solution || conflict.count || system.clocks < system.variables;
         if (!is_right) printf("\nseed %u", (unsigned)seed);
         CU_ASSERT(is_right);
         solved += has_solution;
@@ -193,7 +233,7 @@ TC_TEST_MAIN(TC_TEST(the_tolerance_makes_a_note), TC_TEST(an_offset_is_the_middl
              TC_TEST(the_largest_set_is_the_reference),
              TC_TEST(a_node_is_named_when_its_ranks_agree),
              TC_TEST(a_collective_shows_only_what_a_member_depends_on),
-             TC_TEST(drift_is_what_no_constants_mend),
+             TC_TEST(drift_is_what_no_constants_mend), TC_TEST(all_clocks_that_drift_are_named),
              TC_TEST(jitter_does_not_turn_an_offset_into_drift),
              TC_TEST(no_offset_mends_a_rank_against_itself),
              TC_TEST(the_solver_agrees_with_floyd_warshall))

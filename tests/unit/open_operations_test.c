@@ -18,7 +18,7 @@ static void a_request_must_end(void) {
 static void an_open_receive_excuses_one_send(void) {
     tc_test_result *result =
         tc_test_check(tc_test_script("0: Send 1; Send 1 | 1: Irecv 0"), (tc_test_options){0});
-    CU_ASSERT(tc_test_finds(result, "pending-send 1 on 0, pending-request 1 on 1"));
+    CU_ASSERT(tc_test_finds(result, "pending-request 1 on 1, pending-send 1 on 0"));
     CU_ASSERT(result->report.summary.unchecked == 1 && !result->report.complete);
     tc_test_result_free(result);
     tc_test_trace *trace = tc_test_script("0: Barrier | 1: Barrier; Irecv 0");

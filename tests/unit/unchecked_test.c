@@ -217,14 +217,14 @@ static void an_open_receive_excuses_one_send(void) {
         tc_test_gives("0: Send 1 | 1: Irecv", "no pairs, 1 unchecked; pending-request 1 at 1@0"));
     CU_ASSERT(
         tc_test_gives("0: Send 1; Send 1 | 1: Irecv",
-                      "no pairs, 1 unchecked; pending-send 1 at 0@1; pending-request 1 at 1@0"));
+                      "no pairs, 1 unchecked; pending-request 1 at 1@0; pending-send 1 at 0@1"));
     CU_ASSERT(tc_test_gives("0: Send 1 bytes=1; Send 1 bytes=2 | 1: Irecv at=5; Recv 0 bytes=2",
                             "1>7, 1 unchecked; pending-request 1 at 1@5"));
     CU_ASSERT(tc_test_gives("0: Send 1 bytes=1; Send 1 bytes=2 | 1: Recv 0 bytes=2 at=5; Irecv",
-                            "1>6; pending-send/lost-record 1 at 0@0; pending-request 1 at 1@6"));
+                            "1>6; pending-request 1 at 1@6; pending-send/lost-record 1 at 0@0"));
     CU_ASSERT(
         tc_test_gives("0: Send 2 | 1: Send 2 at=3 | 2: Irecv",
-                      "no pairs, 1 unchecked; pending-send 1 at 1@3; pending-request 1 at 2@0"));
+                      "no pairs, 1 unchecked; pending-request 1 at 2@0; pending-send 1 at 1@3"));
 }
 
 static void a_freed_receive_is_no_pending_request(void) {

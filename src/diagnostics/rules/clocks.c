@@ -155,7 +155,8 @@ static void describe(tc_draft *draft) {
     const tc_timing *timing = &draft->facts->timing;
     tc_finding *finding = draft->finding;
     const double worst = tc_seconds(draft->definitions, (double)timing->worst);
-    const char *how_early = TC_SAY(draft, "%s is %s early", tc_verb(draft, "it", "the worst"),
+    const char *how_early = TC_SAY(draft, "%s is %s%s early", tc_verb(draft, "it", "the worst"),
+                                   timing->worst >= TC_DIFFERENCE_LIMIT ? "at least " : "",
                                    tc_duration(draft->arena, worst));
     tc_set_detail(draft, "worst_seconds", json_real(worst));
     finding->message = what_is_early(draft);
@@ -207,7 +208,9 @@ const tc_rule tc_rule_receive_before_send = {
         "gives what to add to each clock, and `details.nodes` the nodes whose ranks agree. Where "
         "jitter leaves no exact solution, an error of 1% of the worst case, within the tolerance, "
         "is accepted and given as `details.residual_seconds`.\n"
-        "Cause `clock-drift`: no constants do. The clocks run at different speeds, or one jumped.\n"
+        "Cause `clock-drift`: no constants do. The clocks run at different speeds, or one jumped. "
+        "`details.drifting_ranks` has the ranks whose clocks were seen to conflict. Of two that "
+        "do, the trace cannot show which is right.\n"
         "`tracecheck --mend DIR` writes a copy of the archive with the clocks corrected.",
     .check = check,
     .describe = describe,

@@ -29,6 +29,13 @@ static void describe_count(tc_draft *draft, const tc_disagreement *found, const 
         TC_SAY(draft, "%s made %s on %s, and the rest made %s", tc_on_ranks(draft),
                tc_counted(draft->arena, found->odd_total, "collective call"), comm,
                tc_grouped(draft->arena, found->usual_total));
+    if (draft->tally->ranks.count > 1 || draft->finding->communicators > 1)
+        draft->finding->message =
+            TC_SAY(draft,
+                   "%s made another number of collective calls on %s than the rest, in the first "
+                   "case %s in place of %s",
+                   tc_on_ranks(draft), comm, tc_grouped(draft->arena, found->odd_total),
+                   tc_grouped(draft->arena, found->usual_total));
     draft->finding->note = TC_SAY(draft,
                                   "the ranks first differ at call %s, %s %s%s. Any later calls are "
                                   "shifted, and were not compared",
@@ -47,7 +54,9 @@ static void describe(tc_draft *draft) {
     const tc_disagreement *found =
         &draft->facts->collectives.disagreements.items[draft->first->index];
     tc_finding *finding = draft->finding;
-    const char *comm = tc_comm_phrase(draft, found->comm);
+    const char *comm = tc_comms_phrase(draft);
+    /* Other ranks and later calls may differ in other ways than the first does. */
+    const bool is_single = finding->count == 1 && draft->tally->ranks.count == 1;
     const char *times =
         finding->count == 1 ? "" : TC_SAY(draft, " (%s)", tc_how_many(draft, "call"));
     tc_set_detail(draft, "call_number", json_integer((json_int_t)found->number + 1));
@@ -62,6 +71,12 @@ static void describe(tc_draft *draft) {
                                   " as the root of %s on %s, and the rest named rank %" PRIu32 "%s",
                                   tc_on_ranks(draft), found->odd.peer,
                                   operation_of(draft, &found->odd), comm, found->usual.peer, times);
+        if (!is_single)
+            finding->message = TC_SAY(draft,
+                                      "%s named another root than the rest for %s on %s%s, in the "
+                                      "first case rank %" PRIu32 " in place of rank %" PRIu32,
+                                      tc_on_ranks(draft), operation_of(draft, &found->odd), comm,
+                                      times, found->odd.peer, found->usual.peer);
         if (found->odd.peer == TC_NONE)
             finding->message =
                 TC_SAY(draft,
@@ -76,6 +91,13 @@ static void describe(tc_draft *draft) {
         finding->message = TC_SAY(draft, "%s called %s on %s where the rest called %s%s",
                                   tc_on_ranks(draft), operation_of(draft, &found->odd), comm,
                                   operation_of(draft, &found->usual), times);
+        if (!is_single)
+            finding->message =
+                TC_SAY(draft,
+                       "%s called another collective than the rest on %s%s, in the first case %s "
+                       "in place of %s",
+                       tc_on_ranks(draft), comm, times, operation_of(draft, &found->odd),
+                       operation_of(draft, &found->usual));
         finding->note =
             "MPI matches collectives by their order alone, so the data is wrong, or the call hangs";
         finding->help = "make the same collective calls, in the same order, on every rank";

@@ -23,12 +23,17 @@ static void describe_ranks(tc_draft *draft) {
     const bool in_other = comm->other_group && tc_group_rank(comm->other_group, process) != TC_NONE;
     const char *records =
         TC_SAY(draft, "%s on %s", tc_how_many(draft, "record"), tc_on_ranks(draft));
-    const char *name = tc_comm_phrase(draft, first->comm);
+    const char *name = draft->finding->communicators > 1 ? "their communicator"
+                                                         : tc_comm_phrase(draft, first->comm);
     draft->finding->help = wrong_record_help(draft);
     if (!in_first && !in_other) {
-        draft->finding->message =
-            TC_SAY(draft, "%s %s %s, to which %s does not belong", records,
-                   tc_verb(draft, "uses", "use"), name, tc_rank_of(draft, first));
+        draft->finding->message = TC_SAY(
+            draft, "%s %s %s, to which %s does not belong", records, tc_verb(draft, "uses", "use"),
+            tc_comm_phrase(draft, first->comm), tc_rank_of(draft, first));
+        if (draft->finding->communicators > 1 || draft->tally->ranks.count > 1)
+            draft->finding->message = TC_SAY(
+                draft, "%s use a communicator to which their rank does not belong, the first %s",
+                records, tc_comm_phrase(draft, first->comm));
         draft->finding->note = "such a record cannot be matched, so it is unchecked";
         draft->label = "not a member";
         return;

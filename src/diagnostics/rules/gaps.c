@@ -69,6 +69,16 @@ static void check_gaps(tc_tallies *tallies) {
     }
 }
 
+static const char *how_recording_was_off(const tc_draft *draft) {
+    const tc_trace *trace = &draft->facts->trace;
+    uint64_t late = 0;
+    for (size_t g = 0; g < trace->gaps.count; g++)
+        late += trace->gaps.items[g].excuse == draft->cause && !trace->gaps.items[g].begin;
+    return !late                           ? "was paused"
+           : late == draft->finding->count ? "started late"
+                                           : "started late or was paused";
+}
+
 static void describe_gaps(tc_draft *draft) {
     tc_finding *finding = draft->finding;
     const tc_gap *first = &draft->facts->trace.gaps.items[draft->first->index];
@@ -93,12 +103,12 @@ static void describe_gaps(tc_draft *draft) {
     }
     const bool starts_late = !first->begin;
     finding->cause = "paused";
-    finding->message = TC_SAY(draft, "recording %s on %s%s%s",
-                              starts_late ? "started late" : "was paused", tc_on_ranks(draft),
-                              finding->count > draft->tally->ranks.count
-                                  ? TC_SAY(draft, " (%s)", tc_how_many(draft, "gap"))
-                                  : "",
-                              effect);
+    finding->message =
+        TC_SAY(draft, "recording %s on %s%s%s", how_recording_was_off(draft), tc_on_ranks(draft),
+               finding->count > draft->tally->ranks.count
+                   ? TC_SAY(draft, " (%s)", tc_how_many(draft, "gap"))
+                   : "",
+               effect);
     finding->help = excuses
                         ? TC_SAY(draft, "%s. To accept the gap: --allow-incomplete=recording-gap",
                                  draft->definitions->recorder->gap_advice)

@@ -21,8 +21,8 @@ static void describe_duplicates(tc_draft *draft) {
     const bool are_sends = draft->first->at.kind == TC_SEND_EVENT;
     draft->finding->message =
         TC_SAY(draft, "%s on %s%s %s a sequence number that was used before",
-               tc_how_many(draft, are_sends ? "send" : "receive"), tc_on_ranks(draft),
-               tc_with_tag(draft), tc_verb(draft, "carries", "carry"));
+               tc_how_many(draft, tc_verb(draft, are_sends ? "send" : "receive", "message record")),
+               tc_on_ranks(draft), tc_with_tag(draft), tc_verb(draft, "carries", "carry"));
     draft->finding->note = "messages that share a number were paired in order, which may be wrong";
     draft->finding->help =
         are_sends ? "count sends with one counter for each communicator, and never reset it"

@@ -108,8 +108,9 @@ static void describe_overtaking(tc_draft *draft) {
     tc_finding *finding = draft->finding;
     const uint32_t comm = draft->tally->totals.key.comm;
     show_swap(draft);
-    finding->message = TC_SAY(draft, "%s on %s, which allows overtaking", could_swap(draft),
-                              tc_comm_phrase(draft, comm));
+    finding->message =
+        TC_SAY(draft, "%s on %s, which %s overtaking", could_swap(draft), tc_comms_phrase(draft),
+               tc_plural(finding->communicators, "allows", "allow"));
     finding->note =
         "they have the same peers, tag and length, and nothing makes one arrive before the next is "
         "sent. The program may get them in either order, and no tool can pair them";

@@ -67,8 +67,10 @@ static void describe_near_miss(tc_draft *draft, const char *messages) {
         instead = TC_SAY(draft, "on %s, not %s", tc_comm_phrase(draft, receive->comm),
                          tc_comm_phrase(draft, send->comm));
     }
-    finding->message = TC_SAY(draft, "%s %s recorded as received %s", messages,
-                              tc_verb(draft, "is", "are"), instead);
+    finding->message =
+        tc_verb(draft, TC_SAY(draft, "%s is recorded as received %s", messages, instead),
+                TC_SAY(draft, "%s are recorded as received with another %s, the first %s", messages,
+                       field, instead));
     finding->note = TC_SAY(draft,
                            "a receive with no send agrees in all but the %s. It did complete, so "
                            "MPI delivered the message and one of the two records is wrong",

@@ -28,12 +28,13 @@ static void describe_requests(tc_draft *draft) {
 const tc_rule tc_rule_pending_request = {
     .id = "pending-request",
     .family = TC_PENDINGS,
-    .severity = TC_WARNING,
+    .severity = TC_ERROR,
     .blame = TC_PROGRAM,
     .summary = "a request is never completed, cancelled or freed",
     .counts = "requests",
     .explanation =
-        "A nonblocking send, receive or collective was started and never ended. Its buffer may "
+        "A nonblocking send, receive or collective was started and never ended, which MPI calls "
+        "erroneous. Its buffer may "
         "still be in use, and the request leaks. Each `MPI_Request_free` excuses one request that "
         "was open then, and so does a gap or damage after its start.\n"
         "A receive request that never completes has no envelope in the trace. It keeps its place "
@@ -56,10 +57,9 @@ static void describe_rma(tc_draft *draft) {
                is_shmem = draft->definitions->comms.items[window].is_shmem;
     finding->cause = is_lock ? "lock" : "transfer";
     draft->label = is_lock ? "never released" : "never completed";
-    finding->message =
-        TC_SAY(draft, "%s of %s on %s %s %s",
-               tc_how_many(draft, is_lock ? "lock" : "one-sided transfer"), tc_on_ranks(draft),
-               tc_comm_phrase(draft, window), tc_verb(draft, "was", "were"), draft->label);
+    finding->message = TC_SAY(
+        draft, "%s of %s on %s %s %s", tc_how_many(draft, is_lock ? "lock" : "one-sided transfer"),
+        tc_on_ranks(draft), tc_comms_phrase(draft), tc_verb(draft, "was", "were"), draft->label);
     finding->note = is_lock ? "another rank that asks for such a lock waits for good"
                             : "until a transfer completes, its data need not have arrived";
     if (is_lock)
@@ -74,7 +74,7 @@ static void describe_rma(tc_draft *draft) {
 const tc_rule tc_rule_pending_rma = {
     .id = "pending-rma",
     .family = TC_PENDINGS,
-    .severity = TC_WARNING,
+    .severity = TC_ERROR,
     .blame = TC_PROGRAM,
     .summary = "a one-sided transfer is never completed, or a lock never released",
     .counts = "operations",

@@ -8,23 +8,23 @@ static void check_range(tc_tallies *tallies) {
 static void describe_range(tc_draft *draft) {
     const tc_trace *trace = &draft->facts->trace;
     const tc_definitions *definitions = draft->definitions;
-    const int64_t before = tc_difference(definitions->start, trace->first_time);
-    const int64_t after =
-        tc_difference(trace->last_time, tc_saturating_add(definitions->start, definitions->length));
-    const int64_t worst = TC_MAX(before, after);
+    const uint64_t end = tc_saturating_add(definitions->start, definitions->length);
+    const double before = tc_seconds_between(definitions, trace->first_time, definitions->start);
+    const double after = tc_seconds_between(definitions, end, trace->last_time);
+    const double worst = TC_MAX(before, after);
     draft->finding->message =
         TC_SAY(draft, "%s %s outside the time range that the archive declares, %s %s",
                tc_how_many(draft, "record"), tc_verb(draft, "lies", "lie"),
-               tc_verb(draft, "by", "by up to"), tc_ticks_phrase(draft, worst));
+               tc_verb(draft, "by", "by up to"), tc_duration(draft->arena, worst));
     draft->finding->note = TC_SAY(
         draft,
         "the archive declares %s, and its records span %s. Viewers cut off what lies outside",
-        tc_ticks_phrase(draft, tc_difference(definitions->length, 0)),
-        tc_ticks_phrase(draft, tc_difference(trace->last_time, trace->first_time)));
+        tc_span_phrase(draft, 0, definitions->length),
+        tc_span_phrase(draft, trace->first_time, trace->last_time));
     draft->finding->help =
         TC_SAY(draft, "write a copy whose range fits: tracecheck --mend DIR. For later runs: %s",
                definitions->recorder->range_advice);
-    tc_set_detail(draft, "worst_seconds", json_real(tc_seconds(definitions, (double)worst)));
+    tc_set_detail(draft, "worst_seconds", json_real(worst));
     draft->label = "outside the range";
 }
 
@@ -51,12 +51,11 @@ static void describe_reversal(tc_draft *draft) {
     const tc_event *first = &draft->first->at;
     draft->finding->message =
         TC_SAY(draft, "time runs backward %s on %s", tc_how_often(draft), tc_on_ranks(draft));
-    draft->finding->note =
-        TC_SAY(draft,
-               "%s goes back by %s. Durations across that step are wrong, and other readers may "
-               "refuse the archive",
-               tc_verb(draft, "it", "the first step"),
-               tc_ticks_phrase(draft, tc_difference(first->entered, first->time)));
+    draft->finding->note = TC_SAY(
+        draft,
+        "%s goes back by %s. Durations across that step are wrong, and other readers may "
+        "refuse the archive",
+        tc_verb(draft, "it", "the first step"), tc_span_phrase(draft, first->time, first->entered));
     draft->finding->help = "record with a monotonic timer (Score-P: SCOREP_TIMER=clock_gettime), "
                            "and pin threads to cores if the timer counts cycles";
     draft->label = "earlier than the event before it";

@@ -15,7 +15,7 @@ typedef struct {
 } scene;
 
 static double seconds_at(const scene *s, uint64_t time) {
-    return tc_seconds(&s->trace->definitions, (double)tc_difference(time, s->origin));
+    return tc_seconds_between(&s->trace->definitions, s->origin, time);
 }
 
 static const char *call_of(const scene *s, const tc_event *event) {

@@ -101,6 +101,7 @@ static json_t *json_of_ranks(const tc_report *report) {
     for (uint64_t rank = 0; report->ranks_known && rank < report->processes; rank++) {
         const tc_rank_row *row = &report->ranks[rank];
         json_t *object = add_times(json_pack("{s:I}", "rank", (json_int_t)rank), &row->time);
+        json_object_set_new(object, "events", tc_json_count(row->events));
         json_object_set_new(object, "sends", tc_json_count(row->sends));
         json_object_set_new(object, "receives", tc_json_count(row->receives));
         json_object_set_new(object, "bytes_sent", tc_json_count(row->bytes_sent));

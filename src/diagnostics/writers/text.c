@@ -111,6 +111,8 @@ static void write_place(const page *p, const tc_finding *finding) {
         fprintf(p->out, ", on `%s`", safe(p, finding->communicator));
     else if (finding->communicator)
         fprintf(p->out, ", on communicator %" PRIu32, finding->communicator_id);
+    if (finding->communicators > 1)
+        fprintf(p->out, " (the first of %s)", tc_grouped(p->arena, finding->communicators));
     fputc('\n', p->out);
 }
 
@@ -211,15 +213,16 @@ static void write_gone(const page *p) {
 }
 
 static void write_ranks(const page *p) {
-    fprintf(p->out, "%7s %11s %11s %11s %11s %10s %10s %11s %11s\n", "rank", "total s", "MPI s",
-            "late send s", "coll wait s", "sends", "receives", "bytes out", "bytes in");
+    fprintf(p->out, "%7s %11s %11s %11s %11s %12s %10s %10s %11s %11s\n", "rank", "total s",
+            "MPI s", "late send s", "coll wait s", "events", "sends", "receives", "bytes out",
+            "bytes in");
     for (uint64_t rank = 0; rank < p->report->processes; rank++) {
         const tc_rank_row *row = &p->report->ranks[rank];
         fprintf(p->out,
-                "%7" PRIu64 " %11.6f %11.6f %11.6f %11.6f %10" PRIu64 " %10" PRIu64 " %11" PRIu64
-                " %11" PRIu64 "\n",
+                "%7" PRIu64 " %11.6f %11.6f %11.6f %11.6f %12" PRIu64 " %10" PRIu64 " %10" PRIu64
+                " %11" PRIu64 " %11" PRIu64 "\n",
                 rank, row->time.total, row->time.mpi, row->time.late_sender,
-                row->time.collective_wait, row->sends, row->receives, row->bytes_sent,
+                row->time.collective_wait, row->events, row->sends, row->receives, row->bytes_sent,
                 row->bytes_received);
     }
     fputc('\n', p->out);

@@ -37,9 +37,10 @@ static tc_status check_anchor(tc_archive *archive, bool *is_anchor, tc_error *er
     if (compressed || archive->anchor.substrate == OTF2_SUBSTRATE_SION)
         return tc_fail(err, TC_BAD_INPUT,
                        "`%s` is a %s archive, which tracecheck cannot read. Record again with "
-                       "plain files (Score-P: %s=false)",
+                       "plain files%s",
                        archive->anchor_path, compressed ? "compressed" : "SION",
-                       compressed ? "SCOREP_TRACING_COMPRESS" : "SCOREP_TRACING_USE_SION");
+                       compressed ? ", with the recorder's compression off"
+                                  : " (Score-P: SCOREP_TRACING_USE_SION=false)");
     OTF2_Reader *reader = tc_library_open(archive->anchor_path);
     if (reader) {
         OTF2_Reader_Close(reader);

@@ -147,8 +147,14 @@ static inline double tc_seconds(const tc_definitions *definitions, double ticks)
     return ticks / (double)definitions->ticks_per_second;
 }
 
+/* Negative if `to` is the earlier. Unlike tc_difference, it is never clamped. */
+static inline double tc_seconds_between(const tc_definitions *definitions, uint64_t from,
+                                        uint64_t to) {
+    return tc_seconds(definitions, to >= from ? (double)(to - from) : -(double)(from - to));
+}
+
 static inline double tc_seconds_since_start(const tc_definitions *definitions, uint64_t time) {
-    return tc_seconds(definitions, (double)tc_difference(time, definitions->start));
+    return tc_seconds_between(definitions, definitions->start, time);
 }
 
 #endif
