@@ -2,10 +2,12 @@
 
 #include "base/counting_sort.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 void *tc_grow(void *items, size_t used, size_t *capacity, size_t wanted, size_t size) {
+    assert(used <= *capacity && wanted > *capacity);
     *capacity = TC_MAX(wanted, TC_MAX(*capacity * 2, 4));
     if (!used) tc_free(items);
     void *grown = tc_alloc(*capacity, size);
@@ -55,11 +57,13 @@ static uint32_t key_at(const char *items, size_t index, size_t size) {
 }
 
 size_t *tc_group_by_key(void *items, size_t count, size_t size, size_t key_count) {
+    assert(size >= sizeof(uint32_t));
     size_t *starts = TC_NEW(size_t, key_count + 2);
     if (!count) return starts;
     char *unordered = memcpy(tc_alloc(count, size), items, count * size);
     TC_COUNTING_SORT(starts, key_count, i, count, key_at(unordered, i, size), place,
                      memcpy((char *)items + place * size, unordered + i * size, size));
+    assert(starts[key_count] == count); /* No key is TC_NONE. */
     tc_free(unordered);
     return starts;
 }

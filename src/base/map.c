@@ -2,7 +2,11 @@
 
 #include "base/memory.h"
 
+#include <assert.h>
 #include <string.h>
+
+_Static_assert(TC_NONE == 0xffffffff, "a slot is freed by filling it with ones");
+_Static_assert(4 * sizeof(tc_map_slot) == 64, "four slots are a cache line");
 
 void tc_map_reset(tc_map *map, size_t expected) {
     size_t size = 16;
@@ -26,24 +30,25 @@ void tc_map_grow(tc_map *map) {
         if (old.slots[i].value != TC_NONE)
             *tc_map_find(map, old.slots[i].key, old.slots[i].subkey) = old.slots[i];
     map->count = old.count;
+    assert(map->count * 2 < map->size); /* So every search ends at a free slot. */
     tc_map_free(&old);
 }
 
 uint32_t tc_map_take(tc_map *map, uint64_t key, uint32_t subkey) {
     if (!map->count) return TC_NONE;
     const size_t mask = map->size - 1;
-    size_t hole = (size_t)(tc_map_find(map, key, subkey) - map->slots);
-    const uint32_t value = map->slots[hole].value;
+    size_t freed = (size_t)(tc_map_find(map, key, subkey) - map->slots);
+    const uint32_t value = map->slots[freed].value;
     if (value == TC_NONE) return TC_NONE;
-    /* Later keys that probed past the hole move into it, so no tombstones pile up. */
-    for (size_t at = (hole + 1) & mask; map->slots[at].value != TC_NONE; at = (at + 1) & mask) {
+    /* Later keys that probed past the freed slot move into it, so no tombstones pile up. */
+    for (size_t at = (freed + 1) & mask; map->slots[at].value != TC_NONE; at = (at + 1) & mask) {
         const size_t home = tc_map_home(map, map->slots[at].key, map->slots[at].subkey);
-        if (((at - home) & mask) >= ((at - hole) & mask)) {
-            map->slots[hole] = map->slots[at];
-            hole = at;
+        if (((at - home) & mask) >= ((at - freed) & mask)) {
+            map->slots[freed] = map->slots[at];
+            freed = at;
         }
     }
-    map->slots[hole].value = TC_NONE;
+    map->slots[freed].value = TC_NONE;
     map->count--;
     return value;
 }

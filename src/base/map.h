@@ -4,6 +4,8 @@
 
 #include "base/numbers.h"
 
+#include <assert.h>
+
 typedef struct {
     uint64_t key;
     uint32_t subkey;
@@ -43,6 +45,7 @@ static inline uint32_t *tc_map_at(tc_map *map, uint64_t key, uint32_t subkey, ui
     if (map->count * 2 >= map->size) tc_map_grow(map);
     tc_map_slot *slot = tc_map_find(map, key, subkey);
     if (slot->value == TC_NONE) {
+        assert(fresh != TC_NONE);
         *slot = (tc_map_slot){key, subkey, fresh};
         map->count++;
     }

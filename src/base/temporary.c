@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 
+#include <assert.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,6 +22,7 @@ static char *find(const char *path) {
 }
 
 void tc_temporary_add(const char *path) {
+    assert(*path); /* An empty path marks a free slot. */
     char *slot = find("");
     if (!slot || strlen(path) >= sizeof list->paths[0])
         tc_abandon("cannot keep track of the temporary path `%s`", path);

@@ -1,7 +1,5 @@
 #include "base/text.h"
 
-#include <errno.h>
-#include <iconv.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -23,30 +21,39 @@ char *tc_format(tc_arena *arena, const char *format, ...) {
     return text;
 }
 
-/* Decoding to UTF-32 is what makes iconv refuse surrogates and values past U+10FFFF. */
-static size_t valid_prefix(const char *bytes, size_t size) {
-    static _Thread_local iconv_t decoder;
-    if (!decoder) decoder = iconv_open("UTF-32LE", "UTF-8");
-    if ((intptr_t)decoder == -1) tc_abandon("cannot decode UTF-8: %s", strerror(errno));
-    char *in = (char *)bytes;
-    size_t result;
-    do {
-        char discarded[1024], *out = discarded;
-        size_t room = sizeof discarded;
-        result = iconv(decoder, &in, &size, &out, &room);
-    } while (result == (size_t)-1 && errno == E2BIG);
-    return (size_t)(in - bytes);
+/* The bytes of the character at `at`, or 0 if there is no valid one. iconv and mbrtowc could say,
+ * but need files that slim containers lack. */
+static size_t character_size(const unsigned char *at) {
+    if (at[0] < 0x80) return 1;
+    if (at[0] < 0xc0 || at[0] >= 0xf8) return 0;
+    const size_t size = at[0] < 0xe0 ? 2 : at[0] < 0xf0 ? 3 : 4;
+    uint32_t value = at[0] & (0x7fU >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((at[i] & 0xc0) != 0x80) return 0; /* The terminating zero too. */
+        value = value << 6 | (at[i] & 0x3fU);
+    }
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    const bool is_surrogate = value >= 0xd800 && value <= 0xdfff;
+    return value < least[size] || is_surrogate || value > 0x10ffff ? 0 : size;
+}
+
+static size_t valid_prefix(const char *bytes) {
+    size_t valid = 0;
+    for (size_t size;
+         bytes[valid] && (size = character_size((const unsigned char *)bytes + valid));)
+        valid += size;
+    return valid;
 }
 
 char *tc_valid_utf8(tc_arena *arena, const char *bytes) {
     static const char replacement[] = "\xef\xbf\xbd";
-    size_t left = strlen(bytes), valid = valid_prefix(bytes, left);
+    size_t left = strlen(bytes), valid = valid_prefix(bytes);
     char *text = tc_arena_alloc(arena, valid + 3 * (left - valid) + 1, 1), *end = text;
     while (valid < left) {
         end = stpcpy(stpncpy(end, bytes, valid), replacement);
         bytes += valid + 1;
         left -= valid + 1;
-        valid = valid_prefix(bytes, left);
+        valid = valid_prefix(bytes);
     }
     memcpy(end, bytes, left + 1);
     return text;

@@ -1,6 +1,7 @@
 #include "base/workers.h"
 
 #include <assert.h>
+#include <omp.h>
 
 static const tc_transport alone = {.index = 0, .count = 1, .count_on_host = 1};
 static const tc_transport *workers = &alone;
@@ -24,6 +25,7 @@ uint32_t tc_workers_on_host(void) {
 }
 
 void tc_reduce(uint64_t *values, size_t count, tc_reduction how) {
+    assert(!omp_in_parallel());
     if (workers->count > 1) workers->reduce(values, count, how);
 }
 
@@ -33,6 +35,7 @@ uint64_t tc_reduce_one(uint64_t value, tc_reduction how) {
 }
 
 void *tc_exchange(void *items, size_t size, size_t *counts) {
+    assert(!omp_in_parallel());
     if (workers->count == 1) return items;
     tc_parcel *parcels = TC_NEW(tc_parcel, workers->count);
     size_t offset = 0;
@@ -41,14 +44,17 @@ void *tc_exchange(void *items, size_t size, size_t *counts) {
         offset += counts[w] * size;
     }
     void *arrived = workers->exchange(parcels, counts);
-    for (uint32_t w = 0; w < workers->count; w++)
+    for (uint32_t w = 0; w < workers->count; w++) {
+        assert(counts[w] % size == 0); /* All workers are in the same exchange. */
         counts[w] /= size;
+    }
     tc_free(parcels);
     tc_free(items);
     return arrived;
 }
 
 void *tc_route(void *items, size_t size, size_t *count, size_t *capacity) {
+    assert(!omp_in_parallel());
     if (workers->count == 1) return items;
     size_t *counts = tc_group_by_key(items, *count, size, workers->count);
     for (uint32_t w = 0; w < workers->count; w++)
@@ -63,6 +69,7 @@ void *tc_route(void *items, size_t size, size_t *count, size_t *capacity) {
 }
 
 void *tc_join(void *items, size_t size, size_t *count, size_t *capacity, bool on_all) {
+    assert(!omp_in_parallel());
     if (workers->count == 1) return items;
     tc_parcel *parcels = TC_NEW(tc_parcel, workers->count);
     size_t *bytes = TC_NEW(size_t, workers->count);

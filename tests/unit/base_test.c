@@ -130,6 +130,9 @@ static void only_invalid_bytes_are_replaced(void) {
         {"\x80\xff", BAD BAD},
         {"cut \xe2\x82", "cut " BAD BAD},
         {"overlong \xc0\xaf", "overlong " BAD BAD},
+        {"\xe0\x9f\xbf\xf0\x8f\xbf\xbf", BAD BAD BAD BAD BAD BAD BAD},
+        {"\xc2\x80\xe0\xa0\x80\xf0\x90\x80\x80", "\xc2\x80\xe0\xa0\x80\xf0\x90\x80\x80"},
+        {"\xed\x9f\xbf\xed\xbf\xbf\xee\x80\x80", "\xed\x9f\xbf" BAD BAD BAD "\xee\x80\x80"},
         {"surrogate \xed\xa0\x80", "surrogate " BAD BAD BAD},
         {"too high \xf4\x90\x80\x80", "too high " BAD BAD BAD BAD},
     };
