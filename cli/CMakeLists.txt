@@ -1,5 +1,5 @@
 add_library(tracecheck_cli STATIC
-  communicators.c guess.c help.c options.c output_file.c run.c values.c)
+  communicators.c guess.c help.c old_outputs.c options.c output_file.c run.c values.c)
 target_link_libraries(tracecheck_cli PUBLIC tracecheck_core)
 
 add_executable(tracecheck main.c progress_bar.c supervisor.c)

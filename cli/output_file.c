@@ -117,6 +117,14 @@ tc_status tc_output_close(tc_output_file *file, tc_error *err) {
     return finish(file, failure, err);
 }
 
+void tc_output_discard(const char *path) {
+    if (tc_is_written_in_place(path)) return;
+    tc_arena arena = {0};
+    const char *target = follow_links(&arena, path);
+    if (target && unlink(target) != 0) (void)!truncate(target, 0);
+    tc_arena_free(&arena);
+}
+
 tc_status tc_flush_standard_output(tc_error *err) {
     const int failure = failure_of(stdout);
     return failure ? tc_fail(err, TC_BAD_OUTPUT, "cannot write to standard output: %s",

@@ -24,6 +24,9 @@ tc_status tc_output_open(const char *path, tc_output_file *file, tc_error *err);
 /* Fails if anything written was lost. */
 tc_status tc_output_close(tc_output_file *file, tc_error *err);
 
+/* Removes a regular file, or else empties it. That works on a full disk too. */
+void tc_output_discard(const char *path);
+
 tc_status tc_flush_standard_output(tc_error *err);
 
 /* Discards what is written to standard error, until it is restored or an output is opened. */

@@ -121,7 +121,10 @@ int tc_run_check(const tc_options *options, tc_run_state *state) {
                          options->scratch_folder);
     json_set_alloc_funcs(allocate_json, tc_free); /* Or a failed allocation would drop a field. */
     tc_check check;
-    require(tc_check_open(options->archive, &options->check, &check, &err), &err, state);
+    const tc_status opened = tc_check_open(options->archive, &options->check, &check, &err);
+    if (opened == TC_BAD_USAGE) tc_restore_old_outputs(&state->old_outputs);
+    tc_close_old_outputs(&state->old_outputs);
+    require(opened, &err, state);
     const int status = options->command == TC_LIST_COMMUNICATORS
                            ? list_communicators(&check, state)
                            : check_and_write(options, &check, state);
@@ -136,21 +139,16 @@ int tc_run_help(const tc_options *options) {
     return tc_report_failure(options, &(tc_run_state){.is_usage_error = true}, err.message);
 }
 
-int tc_report_failure(const tc_options *options, const tc_run_state *state, const char *message) {
+int tc_report_failure(const tc_options *options, tc_run_state *state, const char *message) {
     tc_memory_lift_budget();
     tc_arena arena = {0};
     message = tc_valid_utf8(&arena, message);
     fprintf(stderr, "tracecheck: %s\n", tc_printable(&arena, message));
+    state->is_told = true;
     for (size_t i = 0; !state->is_usage_error && i < options->outputs.count; i++) {
-        const char *path = options->outputs.items[i].path;
-        if (state->is_begun[i] && tc_is_written_in_place(path)) continue;
-        /* A baseline that was to be renewed is worth more than this verdict. */
-        if (options->check.baseline_path && tc_is_same_file(path, options->check.baseline_path))
-            continue;
-        tc_report report = tc_error_report(options->archive, &options->check, message);
-        tc_error ignored; /* The user has one message already, and it may be about this file. */
-        write_output(options, i, &report, &ignored);
-        tc_report_free(&report);
+        const tc_output_request *request = &options->outputs.items[i];
+        if (!state->is_begun[i] || !tc_is_written_in_place(request->path))
+            tc_write_error_verdict(options, request, message);
     }
     tc_arena_free(&arena);
     return TC_EXIT_ERROR;

@@ -1,6 +1,7 @@
 #include "supervisor.h"
 
 #include "base/temporary.h"
+#include "check/crash.h"
 #include "output_file.h"
 #include "progress_bar.h"
 #include "run.h"
@@ -19,6 +20,7 @@ typedef struct {
     tc_progress_bar bar;
     tc_temporaries temporaries;
     tc_error failure;
+    const char *crash_cause; /* A literal, which lies at the same address in both processes. */
     int exit_status; /* What the child means to exit with. Libraries may exit with their own. */
 } shared_state;
 
@@ -34,10 +36,27 @@ static void leave_failure_to_parent(const tc_error *err) {
     _exit(TC_EXIT_ERROR);
 }
 
+static struct sigaction former_actions[NSIG];
+
+/* The signal then does what it would have done, such as to give a core file or a sanitizer's
+ * report. A fault repeats itself on return. */
+static void note_crash(int number, siginfo_t *info, void *context) {
+    (void)context;
+    sigaction(number, &former_actions[number], NULL);
+    alarm(5); /* In case the stack is too broken to walk. */
+    shared->crash_cause = tc_explain_crash(number);
+    alarm(0);
+    if (info->si_code <= 0 || number == SIGTRAP) raise(number);
+}
+
 static int work(const tc_options *options, const sigset_t *signals) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigprocmask(SIG_SETMASK, signals, NULL);
     tc_on_abandon(leave_failure_to_parent);
+    const struct sigaction on_crash = {.sa_sigaction = note_crash, .sa_flags = SA_SIGINFO};
+    for (int number = 1; number < NSIG; number++)
+        if (tc_is_crash(number)) sigaction(number, &on_crash, &former_actions[number]);
+    tc_withdraw_old_outputs(options, &shared->run.old_outputs);
     tc_progress_report_to(&shared->bar.progress);
     shared->run.before_terminal = free_the_terminal;
     /* libc and the OpenMP runtime print as they die, and the parent says it better. A sanitizer's
@@ -70,13 +89,7 @@ static int wait_for(pid_t child, const sigset_t *watched, bool shows_progress, i
     return interruption;
 }
 
-static bool is_crash(int signal) {
-    return signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT || signal == SIGFPE ||
-           signal == SIGILL || signal == SIGTRAP;
-}
-
 static void explain_death(const tc_options *options, int status, tc_error *err) {
-    const bool was_reading = shared->bar.progress.stage <= TC_STAGE_READING;
     if (!WIFSIGNALED(status))
         tc_fail(err, TC_BAD_INPUT,
                 "the check of `%s` could not go on, most likely for lack of memory or threads: "
@@ -84,19 +97,17 @@ static void explain_death(const tc_options *options, int status, tc_error *err) 
                 options->archive);
     else if (WTERMSIG(status) == SIGKILL)
         tc_fail(err, TC_BAD_INPUT,
-                "the check of `%s` was killed, most likely for lack of memory: give the job "
-                "more, or spread the archive over several machines with tracecheck-mpi",
+                "the check of `%s` was killed, most likely for lack of memory: lower "
+                "--max-memory, give the job more, or spread the archive over several machines with "
+                "tracecheck-mpi",
                 options->archive);
-    else if (!is_crash(WTERMSIG(status)))
+    else if (!tc_is_crash(WTERMSIG(status)))
         tc_fail(err, TC_BAD_INPUT, "the check of `%s` was stopped from outside: %s",
                 options->archive, strsignal(WTERMSIG(status)));
     else
         tc_fail(err, TC_BAD_INPUT, "the check of `%s` crashed (%s) %s", options->archive,
                 strsignal(WTERMSIG(status)),
-                was_reading ? "while libotf2 decoded it, so a file is garbled: copy the archive "
-                              "again, or record again"
-                            : "after it was read. That is a bug in tracecheck: please report it, "
-                              "with the archive");
+                shared->crash_cause ? shared->crash_cause : tc_explain_crash(WTERMSIG(status)));
 }
 
 /* Batch systems also end jobs with the last four. A signal that the caller ignores, as under nohup,
@@ -114,6 +125,15 @@ static sigset_t signals_to_watch(void) {
             sigaddset(&watched, endings[i]);
     }
     return watched;
+}
+
+/* Pipes are left alone, since they could hold up the end. */
+static void record_interruption(int signal, const tc_options *options) {
+    tc_error err;
+    tc_fail(&err, TC_BAD_INPUT, "the check was stopped from outside: %s", strsignal(signal));
+    for (size_t i = 0; i < options->outputs.count; i++)
+        if (!tc_is_written_in_place(options->outputs.items[i].path))
+            tc_write_error_verdict(options, &options->outputs.items[i], err.message);
 }
 
 static int cannot_start(const tc_options *options) {
@@ -139,6 +159,7 @@ int tc_supervise(const tc_options *options) {
         wait_for(child, &watched, !options->quiet && isatty(STDERR_FILENO), &status);
     free_the_terminal();
     tc_temporaries_remove_all();
+    if (interruption) record_interruption(interruption, options);
     sigprocmask(SIG_SETMASK, &original, NULL);
     if (interruption) raise(interruption);
     if (WIFEXITED(status) && WEXITSTATUS(status) == shared->exit_status) return shared->exit_status;

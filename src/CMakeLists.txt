@@ -2,7 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(tracecheck_core STATIC ${sources})
 target_include_directories(tracecheck_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tracecheck_core PUBLIC OTF2::OTF2 Jansson::Jansson OpenMP::OpenMP_C
-                                             Threads::Threads m)
+                                             Threads::Threads ${CMAKE_DL_LIBS} m)
 
 include(Embed)
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/diagnostics/writers/page)

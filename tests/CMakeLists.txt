@@ -44,5 +44,8 @@ endif()
 add_executable(tracecheck-mpi-small-rounds ../cli/mpi_main.c ../cli/mpi_transport.c)
 target_link_libraries(tracecheck-mpi-small-rounds PRIVATE tracecheck_cli MPI::MPI_C)
 target_compile_definitions(tracecheck-mpi-small-rounds PRIVATE TC_ROUND_BYTES=1024)
-set_target_properties(tracecheck-mpi-small-rounds PROPERTIES RUNTIME_OUTPUT_DIRECTORY
-                                                             ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(tracecheck-mpi-starved ../cli/mpi_main.c ../cli/mpi_transport.c cli/starve.c)
+target_link_libraries(tracecheck-mpi-starved PRIVATE tracecheck_cli MPI::MPI_C)
+target_link_options(tracecheck-mpi-starved PRIVATE -Wl,--wrap=calloc)
+set_target_properties(tracecheck-mpi-small-rounds tracecheck-mpi-starved
+                      PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -31,14 +32,18 @@ void tc_on_abandon(void (*handler)(const tc_error *err)) {
 
 void tc_abandon(const char *format, ...) {
     static atomic_flag taken = ATOMIC_FLAG_INIT;
-    while (atomic_flag_test_and_set(&taken))
+    static _Thread_local bool is_taken_by_me; /* The handler itself may fail. */
+    while (!is_taken_by_me && atomic_flag_test_and_set(&taken))
         pause(); /* The first thread ends the process. */
+    is_taken_by_me = true;
     tc_error err;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(err.message, sizeof err.message, format, arguments);
     va_end(arguments);
-    if (abandon_handler) abandon_handler(&err);
+    void (*handler)(const tc_error *) = abandon_handler;
+    abandon_handler = NULL;
+    if (handler) handler(&err);
     fprintf(stderr, "%s\n", err.message);
     _exit(2);
 }

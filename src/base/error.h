@@ -20,7 +20,8 @@ tc_status tc_error_wrap(tc_error *err, tc_status status, const char *format, ...
  * to recover, so no caller has to pass it up. */
 _Noreturn void tc_abandon(const char *format, ...) TC_PRINTF(1, 2);
 
-/* `handler` is called once, by one thread, and must not return. */
+/* `handler` is called once, by one thread, and must not return. If it can fail in turn, it sets
+ * another handler first. */
 void tc_on_abandon(void (*handler)(const tc_error *err));
 
 #endif

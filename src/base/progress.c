@@ -16,3 +16,7 @@ void tc_progress_begin(tc_stage stage, uint64_t total) {
 void tc_progress_add(uint64_t done) {
     progress->done += done;
 }
+
+tc_stage tc_progress_stage(void) {
+    return progress->stage;
+}

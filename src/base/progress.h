@@ -23,5 +23,6 @@ typedef struct {
 void tc_progress_report_to(tc_progress *shared);
 void tc_progress_begin(tc_stage stage, uint64_t total);
 void tc_progress_add(uint64_t done);
+tc_stage tc_progress_stage(void);
 
 #endif

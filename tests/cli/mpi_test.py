@@ -8,6 +8,8 @@ from harness import (BUILD, ROUNDS, TRACECHECK_MPI, TRACES, Case, as_killed, exe
 WORKER_COUNTS = (1, 2, 3, 7)
 # It moves so few bytes a round that small archives need several rounds.
 SMALL_ROUNDS = BUILD / "tests" / "tracecheck-mpi-small-rounds"
+# Its worker 0 gets no more memory once the report is begun.
+STARVED = BUILD / "tests" / "tracecheck-mpi-starved"
 
 
 class SameBytes(Case):
@@ -63,6 +65,13 @@ class Failures(Case):
         run = launch("-n", 2, *common, ":", "-n", 1, *common, "--max-memory", "1K")
         self.assert_one_message(run, "--max-memory")
         self.assertEqual(json.loads((self.folder / "report.json").read_text())["verdict"], "error")
+
+    def test_worker_0_runs_out_of_memory_while_it_builds_the_report(self):
+        path = self.folder / "report.json"
+        tracecheck(TRACES / "blocking", f"--output=json={path}", check=True)
+        run = on_workers(3, TRACES / "unreceived", f"--output=json={path}", program=STARVED)
+        self.assert_one_message(run, "out of memory")
+        self.assertEqual(json.loads(path.read_text())["verdict"], "error")
 
     def test_worker_0_cannot_write(self):
         for option in ("--pairs=", "--output=json="):

@@ -78,16 +78,16 @@ class OutputFiles(Case):
                     self.assert_refused(run, bad, cause)
                     self.assertEqual(verdict(self.path), "error")
 
-    def test_a_full_disk_leaves_no_half_file(self):
+    def test_a_full_disk_leaves_no_half_file_and_no_old_one(self):
         pairs = self.folder / "pairs.csv"
-        pairs.write_text("old")
+        tracecheck(ARCHIVE, self.option, f"--pairs={pairs}", check=True)
         # A quota fails a write as a full disk does. With this label, not even a refusal fits.
         quota = limit(resource.RLIMIT_FSIZE, LEAST_FILE_LIMIT)
         label = f"--label=padding={'x' * LEAST_FILE_LIMIT}"
         for option in self.option, f"--pairs={pairs}":
             self.assert_refused(tracecheck(ARCHIVE, option, label, preexec_fn=quota), "too large")
             self.assertEqual(list(self.folder.iterdir()), [pairs])
-            self.assertEqual(pairs.read_text(), "old")
+        self.assertEqual(pairs.read_text(), "")
 
     def test_a_closed_or_full_standard_output(self):
         reading, writing = os.pipe()

@@ -11,6 +11,11 @@ from harness import (MPI_ENVIRONMENT, TRACECHECK, TRACECHECK_MPI, TRACES, Case, 
                      tool, tracecheck)
 
 
+def error_in(path):
+    report = json.loads(path.read_text())
+    return report["message"] if report["verdict"] == "error" else ""
+
+
 class Endings(Case):
     def start(self, **options):
         """Starts the check of an archive that needs a temporary folder. It stalls on a full pipe
@@ -21,6 +26,7 @@ class Endings(Case):
             (archive / "traces.otf2").unlink()
             os.mkfifo(self.folder / "pairs")
             (self.folder / "tmp").mkdir()
+        tracecheck(TRACES / "blocking", f"--output=json={self.folder}/report", check=True)
         process = self.enterContext(subprocess.Popen(
             [TRACECHECK, archive, "--pairs=pairs", "--output=json=report"], cwd=self.folder,
             env={**os.environ, "TMPDIR": "tmp", "ASAN_OPTIONS": "handle_segv=0"},
@@ -40,6 +46,7 @@ class Endings(Case):
                 process.send_signal(number)
                 self.assertEqual(process.communicate(), ("", ""))
                 self.assertEqual((process.returncode, self.temporaries()), (-number, []))
+                self.assertIn(signal.strsignal(number), error_in(self.folder / "report"))
                 self.pairs.close()
 
     def test_an_ignored_signal_stays_ignored(self):
@@ -54,6 +61,7 @@ class Endings(Case):
         process.kill()
         # The child holds the other end of these pipes.
         self.assertEqual(process.communicate(timeout=120), ("", ""))
+        self.assertIn("not finished", error_in(self.folder / "report"))
 
     def test_the_death_of_the_child_is_explained(self):
         for number, words in ((signal.SIGKILL, "lack of memory"), (signal.SIGSEGV, "crashed"),
@@ -71,23 +79,33 @@ class Endings(Case):
 
 @unittest.skipUnless(TRACECHECK_MPI.exists(), "this build has no tracecheck-mpi")
 class EndingsOfAWorker(Case):
-    def end_by(self, number):
+    def end_by(self, number, program=TRACECHECK_MPI):
         """Signals a lone worker while it waits for its baseline."""
         baseline = self.folder / "baseline"
         os.mkfifo(baseline)
-        with subprocess.Popen([TRACECHECK_MPI, TRACES / "blocking", "--baseline", baseline],
-                              env=MPI_ENVIRONMENT, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+        report, pairs = self.folder / "report", self.folder / "pairs"
+        arguments = [TRACES / "blocking", f"--output=json={report}", f"--pairs={pairs}"]
+        tracecheck(*arguments, check=True)
+        with subprocess.Popen([program, *arguments, "--baseline", baseline],
+                              env={**MPI_ENVIRONMENT, "ASAN_OPTIONS": "handle_segv=0"},
+                              preexec_fn=limit(resource.RLIMIT_CORE, 0),
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE,
                               encoding="utf-8") as process, open(baseline, "w"):
-            process.send_signal(number)
+            os.kill(child_of(process) if program == TRACECHECK else process.pid, number)
             output = process.communicate()
+        self.assertTrue(error_in(report))
+        self.assertEqual(pairs.read_text(), "")
+        baseline.unlink()
         return subprocess.CompletedProcess([], process.returncode, *output)
 
-    def test_a_crash_is_explained(self):
-        self.assert_refused(self.end_by(signal.SIGSEGV), "a worker crashed")
+    def test_a_crash_outside_libotf2_is_not_blamed_on_the_archive(self):
+        self.assert_refused(self.end_by(signal.SIGSEGV), "a worker crashed", "bug in tracecheck")
+        self.assert_refused(self.end_by(signal.SIGSEGV, TRACECHECK), "bug in tracecheck")
 
     def test_a_request_to_end_is_no_crash(self):
-        run = self.end_by(signal.SIGTERM)
-        self.assertEqual((run.returncode, run.stdout, run.stderr), (-signal.SIGTERM, "", ""))
+        for number in signal.SIGTERM, signal.SIGKILL:
+            run = self.end_by(number)
+            self.assertEqual((run.returncode, run.stdout, run.stderr), (-number, "", ""))
 
 
 class ProgressBar(Case):
