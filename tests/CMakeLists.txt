@@ -36,6 +36,21 @@ foreach(script ${scripts})
                                           "TRACECHECK_BUILD=${PROJECT_BINARY_DIR};MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()
 
+if(TRACECHECK_RACE_TESTS)
+  add_custom_target(race-programs DEPENDS tracecheck write-shape random_trace planted_race memory_test)
+  # Archer tells ThreadSanitizer how OpenMP's threads synchronize. It lies beside libomp.
+  get_filename_component(libomp ${OpenMP_omp_LIBRARY} REALPATH)
+  get_filename_component(llvm_libraries ${libomp} DIRECTORY)
+  find_library(ARCHER_LIBRARY archer HINTS ${llvm_libraries} REQUIRED)
+  add_test(
+    NAME races
+    COMMAND ${TEST_PYTHON} -B -m unittest --verbose races
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+  set_tests_properties(races PROPERTIES ENVIRONMENT
+                       "TRACECHECK_BUILD=${PROJECT_BINARY_DIR};OMP_TOOL_LIBRARIES=${ARCHER_LIBRARY}")
+  return()
+endif()
+
 if(NOT TARGET tracecheck-mpi)
   message(WARNING "There is no tracecheck-mpi, so its tests are disabled.")
   set_tests_properties(cli_mpi PROPERTIES DISABLED ON)
