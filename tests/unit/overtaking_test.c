@@ -294,7 +294,7 @@ static void a_barrier_made_of_messages_orders_many_ranks(void) {
 
 /* Ranks 0 and 2 talk at length between the two messages, and never hear from rank 1. */
 static json_int_t not_proven_after(uint32_t exchanges) {
-    tc_test_trace *trace = tc_test_script("0: Send 1 | 1: Recv 0; Recv 0 | 2:");
+    tc_test_trace *trace = tc_test_script("0: Send 1 | 1: Recv 0; Send 3; Recv 0 | 2: | 3: Recv 1");
     for (uint32_t i = 0; i < exchanges; i++) {
         tc_test_act(tc_test_rank(trace, 0), "Send 2; Recv 2");
         tc_test_act(tc_test_rank(trace, 2), "Recv 0; Send 0");
@@ -311,8 +311,10 @@ static json_int_t not_proven_after(uint32_t exchanges) {
 }
 
 static void a_search_that_runs_out_of_budget_says_so(void) {
+    tc_graph_cap_search(0);
     CU_ASSERT(not_proven_after(1000) > 0);
-    CU_ASSERT_EQUAL(not_proven_after(3), 0);
+    tc_graph_cap_search(SIZE_MAX);
+    CU_ASSERT_EQUAL(not_proven_after(1000), 0);
 }
 
 static void an_order_that_may_be_unrecorded_is_only_a_warning(void) {

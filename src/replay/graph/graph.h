@@ -83,4 +83,8 @@ enum { TC_NO, TC_YES, TC_GAVE_UP };
  * depend neither on the threads, nor on the order of the questions or of the instances. */
 void tc_graph_answer(tc_graph *graph, const tc_question *questions, size_t count, uint8_t *answers);
 
+/* Caps the search's budget from now on, so that a test can make it give up on a small graph.
+ * SIZE_MAX lifts the cap. */
+void tc_graph_cap_search(size_t budget);
+
 #endif

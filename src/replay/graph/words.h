@@ -30,4 +30,12 @@ static inline void tc_set_word(tc_words words, uint64_t index, uint64_t value) {
         ((uint32_t *)words.items)[index] = (uint32_t)value;
 }
 
+/* Sets the word and gives what it held, as one step among threads. */
+static inline uint64_t tc_exchange_word(tc_words words, uint64_t index, uint64_t value) {
+    return words.is_wide
+               ? __atomic_exchange_n((uint64_t *)words.items + index, value, __ATOMIC_RELAXED)
+               : __atomic_exchange_n((uint32_t *)words.items + index, (uint32_t)value,
+                                     __ATOMIC_RELAXED);
+}
+
 #endif
