@@ -1,11 +1,11 @@
 /* The state of writing one mended archive, shared by the files that write its parts. All of it
- * happens on worker 0. What writes returns 0 or an errno. */
+ * happens on worker 0. A function that writes returns 0 or an errno. */
 #ifndef TC_MEND_COPY_H
 #define TC_MEND_COPY_H
 
 #include "mend/correction.h"
 #include "mend/mend.h"
-#include "mend/records.h"
+#include "reader/format/entries.h"
 
 typedef struct {
     const tc_facts *facts;
@@ -21,8 +21,8 @@ typedef struct {
     bool keeps_snapshots, drops_snapshots, lost_markers;
 } tc_copy;
 
-/* Abandons the run if the record is of a kind that OTF2 3 does not have. */
-void tc_require_known(tc_fields record, bool is_global, const char *path);
+/* Abandons the run if the entry is of a kind that OTF2 3 does not have. */
+void tc_require_known(tc_fields entry, bool is_global, const char *path);
 
 /* Whether a location has clock offsets that are not constant. */
 bool tc_has_sloped_offsets(const tc_trace *trace);

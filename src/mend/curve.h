@@ -1,5 +1,5 @@
 /* What is added to a clock over time: straight between knots, and straight on past the outer ones.
- * The arithmetic is that of libotf2's reader for ClockOffset records, to the tick. */
+ * The arithmetic is that of libotf2's reader for ClockOffset entries, to the tick. */
 #ifndef TC_MEND_CURVE_H
 #define TC_MEND_CURVE_H
 

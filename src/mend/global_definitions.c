@@ -2,20 +2,20 @@
 #include "mend/copy.h"
 
 #include "base/text.h"
-#include "mend/files.h"
 #include "reader/format/damage_property.h"
+#include "reader/format/files.h"
 
 #include <otf2/otf2.h>
 
 enum { CLOCK_PROPERTIES = 5, STRING = 10, LOCATION = 14, LOCATION_PROPERTY = 29, INTER_COMM = 43 };
 
-void tc_require_known(tc_fields record, bool is_global, const char *path) {
+void tc_require_known(tc_fields entry, bool is_global, const char *path) {
     /* Below the strings, each kind of file has kinds of its own. */
-    if (record.kind <= (is_global ? 8 : 6) || (record.kind >= STRING && record.kind <= INTER_COMM))
+    if (entry.kind <= (is_global ? 8 : 6) || (entry.kind >= STRING && entry.kind <= INTER_COMM))
         return;
     tc_abandon("cannot mend: `%s` has a definition of kind %d, which OTF2 " OTF2_VERSION
                " does not know, so a copy might not stay true. The check works without --mend",
-               path, record.kind);
+               path, entry.kind);
 }
 
 static void fit_range(tc_copy *copy) {
@@ -40,15 +40,15 @@ static void fit_range(tc_copy *copy) {
     copy->length = last - first;
 }
 
-static void put_range(const tc_copy *copy, tc_fields *record, tc_record_writer *writer) {
-    const uint64_t resolution = tc_take_number(record), start = tc_take_number(record);
-    tc_take_number(record);
+static void put_range(const tc_copy *copy, tc_fields *entry, tc_entry_writer *writer) {
+    const uint64_t resolution = tc_take_number(entry), start = tc_take_number(entry);
+    tc_take_number(entry);
     tc_put_number(writer, resolution);
     tc_put_number(writer, copy->start);
     tc_put_number(writer, copy->length);
-    if (record->next == record->end) return;
+    if (entry->next == entry->end) return;
     /* Since OTF2 3: the date of the start, in nanoseconds. */
-    uint64_t date = tc_take_number(record);
+    uint64_t date = tc_take_number(entry);
     const double moved = (double)(tc_difference(copy->start, start) - copy->correction.lift) * 1e9 /
                          (double)TC_MAX(resolution, 1);
     if (date != OTF2_UNDEFINED_TIMESTAMP && moved > -(double)date &&
@@ -57,21 +57,21 @@ static void put_range(const tc_copy *copy, tc_fields *record, tc_record_writer *
     tc_put_number(writer, date);
 }
 
-static void put_event_count(tc_copy *copy, tc_fields *record, tc_record_writer *writer) {
-    tc_fields fields = *record;
+static void put_event_count(tc_copy *copy, tc_fields *entry, tc_entry_writer *writer) {
+    tc_fields fields = *entry;
     const uint32_t index = tc_map_get(&copy->index_of_location, tc_take_number(&fields), 0);
     if (index == TC_NONE) return;
     tc_take_number(&fields); /* Its name. */
     tc_take_byte(&fields);   /* Its type. */
-    TC_APPEND(writer->fields, record->next, (size_t)(fields.next - record->next));
+    TC_APPEND(writer->fields, entry->next, (size_t)(fields.next - entry->next));
     copy->corrected_counts += tc_take_number(&fields) != copy->events[index];
     tc_put_number(writer, copy->events[index]);
-    *record = fields;
+    *entry = fields;
     tc_map_at(&copy->location_in_group, tc_take_number(&fields), 0, index);
 }
 
 typedef struct {
-    tc_record_writer *writer;
+    tc_entry_writer *writer;
     const tc_ids *taken;
     uint32_t next_id;
     tc_map ids; /* By the text's hash. */
@@ -86,12 +86,12 @@ static uint32_t string_for(new_strings *strings, const char *text) {
         strings->next_id++;
     tc_put_number(strings->writer, strings->next_id);
     tc_put_text(strings->writer, text);
-    tc_end_record(strings->writer, (tc_fields){.kind = STRING});
+    tc_end_entry(strings->writer, (tc_fields){.kind = STRING});
     return *tc_map_at(&strings->ids, hash, 0, strings->next_id++);
 }
 
 /* The properties have the form of OTF2 1, which every version reads. */
-static void put_damage(const tc_copy *copy, tc_record_writer *writer, uint32_t free_string) {
+static void put_damage(const tc_copy *copy, tc_entry_writer *writer, uint32_t free_string) {
     const tc_definitions *definitions = &copy->facts->trace.definitions;
     new_strings strings = {writer, &definitions->string_ids, .next_id = free_string};
     for (size_t i = 0; i < definitions->locations.count; i++) {
@@ -104,30 +104,30 @@ static void put_damage(const tc_copy *copy, tc_record_writer *writer, uint32_t f
         tc_put_number(writer, definitions->locations.items[i].id);
         tc_put_number(writer, name);
         tc_put_number(writer, value);
-        tc_end_record(writer, (tc_fields){.kind = LOCATION_PROPERTY});
+        tc_end_entry(writer, (tc_fields){.kind = LOCATION_PROPERTY});
     }
     tc_map_free(&strings.ids);
 }
 
 int tc_write_global_definitions(tc_copy *copy) {
     fit_range(copy);
-    tc_record_file file =
-        tc_load_records(copy->original->definitions_path, copy->original->anchor.definition_chunk);
-    tc_record_writer writer = {.chunk_size = file.chunk_size, .order = file.order};
+    tc_entry_file file =
+        tc_load_entries(copy->original->definitions_path, copy->original->anchor.definition_chunk);
+    tc_entry_writer writer = {.chunk_size = file.chunk_size, .order = file.order};
     uint64_t free_string = 0;
-    for (tc_fields record; tc_next_record(&file, &record);) {
-        tc_fields fields = record;
+    for (tc_fields entry; tc_next_entry(&file, &entry);) {
+        tc_fields fields = entry;
         const uint64_t id = tc_take_number(&fields);
-        if (record.kind == STRING) free_string = TC_MAX(free_string, id + 1);
-        if (record.kind == CLOCK_PROPERTIES) put_range(copy, &record, &writer);
-        if (record.kind == LOCATION) put_event_count(copy, &record, &writer);
-        copy->location_count += record.kind == LOCATION;
-        tc_end_record(&writer, record);
+        if (entry.kind == STRING) free_string = TC_MAX(free_string, id + 1);
+        if (entry.kind == CLOCK_PROPERTIES) put_range(copy, &entry, &writer);
+        if (entry.kind == LOCATION) put_event_count(copy, &entry, &writer);
+        copy->location_count += entry.kind == LOCATION;
+        tc_end_entry(&writer, entry);
     }
     TC_RELEASE(file.bytes);
     put_damage(copy, &writer, (uint32_t)free_string);
-    copy->definition_count = writer.records;
-    return tc_save_records(&writer, copy->draft.definitions_path);
+    copy->definition_count = writer.entries;
+    return tc_save_entries(&writer, copy->draft.definitions_path);
 }
 
 static int copy_thumbnails(const tc_copy *copy, uint32_t count) {
@@ -141,24 +141,19 @@ static int copy_thumbnails(const tc_copy *copy, uint32_t count) {
 }
 
 int tc_write_anchor(tc_copy *copy) {
-    enum { LOCATION_COUNT_AT = 30, DEFINITION_COUNT_AT = 38 };
     tc_bytes bytes = {0};
     tc_anchor anchor;
     tc_load_file(copy->original->readable_anchor, &bytes);
     if (tc_parse_anchor(bytes.items, bytes.count, &anchor) != TC_SOUND)
         tc_abandon("`%s` changed while it was read", copy->original->anchor_path);
-    const uint8_t order = bytes.items[1];
-    tc_store(bytes.items + LOCATION_COUNT_AT, copy->location_count, 8, order);
-    tc_store(bytes.items + DEFINITION_COUNT_AT, copy->definition_count, 8, order);
-    /* Two 32-bit counts: of the snapshots, then of the thumbnails. */
-    const uint64_t counts =
-        anchor.snapshots_at ? tc_load_u64(bytes.items + anchor.snapshots_at, order) : 0;
-    copy->drops_snapshots = counts && !copy->keeps_snapshots;
+    tc_set_anchor_counts(bytes.items, copy->location_count, copy->definition_count);
+    const tc_snapshot_counts counts = tc_count_snapshots(bytes.items, &anchor);
+    copy->drops_snapshots = (counts.snapshots || counts.thumbnails) && !copy->keeps_snapshots;
     int failure = 0;
     if (copy->drops_snapshots)
-        tc_store(bytes.items + anchor.snapshots_at, 0, 8, order);
+        tc_forget_snapshots(bytes.items, &anchor);
     else
-        failure = copy_thumbnails(copy, (uint32_t)(order == TC_BIG_ENDIAN ? counts : counts >> 32));
+        failure = copy_thumbnails(copy, counts.thumbnails);
     if (!failure) failure = tc_save_file(copy->draft.anchor_path, &bytes);
     TC_RELEASE(bytes);
     return failure;

@@ -1,7 +1,7 @@
 /* Each location's files. Its events stay as they are, since readers apply the offsets. */
 #include "mend/copy.h"
 
-#include "mend/files.h"
+#include "reader/format/files.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,19 +13,19 @@ typedef struct {
     TC_ARRAY(uint64_t) deviations; /* The bits of each knot's double. */
 } written_offsets;
 
-static tc_record_file load_definitions(const tc_archive *archive, uint64_t id,
-                                       char path[TC_PATH_SIZE]) {
+static tc_entry_file load_definitions(const tc_archive *archive, uint64_t id,
+                                      char path[TC_PATH_SIZE]) {
     tc_location_path(archive, id, TC_DEFINITION_FILE, path);
-    return tc_load_records(path, archive->anchor.definition_chunk);
+    return tc_load_entries(path, archive->anchor.definition_chunk);
 }
 
-static written_offsets read_offsets(tc_record_file file) {
+static written_offsets read_offsets(tc_entry_file file) {
     written_offsets offsets = {0};
-    for (tc_fields record; tc_next_record(&file, &record);) {
-        if (record.kind != CLOCK_OFFSET) continue;
-        const uint64_t time = tc_take_fixed(&record);
-        TC_PUSH(offsets.knots, (tc_knot){time, (int64_t)tc_take_number(&record)});
-        TC_PUSH(offsets.deviations, tc_take_fixed(&record));
+    for (tc_fields entry; tc_next_entry(&file, &entry);) {
+        if (entry.kind != CLOCK_OFFSET) continue;
+        const uint64_t time = tc_take_fixed(&entry);
+        TC_PUSH(offsets.knots, (tc_knot){time, (int64_t)tc_take_number(&entry)});
+        TC_PUSH(offsets.deviations, tc_take_fixed(&entry));
     }
     return offsets;
 }
@@ -43,7 +43,7 @@ bool tc_has_sloped_offsets(const tc_trace *trace) {
     bool is_sloped = false;
     for (size_t i = 0; i < trace->locations.count && !is_sloped; i++) {
         char path[TC_PATH_SIZE];
-        tc_record_file file =
+        tc_entry_file file =
             load_definitions(&trace->archive, trace->definitions.locations.items[i].id, path);
         written_offsets offsets = read_offsets(file);
         is_sloped = !tc_is_constant(curve_of(&offsets));
@@ -53,7 +53,7 @@ bool tc_has_sloped_offsets(const tc_trace *trace) {
     return is_sloped;
 }
 
-static void put_offsets(tc_record_writer *writer, tc_record_file file, tc_curve correction) {
+static void put_offsets(tc_entry_writer *writer, tc_entry_file file, tc_curve correction) {
     written_offsets old = read_offsets(file);
     tc_knots knots = {0};
     tc_compose(curve_of(&old), correction, &knots);
@@ -64,7 +64,7 @@ static void put_offsets(tc_record_writer *writer, tc_record_file file, tc_curve 
         tc_put_fixed(writer, knots.items[i].time);
         tc_put_number(writer, (uint64_t)knots.items[i].offset);
         tc_put_fixed(writer, old.knots.count ? old.deviations.items[nearest] : 0);
-        tc_end_record(writer, (tc_fields){.kind = CLOCK_OFFSET});
+        tc_end_entry(writer, (tc_fields){.kind = CLOCK_OFFSET});
     }
     TC_RELEASE(knots);
     free_offsets(&old);
@@ -77,25 +77,25 @@ static bool lost_definitions(const tc_damage *damage) {
 /* Every location gets the file: where only some have one, the others' count as lost. */
 static int write_definitions(const tc_copy *copy, uint32_t index, const tc_location *location) {
     char path[TC_PATH_SIZE];
-    tc_record_file file = load_definitions(copy->original, location->id, path);
+    tc_entry_file file = load_definitions(copy->original, location->id, path);
     const tc_damage *damage = copy->damage[index];
-    /* Garbled records can crash a reader, and their framing does not show which they are. */
+    /* Garbled entries can crash a reader, and their framing does not show which they are. */
     if (file.damage == TC_CORRUPT ||
         (lost_definitions(damage) && damage->cause == TC_CORRUPT && !damage->was_mended))
         file.left = 0;
     const tc_curve curve = tc_curve_of(&copy->correction, location->process);
     const bool moves = copy->facts->trace.locations.items[index].events &&
                        (curve.knots->offset || !tc_is_constant(curve));
-    tc_record_writer writer = {.chunk_size = file.chunk_size, .order = file.order};
-    tc_record_file rest = file;
-    for (tc_fields record; tc_next_record(&rest, &record);) {
-        tc_require_known(record, false, path);
-        if (!moves || record.kind != CLOCK_OFFSET) tc_end_record(&writer, record);
+    tc_entry_writer writer = {.chunk_size = file.chunk_size, .order = file.order};
+    tc_entry_file rest = file;
+    for (tc_fields entry; tc_next_entry(&rest, &entry);) {
+        tc_require_known(entry, false, path);
+        if (!moves || entry.kind != CLOCK_OFFSET) tc_end_entry(&writer, entry);
     }
     if (moves) put_offsets(&writer, file, curve);
     TC_RELEASE(file.bytes);
     tc_location_path(&copy->draft, location->id, TC_DEFINITION_FILE, path);
-    return tc_save_records(&writer, path);
+    return tc_save_entries(&writer, path);
 }
 
 static int write_events(const tc_copy *copy, uint32_t index, uint64_t id) {

@@ -13,7 +13,7 @@ static const char group[] = "tracecheck";
 
 typedef struct {
     tc_copy *copy;
-    tc_record_writer writer;
+    tc_entry_writer writer;
     /* By rule. A rule's markers of an earlier mending give way to its new ones. */
     const tc_finding *worst[MOST_RULES];
     uint64_t ids[MOST_RULES];
@@ -32,11 +32,11 @@ static void define(marking *m, const tc_finding *finding, uint64_t id) {
     tc_put_byte(&m->writer, finding->severity == TC_ERROR     ? OTF2_SEVERITY_HIGH
                             : finding->severity == TC_WARNING ? OTF2_SEVERITY_MEDIUM
                                                               : OTF2_SEVERITY_LOW);
-    tc_end_record(&m->writer, (tc_fields){.kind = MARKER_DEFINITION});
+    tc_end_entry(&m->writer, (tc_fields){.kind = MARKER_DEFINITION});
 }
 
-static void copy_definition(marking *m, tc_fields record) {
-    tc_fields fields = record;
+static void copy_definition(marking *m, tc_fields entry) {
+    tc_fields fields = entry;
     const uint64_t id = tc_take_number(&fields);
     m->free_id = TC_MAX(m->free_id, id + 1);
     const bool is_own = strcmp(tc_take_text(&fields), group) == 0;
@@ -45,7 +45,7 @@ static void copy_definition(marking *m, tc_fields record) {
         define(m, m->worst[tc_rule_index(rule)], id);
         tc_map_number(&m->replaced_ids, id, 0);
     } else {
-        tc_end_record(&m->writer, record);
+        tc_end_entry(&m->writer, entry);
     }
 }
 
@@ -60,9 +60,9 @@ static uint64_t moved(const tc_copy *copy, uint32_t location, uint64_t time) {
     return offset < 0 && time < (uint64_t)-offset ? 0 : time + (uint64_t)offset;
 }
 
-static void copy_marker(marking *m, tc_fields record) {
-    const uint64_t time = tc_take_number(&record), duration = tc_take_number(&record);
-    tc_fields fields = record;
+static void copy_marker(marking *m, tc_fields entry) {
+    const uint64_t time = tc_take_number(&entry), duration = tc_take_number(&entry);
+    tc_fields fields = entry;
     if (tc_map_get(&m->replaced_ids, tc_take_number(&fields), 0) != TC_NONE) return;
     const uint8_t scope = tc_take_byte(&fields);
     const uint64_t id = tc_take_number(&fields);
@@ -73,7 +73,7 @@ static void copy_marker(marking *m, tc_fields record) {
     const uint64_t start = moved(m->copy, location, time);
     tc_put_number(&m->writer, start);
     tc_put_number(&m->writer, moved(m->copy, location, time + duration) - start);
-    tc_end_record(&m->writer, record);
+    tc_end_entry(&m->writer, entry);
 }
 
 /* Without an example, or an event in it, the marker lies at the start. */
@@ -93,29 +93,29 @@ static void mark(marking *m, const tc_finding *finding, const tc_example *exampl
     tc_put_number(&m->writer, has_location ? example->location : 0);
     tc_put_text(&m->writer,
                 tc_valid_utf8(&m->arena, tc_format(&m->arena, "%.*s", LONGEST_TEXT, text)));
-    tc_end_record(&m->writer, (tc_fields){.kind = MARKER});
+    tc_end_entry(&m->writer, (tc_fields){.kind = MARKER});
     m->copy->marker_count++;
 }
 
 int tc_write_markers(tc_copy *copy, const tc_report *report) {
     marking m = {.copy = copy};
-    tc_record_file file = tc_load_records(tc_format(&m.arena, "%s.marker", copy->original->stem),
-                                          copy->original->anchor.definition_chunk);
+    tc_entry_file file = tc_load_entries(tc_format(&m.arena, "%s.marker", copy->original->stem),
+                                         copy->original->anchor.definition_chunk);
     copy->lost_markers = file.damage != TC_SOUND && file.damage != TC_MISSING;
-    m.writer = (tc_record_writer){.chunk_size = file.chunk_size, .order = file.order};
+    m.writer = (tc_entry_writer){.chunk_size = file.chunk_size, .order = file.order};
     const tc_finding *findings = report->findings.items;
     for (size_t i = report->findings.count; i-- > 0;)
         m.worst[tc_rule_index(findings[i].rule)] = &findings[i];
 
-    tc_fields record;
-    for (tc_record_file rest = file; tc_next_record(&rest, &record);)
-        if (record.kind == MARKER_DEFINITION) copy_definition(&m, record);
+    tc_fields entry;
+    for (tc_entry_file rest = file; tc_next_entry(&rest, &entry);)
+        if (entry.kind == MARKER_DEFINITION) copy_definition(&m, entry);
     for (size_t i = 0; i < report->findings.count; i++)
         if (!(m.defined_rules & tc_rule_bit(findings[i].rule)))
             define(&m, &findings[i], m.free_id++);
-    while (tc_next_record(&file, &record)) {
-        if (record.kind == MARKER) copy_marker(&m, record);
-        if (record.kind > MARKER) tc_end_record(&m.writer, record);
+    while (tc_next_entry(&file, &entry)) {
+        if (entry.kind == MARKER) copy_marker(&m, entry);
+        if (entry.kind > MARKER) tc_end_entry(&m.writer, entry);
     }
     for (size_t i = 0; i < report->findings.count; i++) {
         mark(&m, &findings[i], findings[i].first);
@@ -123,7 +123,7 @@ int tc_write_markers(tc_copy *copy, const tc_report *report) {
             mark(&m, &findings[i], &findings[i].first[e]);
     }
     const int failure =
-        tc_save_records(&m.writer, tc_format(&m.arena, "%s.marker", copy->draft.stem));
+        tc_save_entries(&m.writer, tc_format(&m.arena, "%s.marker", copy->draft.stem));
     TC_RELEASE(file.bytes);
     tc_map_free(&m.replaced_ids);
     tc_arena_free(&m.arena);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/workers.h"
 #include "mend/copy.h"
+#include "mend/find_correction.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -73,10 +74,10 @@ tc_status tc_mend_prepare(const tc_trace *trace, const char *folder, tc_error *e
                        "cannot mend: `%s` is lost or damaged, and definitions cannot be made up. "
                        "Copy it again. The check works without --mend",
                        archive->definitions_path);
-    tc_record_file file =
-        tc_load_records(archive->definitions_path, archive->anchor.definition_chunk);
-    for (tc_fields record; tc_next_record(&file, &record);)
-        tc_require_known(record, true, archive->definitions_path);
+    tc_entry_file file =
+        tc_load_entries(archive->definitions_path, archive->anchor.definition_chunk);
+    for (tc_fields entry; tc_next_entry(&file, &entry);)
+        tc_require_known(entry, true, archive->definitions_path);
     TC_RELEASE(file.bytes);
     tc_arena arena = {0};
     const tc_status status = check_place(archive, folder, &arena, err);

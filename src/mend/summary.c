@@ -39,15 +39,15 @@ static void describe_clocks(const tc_copy *copy, tc_mending *mending) {
         }
     }
     const char *how =
-        correction->kind == TC_BY_CONSTANTS
+        correction->kind == TC_CONSTANT
             ? "No duration changed"
             : tc_format(arena, "The correction %s, and changes durations by at most %.*f%%",
-                        correction->kind == TC_BY_LINES ? "grows evenly" : "varies over time",
+                        correction->kind == TC_LINEAR ? "grows evenly" : "varies over time",
                         (int)fmax(0, 1 - floor(log10(100 * steepest))), 100 * steepest);
     if (ranks.count)
         SAY("mended", "moved the %s of %s by %s%s. %s", tc_plural(ranks.count, "clock", "clocks"),
             tc_ranks_phrase(arena, ranks.items, ranks.count),
-            ranks.count == 1 && correction->kind == TC_BY_CONSTANTS ? "" : "up to ",
+            ranks.count == 1 && correction->kind == TC_CONSTANT ? "" : "up to ",
             duration(copy, farthest, arena), how);
     if (correction->lift)
         SAY("note", "all times are %s later, so that none falls below 0",

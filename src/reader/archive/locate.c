@@ -70,20 +70,6 @@ bool tc_is_forbidden(const char *folder) {
     return access(folder, R_OK | X_OK) != 0 && errno == EACCES;
 }
 
-tc_status tc_refuse_unreadable(const char *path, int failure, tc_error *err) {
-    const char *advice = failure == EACCES   ? ". Ask its owner for read access (chmod -R a+rX)"
-                         : failure == EMFILE ? ". Raise ulimit -n, or use fewer --threads"
-                         : failure == ENOENT ? ". Give an anchor file (*.otf2) or its folder"
-                                             : "";
-    return tc_fail(err, TC_BAD_INPUT, "cannot open `%s`: %s%s", path, strerror(failure), advice);
-}
-
-void tc_abandon_unreadable(const char *path, int failure) {
-    tc_error err;
-    tc_refuse_unreadable(path, failure, &err);
-    tc_abandon("%s", err.message);
-}
-
 static tc_status refuse_profile(const char *path, tc_error *err) {
     return tc_fail(err, TC_BAD_INPUT,
                    "`%s` is a Score-P profile, which holds no messages. Run the program again with "

@@ -4,16 +4,13 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "reader/format/unreadable.h"
 
 /* An archive is STEM.otf2, STEM.def and the folder STEM. Any of them may be lost. */
 tc_status tc_locate_archive(const char *path, tc_arena *arena, const char **stem, tc_error *err);
 
 /* Refuses a file that is not an anchor, by what its first bytes show it to be. */
 tc_status tc_refuse_foreign_file(const char *path, tc_error *err);
-
-/* Refuses a path that the system would not open. */
-tc_status tc_refuse_unreadable(const char *path, int failure, tc_error *err);
-_Noreturn void tc_abandon_unreadable(const char *path, int failure);
 
 bool tc_holds_events(const char *path);
 

@@ -93,3 +93,22 @@ int tc_write_stand_in_anchor(const char *path, const tc_anchor *anchor) {
     const bool written = fwrite(bytes, sizeof bytes, 1, file) == 1;
     return fclose(file) == 0 && written ? 0 : errno;
 }
+
+tc_snapshot_counts tc_count_snapshots(const uint8_t *bytes, const tc_anchor *anchor) {
+    /* Two 32-bit counts in a row, read as one integer. */
+    const uint64_t both =
+        anchor->snapshots_at ? tc_load_u64(bytes + anchor->snapshots_at, bytes[1]) : 0;
+    const uint32_t low = (uint32_t)both, high = (uint32_t)(both >> 32);
+    return bytes[1] == TC_BIG_ENDIAN ? (tc_snapshot_counts){high, low}
+                                     : (tc_snapshot_counts){low, high};
+}
+
+void tc_forget_snapshots(uint8_t *bytes, const tc_anchor *anchor) {
+    if (anchor->snapshots_at) tc_store(bytes + anchor->snapshots_at, 0, 8, bytes[1]);
+}
+
+void tc_set_anchor_counts(uint8_t *bytes, uint64_t locations, uint64_t definitions) {
+    enum { LOCATIONS_AT = 30, DEFINITIONS_AT = 38 };
+    tc_store(bytes + LOCATIONS_AT, locations, 8, bytes[1]);
+    tc_store(bytes + DEFINITIONS_AT, definitions, 8, bytes[1]);
+}

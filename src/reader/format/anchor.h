@@ -18,6 +18,15 @@ bool tc_looks_like_anchor(const uint8_t *bytes, size_t size);
 /* TC_SOUND, TC_TRUNCATED or TC_CORRUPT. */
 tc_damage_cause tc_parse_anchor(const uint8_t *bytes, size_t size, tc_anchor *anchor);
 
+typedef struct {
+    uint32_t snapshots, thumbnails;
+} tc_snapshot_counts;
+
+/* These take the bytes of a sound anchor, and what was parsed from them. */
+tc_snapshot_counts tc_count_snapshots(const uint8_t *bytes, const tc_anchor *anchor);
+void tc_forget_snapshots(uint8_t *bytes, const tc_anchor *anchor);
+void tc_set_anchor_counts(uint8_t *bytes, uint64_t locations, uint64_t definitions);
+
 /* Writes an anchor with these chunk sizes and nothing else. Returns 0 or an errno. */
 int tc_write_stand_in_anchor(const char *path, const tc_anchor *anchor);
 

@@ -1,7 +1,8 @@
 /* Each moment gets an offset of its own. A limit on the slope between a clock's neighbouring
  * moments is a difference constraint like the orderings, and a search finds the gentlest limit that
- * has a solution. Offsets that only grow, or only shrink, cannot saw up and down. */
-#include "mend/solvers.h"
+ * has a solution. Against its line, every curve either only rises, which stretches durations, or
+ * only falls, which shrinks them. That keeps curves from zigzagging. */
+#include "mend/piecewise_fit.h"
 
 #include "timing/longest_paths.h"
 
@@ -17,7 +18,7 @@ typedef struct {
     const tc_facts *facts;
     tc_orderings *orderings;
     const tc_correction *lines;
-    int64_t *unbent;             /* By moment of a process: its line's offset. */
+    int64_t *on_line;            /* By moment of a process: its line's offset. */
     TC_ARRAY(tc_moment) moments; /* The variables. */
     uint32_t own_moments;        /* Those of processes, which come first. */
     tc_constraint *demands;      /* By ordering. */
@@ -44,9 +45,9 @@ static void lay_out(problem *p) {
         moments[kept++] = moments[i];
     }
     p->moments.count = kept;
-    p->unbent = TC_NEW(int64_t, p->own_moments);
+    p->on_line = TC_NEW(int64_t, p->own_moments);
     for (uint32_t v = 0; v < p->own_moments; v++)
-        p->unbent[v] = tc_offset_at(tc_curve_of(p->lines, moments[v].clock), moments[v].time);
+        p->on_line[v] = tc_offset_at(tc_curve_of(p->lines, moments[v].clock), moments[v].time);
     p->demands = TC_NEW(tc_constraint, p->orderings->count);
     for (size_t i = 0; i < p->orderings->count; i++)
         p->demands[i] = (tc_constraint){
@@ -64,7 +65,7 @@ static void limit_slopes(const problem *p, manner how, int steepness, tc_constra
         if (!follows_on(p, v)) continue;
         const int64_t gap = tc_difference(p->moments.items[v].time, p->moments.items[v - 1].time);
         const int64_t most = (int64_t)TC_MIN(slope * (double)gap, (double)TC_DIFFERENCE_LIMIT);
-        const int64_t rise = p->unbent[v] - p->unbent[v - 1];
+        const int64_t rise = p->on_line[v] - p->on_line[v - 1];
         /* A coarse timer can show one tick for a reply on one rank, and none on the other. */
         const int64_t least = how == SHRINK ? rise - most : gap == 1 ? -1 : rise;
         TC_PUSH(system->list, (tc_constraint){v - 1, v, TC_MAX(least, -gap)});
@@ -84,7 +85,7 @@ static int64_t *solve(const problem *p, manner how, int steepness, tc_indices *c
     const int64_t sign = how == SHRINK ? -1 : 1;
     int64_t *offsets = TC_NEW(int64_t, p->moments.count);
     for (uint32_t v = 0; v < p->moments.count; v++)
-        offsets[v] = v < p->own_moments ? sign * p->unbent[v] : TC_UNBOUNDED;
+        offsets[v] = v < p->own_moments ? sign * p->on_line[v] : TC_UNBOUNDED;
     const bool is_solved = tc_raise_values(&graph, offsets, cycle);
     tc_path_graph_free(&graph);
     for (uint32_t v = 0; v < p->own_moments; v++)
@@ -120,9 +121,9 @@ static double change_of_durations(const problem *p, const int64_t *offsets) {
     return sum;
 }
 
-static int64_t *solve_one_way(const problem *p, tc_bender *bender) {
-    int64_t *stretched = solve_gently(p, STRETCH, &bender->steepness[STRETCH]);
-    int64_t *shrunk = solve_gently(p, SHRINK, &bender->steepness[SHRINK]);
+static int64_t *solve_one_way(const problem *p, tc_piecewise_state *state) {
+    int64_t *stretched = solve_gently(p, STRETCH, &state->steepness[STRETCH]);
+    int64_t *shrunk = solve_gently(p, SHRINK, &state->steepness[SHRINK]);
     const bool shrinks = change_of_durations(p, shrunk) < change_of_durations(p, stretched);
     tc_free(shrinks ? stretched : shrunk);
     return shrinks ? shrunk : stretched;
@@ -144,10 +145,10 @@ static bool break_cycle(const problem *p, const tc_indices *cycle) {
 }
 
 /* Stretching satisfies any orderings that have no cycle. */
-static bool break_cycles(const problem *p, tc_bender *bender) {
+static bool break_cycles(const problem *p, tc_piecewise_state *state) {
     int64_t *offsets = NULL;
     tc_indices cycle = {0};
-    for (; bender->given_up <= MOST_GIVEN_UP; bender->given_up++) {
+    for (; state->given_up <= MOST_GIVEN_UP; state->given_up++) {
         cycle.count = 0;
         offsets = solve(p, STRETCH, ANY_SLOPE, &cycle);
         if (offsets || !break_cycle(p, &cycle)) break;
@@ -155,40 +156,40 @@ static bool break_cycles(const problem *p, tc_bender *bender) {
     TC_RELEASE(cycle);
     const bool is_solved = offsets;
     tc_free(offsets);
-    *bender = (tc_bender){p->lines, .given_up = bender->given_up};
+    *state = (tc_piecewise_state){p->lines, .given_up = state->given_up};
     return is_solved;
 }
 
-/* A curve runs beside its line before its first moment and after its last. */
+/* A curve runs parallel to its line before its first moment and after its last. */
 static void draw_curves(const problem *p, const int64_t *offsets, tc_correction *correction) {
     const tc_moment *moments = p->moments.items;
     correction->knots.count = correction->ends.count = 0;
     for (uint32_t process = 0, v = 0; process < p->facts->trace.processes.count; process++) {
         const tc_knot *line = tc_curve_of(p->lines, process).knots;
-        const bool is_bent = v < p->own_moments && moments[v].clock == process;
-        int64_t bend = is_bent ? offsets[v] - p->unbent[v] : 0;
-        if (!is_bent || line->time < moments[v].time)
-            TC_PUSH(correction->knots, (tc_knot){line->time, line->offset + bend});
+        const bool has_moments = v < p->own_moments && moments[v].clock == process;
+        int64_t from_line = has_moments ? offsets[v] - p->on_line[v] : 0;
+        if (!has_moments || line->time < moments[v].time)
+            TC_PUSH(correction->knots, (tc_knot){line->time, line->offset + from_line});
         for (; v < p->own_moments && moments[v].clock == process; v++) {
             TC_PUSH(correction->knots, (tc_knot){moments[v].time, offsets[v]});
-            bend = offsets[v] - p->unbent[v];
+            from_line = offsets[v] - p->on_line[v];
         }
         if (line[1].time > TC_LAST(correction->knots).time)
-            TC_PUSH(correction->knots, (tc_knot){line[1].time, line[1].offset + bend});
+            TC_PUSH(correction->knots, (tc_knot){line[1].time, line[1].offset + from_line});
         TC_PUSH(correction->ends, correction->knots.count);
     }
 }
 
-bool tc_fit_bends(const tc_facts *facts, tc_orderings *orderings, tc_bender *bender,
-                  tc_correction *correction) {
-    problem p = {.facts = facts, .orderings = orderings, .lines = bender->lines};
+bool tc_fit_piecewise(const tc_facts *facts, tc_orderings *orderings, tc_piecewise_state *state,
+                      tc_correction *correction) {
+    problem p = {.facts = facts, .orderings = orderings, .lines = state->lines};
     lay_out(&p);
-    int64_t *offsets = solve_one_way(&p, bender);
-    if (!offsets && break_cycles(&p, bender)) offsets = solve_one_way(&p, bender);
+    int64_t *offsets = solve_one_way(&p, state);
+    if (!offsets && break_cycles(&p, state)) offsets = solve_one_way(&p, state);
     const bool is_solved = offsets;
     if (is_solved) draw_curves(&p, offsets, correction);
     tc_free(offsets);
-    tc_free(p.unbent);
+    tc_free(p.on_line);
     tc_free(p.demands);
     TC_RELEASE(p.moments);
     return is_solved;

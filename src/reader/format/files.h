@@ -1,7 +1,8 @@
-/* Whole files. What writes returns 0 or an errno, and never replaces a file. A file that is there
- * and cannot be read abandons the run, as it does in the check. */
-#ifndef TC_MEND_FILES_H
-#define TC_MEND_FILES_H
+/* Reads, writes and copies whole files. A function that writes returns 0 or an errno, and never
+ * replaces a file. A file that is there and cannot be read abandons the run, as it does in the
+ * check. */
+#ifndef TC_READER_FORMAT_FILES_H
+#define TC_READER_FORMAT_FILES_H
 
 #include "reader/format/framing.h"
 

@@ -1,6 +1,7 @@
-/* Slopes make the orderings a linear program. Descending on the squares of what is early finds
- * slopes near enough. With those fixed, the offsets are difference constraints, which are exact. */
-#include "mend/solvers.h"
+/* Finding both a slope and an offset for each clock is a linear program. Here gradient descent on
+ * the squared errors first finds slopes that are near enough. With those fixed, the offsets are
+ * difference constraints, which are solved exactly. */
+#include "mend/linear_fit.h"
 
 #include "timing/offsets.h"
 
@@ -25,7 +26,7 @@ typedef struct {
     int64_t rounding;
     line *lines;
     bool *is_level;  /* Keeps its rise of 0. */
-    bool pins_level; /* Those keep their offsets too. */
+    bool pins_level; /* The level clocks keep their offsets too. */
 } fitter;
 
 static double length_of(const fitter *f, uint32_t process) {
@@ -59,7 +60,7 @@ static void list_demands(fitter *f) {
     tc_map_free(&junctions);
 }
 
-/* Sums how each demand that is missed pulls on the lines. Returns the worst miss. */
+/* Gives `pulls` the downhill gradient of the squared misses. Returns the worst miss. */
 static double find_pulls(const fitter *f, const line *lines, line *pulls, double *squares) {
     memset(pulls, 0, f->variables * sizeof *pulls);
     double worst = *squares = 0;
@@ -99,10 +100,10 @@ static double descend(fitter *f) {
     const uint32_t patience = 200 + 20 * (uint32_t)sqrt(f->processes);
     line *sizes = step_sizes(f), *pulls = TC_NEW(line, f->variables);
     line *ahead = memcpy(TC_NEW(line, f->variables), f->lines, f->variables * sizeof(line));
-    double squares, record = INFINITY;
+    double squares, best = INFINITY;
     for (uint32_t stalled = 0, run = 0;
          find_pulls(f, ahead, pulls, &squares) > 1 && stalled < patience; stalled++) {
-        if (squares < 0.9 * record) record = squares, stalled = 0;
+        if (squares < 0.9 * best) best = squares, stalled = 0;
         const double momentum = run / (run + 3.0);
         double downhill = 0;
         for (uint32_t v = 0; v < f->variables; v++) {
@@ -127,8 +128,8 @@ static int by_value(const void *a, const void *b) {
     return TC_COMPARE(*(const double *)a, *(const double *)b);
 }
 
-/* Only differences in speed show. So the median clock is taken to be right, and with it those that
- * hardly differ from it. Returns whether those are the most. */
+/* A trace shows only differences in speed. So the median clock is taken to be right, and those that
+ * hardly differ from it get no slope. Returns whether they are the majority. */
 static bool level_majority(fitter *f) {
     double *slopes = TC_NEW(double, f->processes), steepest = 0;
     for (uint32_t p = 0; p < f->processes; p++)
@@ -148,7 +149,7 @@ static bool level_majority(fitter *f) {
     return 2 * level >= f->processes;
 }
 
-/* The clocks that run at one speed may well agree altogether. */
+/* Clocks that run at one speed may well be one clock, so this tries one offset for them all. */
 static void pin_level_clocks(fitter *f) {
     const bool *first = memchr(f->is_level, true, f->processes);
     for (uint32_t p = 0; p < f->processes; p++)
@@ -240,7 +241,8 @@ static bool find_slopes(fitter *f, bool is_sloped, tc_correction *correction) {
     return true;
 }
 
-bool tc_fit_lines(const tc_facts *facts, const tc_orderings *orderings, tc_correction *correction) {
+bool tc_fit_linear(const tc_facts *facts, const tc_orderings *orderings,
+                   tc_correction *correction) {
     const uint32_t processes = (uint32_t)facts->trace.processes.count;
     fitter f = {facts, orderings, .processes = processes,
                 .rounding = correction->is_rounded ? TC_USUAL_ROUNDING : 0,

@@ -1,11 +1,12 @@
-#include "mend/records.h"
+#include "reader/format/entries.h"
 
-#include "mend/files.h"
+#include "reader/format/chunks.h"
+#include "reader/format/files.h"
 
 #include <string.h>
 
-tc_record_file tc_load_records(const char *path, size_t chunk_size) {
-    tc_record_file file = {.chunk_size = chunk_size, .order = TC_LITTLE_ENDIAN};
+tc_entry_file tc_load_entries(const char *path, size_t chunk_size) {
+    tc_entry_file file = {.chunk_size = chunk_size, .order = TC_LITTLE_ENDIAN};
     const bool exists = tc_load_file(path, &file.bytes);
     tc_framing framing = {
         .file_bytes = file.bytes.count, .chunk_size = chunk_size, .damage = TC_MISSING};
@@ -19,7 +20,7 @@ tc_record_file tc_load_records(const char *path, size_t chunk_size) {
     return file;
 }
 
-bool tc_next_record(tc_record_file *file, tc_fields *record) {
+bool tc_next_entry(tc_entry_file *file, tc_fields *entry) {
     if (!file->left) return false;
     file->left--;
     size_t start = file->at - file->at % file->chunk_size;
@@ -32,7 +33,7 @@ bool tc_next_record(tc_record_file *file, tc_fields *record) {
     const size_t size = tc_record_size(file->bytes.items + start,
                                        TC_MIN(file->chunk_size, file->bytes.count - start),
                                        file->at - start, TC_DEFINITION_FILE);
-    *record =
+    *entry =
         (tc_fields){bytes + (bytes[1] == TC_WIDE ? 10 : 2), bytes + size, bytes[0], file->order};
     file->at += size;
     return true;
@@ -64,62 +65,38 @@ const char *tc_take_text(tc_fields *fields) {
     return end ? (const char *)text : "";
 }
 
-static void append(tc_bytes *out, uint64_t value, size_t size, uint8_t order) {
-    uint8_t bytes[8];
-    tc_store(bytes, value, size, order);
-    TC_APPEND(*out, bytes, size);
-}
-
-void tc_put_byte(tc_record_writer *writer, uint8_t value) {
+void tc_put_byte(tc_entry_writer *writer, uint8_t value) {
     TC_PUSH(writer->fields, value);
 }
 
-void tc_put_number(tc_record_writer *writer, uint64_t value) {
+void tc_put_number(tc_entry_writer *writer, uint64_t value) {
     const uint8_t size = (uint8_t)(value ? 8 - __builtin_clzll(value) / 8 : 0);
     tc_put_byte(writer, value == UINT64_MAX ? TC_WIDE : size);
-    if (value != UINT64_MAX) append(&writer->fields, value, size, writer->order);
+    if (value != UINT64_MAX) tc_append_integer(&writer->fields, value, size, writer->order);
 }
 
-void tc_put_fixed(tc_record_writer *writer, uint64_t value) {
-    append(&writer->fields, value, 8, writer->order);
+void tc_put_fixed(tc_entry_writer *writer, uint64_t value) {
+    tc_append_integer(&writer->fields, value, 8, writer->order);
 }
 
-void tc_put_text(tc_record_writer *writer, const char *text) {
+void tc_put_text(tc_entry_writer *writer, const char *text) {
     TC_APPEND(writer->fields, text, strlen(text) + 1);
 }
 
-/* Begins a chunk unless `size` bytes fit, with one to spare for the padding's mark. */
-static void make_room(tc_bytes *out, size_t size, size_t used, size_t chunk_size, uint8_t order,
-                      uint64_t events) {
-    if (used && used + size < chunk_size) return;
-    for (; used && used < chunk_size; used++)
-        TC_PUSH(*out, TC_PADDING);
-    TC_PUSH(*out, TC_CHUNK_HEADER);
-    TC_PUSH(*out, order);
-    append(out, events + 1, 8, order);
-    append(out, events, 8, order);
-}
-
-void tc_end_chunks(tc_bytes *out, size_t used, size_t chunk_size, uint8_t order, uint64_t events) {
-    make_room(out, 1, used, chunk_size, order, events);
-    TC_PUSH(*out, TC_END_OF_FILE);
-    TC_PUSH(*out, TC_END_OF_BUFFER);
-}
-
-void tc_end_record(tc_record_writer *writer, tc_fields rest) {
+void tc_end_entry(tc_entry_writer *writer, tc_fields rest) {
     if (rest.next != rest.end) TC_APPEND(writer->fields, rest.next, (size_t)(rest.end - rest.next));
     const size_t length = writer->fields.count;
-    make_room(&writer->bytes, length + (length < TC_WIDE ? 2 : 10),
-              writer->bytes.count % writer->chunk_size, writer->chunk_size, writer->order, 0);
+    tc_make_room(&writer->bytes, length + (length < TC_WIDE ? 2 : 10),
+                 writer->bytes.count % writer->chunk_size, writer->chunk_size, writer->order, 0);
     TC_PUSH(writer->bytes, rest.kind);
     TC_PUSH(writer->bytes, (uint8_t)TC_MIN(length, TC_WIDE));
-    if (length >= TC_WIDE) append(&writer->bytes, length, 8, writer->order);
+    if (length >= TC_WIDE) tc_append_integer(&writer->bytes, length, 8, writer->order);
     TC_APPEND(writer->bytes, writer->fields.items, length);
     writer->fields.count = 0;
-    writer->records++;
+    writer->entries++;
 }
 
-int tc_save_records(tc_record_writer *writer, const char *path) {
+int tc_save_entries(tc_entry_writer *writer, const char *path) {
     tc_end_chunks(&writer->bytes, writer->bytes.count % writer->chunk_size, writer->chunk_size,
                   writer->order, 0);
     const int failure = tc_save_file(path, &writer->bytes);

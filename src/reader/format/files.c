@@ -1,7 +1,7 @@
-#include "mend/files.h"
+#include "reader/format/files.h"
 
-#include "mend/records.h"
-#include "reader/archive/locate.h"
+#include "reader/format/chunks.h"
+#include "reader/format/unreadable.h"
 
 #include <errno.h>
 #include <fcntl.h>
