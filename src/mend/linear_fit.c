@@ -94,16 +94,35 @@ static line *step_sizes(const fitter *f) {
     return sizes;
 }
 
+/* Clocks that all stand still satisfy any orderings, and the descent heads there when no true lines
+ * exist. Real clocks never call for slowing down by several percent on average. */
+static bool is_collapsing(const fitter *f) {
+    double slopes = 0;
+    for (uint32_t p = 0; p < f->processes; p++)
+        slopes += f->lines[p].rise / length_of(f, p);
+    return slopes / f->processes < -1.0 / 16;
+}
+
 /* Nesterov's method, with a restart whenever the momentum points uphill. It ends when the demands
  * are met, or when progress stalls. Returns the sum of the squares that are left. */
 static double descend(fitter *f) {
+    /* A correction spreads slowly along a chain of ranks, so more ranks get more patience. Once
+     * that costs something, it is not spent on a descent that leads nowhere. */
+    enum { LOOK_EVERY = 25, CHEAP_WORK = 1 << 22 };
     const uint32_t patience = 200 + 20 * (uint32_t)sqrt(f->processes);
     line *sizes = step_sizes(f), *pulls = TC_NEW(line, f->variables);
     line *ahead = memcpy(TC_NEW(line, f->variables), f->lines, f->variables * sizeof(line));
-    double squares, best = INFINITY;
-    for (uint32_t stalled = 0, run = 0;
-         find_pulls(f, ahead, pulls, &squares) > 1 && stalled < patience; stalled++) {
+    double squares, best = INFINITY, at_last_look = INFINITY;
+    for (uint32_t stalled = 0, run = 0, step = 1;
+         find_pulls(f, ahead, pulls, &squares) > 1 && stalled < patience; stalled++, step++) {
         if (squares < 0.9 * best) best = squares, stalled = 0;
+        if (step % LOOK_EVERY == 0) {
+            const bool has_settled = fabs(at_last_look - squares) < 1e-3 * squares;
+            if ((uint64_t)step * f->orderings->count > CHEAP_WORK &&
+                (has_settled || is_collapsing(f)))
+                break;
+            at_last_look = squares;
+        }
         const double momentum = run / (run + 3.0);
         double downhill = 0;
         for (uint32_t v = 0; v < f->variables; v++) {

@@ -6,6 +6,7 @@
 
 #include "timing/longest_paths.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -59,57 +60,73 @@ static bool follows_on(const problem *p, uint32_t v) {
     return v && v < p->own_moments && p->moments.items[v].clock == p->moments.items[v - 1].clock;
 }
 
-static void limit_slopes(const problem *p, manner how, int steepness, tc_constraints *system) {
+/* Shrinking is solved as stretching, on the reversed graph and with the offsets negated. The
+ * weights of the edges between a clock's neighbouring moments are left to limit_slopes. */
+static tc_path_graph build_graph(const problem *p, manner how) {
+    tc_constraints system = {.variables = (uint32_t)p->moments.count};
+    TC_RESERVE(system.list, p->orderings->count + 2 * (size_t)p->own_moments);
+    for (size_t i = 0; i < p->orderings->count; i++)
+        if (!p->orderings->items[i].is_given_up) TC_PUSH(system.list, p->demands[i]);
+    for (uint32_t v = 0; v < p->own_moments; v++) {
+        if (!follows_on(p, v)) continue;
+        TC_PUSH(system.list, (tc_constraint){v - 1, v, 0});
+        TC_PUSH(system.list, (tc_constraint){v, v - 1, 0});
+    }
+    const tc_path_graph graph = tc_path_graph_new(&system, 0, how == SHRINK);
+    TC_RELEASE(system.list);
+    return graph;
+}
+
+static void limit_slopes(const problem *p, manner how, int steepness, tc_path_graph *graph) {
     const double slope = ldexp(1, steepness - FULL_SLOPE);
     for (uint32_t v = 0; v < p->own_moments; v++) {
         if (!follows_on(p, v)) continue;
+        /* A moment's last edges lead to the one before it and to the one after it. */
+        tc_constraint *forward = &graph->edges[graph->starts[v] - 1];
+        tc_constraint *back = &graph->edges[graph->starts[v + 1] - 1 - follows_on(p, v + 1)];
+        assert(forward->to == v && back->to == v - 1);
         const int64_t gap = tc_difference(p->moments.items[v].time, p->moments.items[v - 1].time);
         const int64_t most = (int64_t)TC_MIN(slope * (double)gap, (double)TC_DIFFERENCE_LIMIT);
         const int64_t rise = p->on_line[v] - p->on_line[v - 1];
         /* A coarse timer can show one tick for a reply on one rank, and none on the other. */
         const int64_t least = how == SHRINK ? rise - most : gap == 1 ? -1 : rise;
-        TC_PUSH(system->list, (tc_constraint){v - 1, v, TC_MAX(least, -gap)});
-        TC_PUSH(system->list, (tc_constraint){v, v - 1, -rise - (how == STRETCH ? most : 0)});
+        (how == SHRINK ? back : forward)->weight = TC_MAX(least, -gap);
+        (how == SHRINK ? forward : back)->weight = -rise - (how == STRETCH ? most : 0);
     }
 }
 
-/* The offsets nearest to the lines, or NULL. To be freed. */
-static int64_t *solve(const problem *p, manner how, int steepness, tc_indices *cycle) {
-    tc_constraints system = {.variables = (uint32_t)p->moments.count};
-    TC_RESERVE(system.list, p->orderings->count + 2 * (size_t)p->own_moments);
-    for (size_t i = 0; i < p->orderings->count; i++)
-        if (!p->orderings->items[i].is_given_up) TC_PUSH(system.list, p->demands[i]);
-    limit_slopes(p, how, steepness, &system);
-    tc_path_graph graph = tc_path_graph_new(&system, 0, how == SHRINK);
-    TC_RELEASE(system.list);
+/* Gives `offsets` the solution that is nearest to the lines, if there is one. */
+static bool solve(const problem *p, manner how, int steepness, tc_path_graph *graph,
+                  int64_t *offsets, tc_indices *cycle) {
+    limit_slopes(p, how, steepness, graph);
     const int64_t sign = how == SHRINK ? -1 : 1;
-    int64_t *offsets = TC_NEW(int64_t, p->moments.count);
     for (uint32_t v = 0; v < p->moments.count; v++)
         offsets[v] = v < p->own_moments ? sign * p->on_line[v] : TC_UNBOUNDED;
-    const bool is_solved = tc_raise_values(&graph, offsets, cycle);
-    tc_path_graph_free(&graph);
+    const bool is_solved = tc_raise_values(graph, offsets, cycle);
     for (uint32_t v = 0; v < p->own_moments; v++)
         offsets[v] *= sign;
-    if (is_solved) return offsets;
-    tc_free(offsets);
-    return NULL;
+    return is_solved;
 }
 
 /* More orderings never allow a gentler slope, so the search goes on from the last one. Shrinking
  * stops at a half, since events that fall on one tick lose their order across threads. */
 static int64_t *solve_gently(const problem *p, manner how, int *steepness) {
     int high = how == STRETCH ? ANY_SLOPE : FULL_SLOPE - 1;
-    int64_t *best = NULL;
+    tc_path_graph graph = build_graph(p, how);
+    int64_t *best = NULL, *trial = NULL;
     for (int next = *steepness; *steepness <= high; next = (*steepness + high) / 2) {
-        int64_t *offsets = solve(p, how, next, NULL);
-        if (!offsets) {
+        if (!trial) trial = TC_NEW(int64_t, p->moments.count);
+        if (!solve(p, how, next, &graph, trial, NULL)) {
             *steepness = next + 1;
             continue;
         }
-        tc_free(best);
-        best = offsets;
+        int64_t *const steeper = best;
+        best = trial;
+        trial = steeper;
         high = next - 1;
     }
+    tc_free(trial);
+    tc_path_graph_free(&graph);
     return best;
 }
 
@@ -146,15 +163,17 @@ static bool break_cycle(const problem *p, const tc_indices *cycle) {
 
 /* Stretching satisfies any orderings that have no cycle. */
 static bool break_cycles(const problem *p, tc_piecewise_state *state) {
-    int64_t *offsets = NULL;
+    int64_t *offsets = TC_NEW(int64_t, p->moments.count);
+    bool is_solved = false;
     tc_indices cycle = {0};
     for (; state->given_up <= MOST_GIVEN_UP; state->given_up++) {
         cycle.count = 0;
-        offsets = solve(p, STRETCH, ANY_SLOPE, &cycle);
-        if (offsets || !break_cycle(p, &cycle)) break;
+        tc_path_graph graph = build_graph(p, STRETCH);
+        is_solved = solve(p, STRETCH, ANY_SLOPE, &graph, offsets, &cycle);
+        tc_path_graph_free(&graph);
+        if (is_solved || !break_cycle(p, &cycle)) break;
     }
     TC_RELEASE(cycle);
-    const bool is_solved = offsets;
     tc_free(offsets);
     *state = (tc_piecewise_state){p->lines, .given_up = state->given_up};
     return is_solved;
