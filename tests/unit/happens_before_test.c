@@ -98,7 +98,7 @@ static void small_graphs_are_answered_exactly(void) {
 
 /* Random traffic leaves the sets nothing to share, so the first attempts run out of budget. */
 static void random_traffic_is_answered_in_parts(void) {
-    const random_setup setup = {700, 60, 700, .questions = 200000};
+    const random_setup setup = {700, 60, 700, 200000, .is_wide = true};
     uint8_t *answers = answer_random_questions(setup, 5);
     CU_ASSERT_EQUAL(tally_of(answers, setup.questions).count[TC_GAVE_UP], 0);
     tc_free(answers);

@@ -8,6 +8,12 @@
 /* An order that takes more waits in a row than this is worth the landmark's two passes. */
 enum { FAR = 16 };
 
+static size_t budget_cap = SIZE_MAX;
+
+void tc_graph_cap_search(size_t budget) {
+    budget_cap = budget;
+}
+
 static void set_bit(uint64_t *bits, tc_vertex vertex) {
     bits[vertex / 64] |= UINT64_C(1) << vertex % 64;
 }
@@ -52,29 +58,44 @@ static void order_by_depth(tc_vertex_order *order, tc_words depths) {
     uint64_t deepest = 0;
     for (uint32_t strand = 0; strand < tc_strand_count(graph); strand++)
         deepest = TC_MAX(deepest, tc_word(depths, graph->starts.items[strand + 1] - 1));
-    const tc_words vertex_at = tc_words_new(graph->vertex_count, depths.is_wide);
     size_t *starts = TC_NEW(size_t, key_of(deepest) + 3);
-    TC_COUNTING_SORT(
-        starts, key_of(deepest) + 1, vertex, graph->vertex_count, key_of(tc_word(depths, vertex)),
-        position, tc_set_word(vertex_at, position, vertex), tc_set_word(depths, vertex, position));
+    TC_COUNTING_SORT(starts, key_of(deepest) + 1, vertex, graph->vertex_count,
+                     key_of(tc_word(depths, vertex)), position,
+                     tc_set_word(depths, vertex, position));
     tc_free(starts);
-    order->vertex_at = vertex_at;
     order->position_of = depths;
+}
+
+static void list_predecessors(tc_vertex_order *order) {
+    const tc_graph *graph = order->graph;
+    const tc_words position_of = order->position_of,
+                   predecessors = tc_words_new(2 * graph->vertex_count, position_of.is_wide);
+#pragma omp parallel for schedule(static)
+    for (tc_vertex vertex = 1; vertex < graph->vertex_count; vertex++) {
+        const size_t position = tc_word(position_of, vertex);
+        tc_set_word(predecessors, 2 * position, tc_word(position_of, vertex - 1));
+        tc_set_word(predecessors, 2 * position + 1,
+                    tc_word(position_of, tc_word(graph->waits, vertex)));
+    }
+    order->predecessors = predecessors;
 }
 
 void tc_graph_answer(tc_graph *graph, const tc_question *questions, size_t count,
                      uint8_t *answers) {
-    const tc_questions all = {questions, answers, count};
+    const tc_questions all = {questions, answers, count, budget_cap};
     if (!tc_answer_directly(graph, all)) return;
     const tc_words depths = tc_find_depths(graph);
     tc_vertex_order order = {graph, .is_exit = find_exits(graph)};
     const uint64_t widest_gap = deny_by_depth(&order, depths, all);
     if (widest_gap) {
         order_by_depth(&order, depths);
+        list_predecessors(&order);
+        tc_graph_free_waits(graph);
         if (widest_gap > FAR) tc_answer_by_landmark(&order, all);
-        tc_answer_by_spreading(&order, all);
+        tc_answer_by_short_search(&order, all);
+        if (memchr(answers, TC_GAVE_UP, count)) tc_answer_by_spreading(&order, all);
     }
-    tc_free(order.vertex_at.items);
+    tc_free(order.predecessors.items);
     tc_free(order.is_exit);
     tc_free(depths.items);
 }

@@ -16,36 +16,32 @@ static span longest_location(const tc_graph *graph) {
     return longest;
 }
 
-static bool holds(span landmark, tc_vertex vertex) {
-    return vertex - landmark.begin < landmark.end - landmark.begin;
+static void raise_to(tc_words counts, size_t position, uint64_t count) {
+    tc_set_word(counts, position, TC_MAX(tc_word(counts, position), count));
 }
 
-/* By vertex: how many of the landmark's vertices it follows, the first not counted. */
+/* By position: how many of the landmark's vertices it follows. Its first counts nowhere. */
 static tc_words count_before(const tc_vertex_order *order, span landmark) {
     const tc_graph *graph = order->graph;
-    const tc_words counts = tc_words_new(graph->vertex_count, graph->waits.is_wide);
-    for (size_t position = tc_strand_count(graph); position < graph->vertex_count; position++) {
-        const tc_vertex vertex = tc_word(order->vertex_at, position);
-        const uint64_t own = tc_word(counts, vertex - 1) + holds(landmark, vertex),
-                       awaited = tc_word(counts, tc_word(graph->waits, vertex));
-        tc_set_word(counts, vertex, TC_MAX(own, awaited));
-    }
+    const tc_words counts = tc_words_new(graph->vertex_count, order->position_of.is_wide);
+    for (tc_vertex vertex = landmark.begin + 1; vertex < landmark.end; vertex++)
+        tc_set_word(counts, tc_word(order->position_of, vertex), vertex - landmark.begin);
+    for (size_t at = tc_strand_count(graph); at < graph->vertex_count; at++)
+        raise_to(
+            counts, at,
+            TC_MAX(tc_word(counts, tc_before(order, at)), tc_word(counts, tc_awaited(order, at))));
     return counts;
 }
 
-static void raise_to(tc_words counts, tc_vertex vertex, uint64_t count) {
-    tc_set_word(counts, vertex, TC_MAX(tc_word(counts, vertex), count));
-}
-
-/* By vertex: how many of the landmark's vertices follow it. */
+/* By position: how many of the landmark's vertices follow it. */
 static tc_words count_after(const tc_vertex_order *order, span landmark) {
     const tc_graph *graph = order->graph;
-    const tc_words counts = tc_words_new(graph->vertex_count, graph->waits.is_wide);
-    for (size_t position = graph->vertex_count; position-- > tc_strand_count(graph);) {
-        const tc_vertex vertex = tc_word(order->vertex_at, position);
-        if (holds(landmark, vertex)) tc_set_word(counts, vertex, landmark.end - vertex);
-        raise_to(counts, vertex - 1, tc_word(counts, vertex));
-        raise_to(counts, tc_word(graph->waits, vertex), tc_word(counts, vertex));
+    const tc_words counts = tc_words_new(graph->vertex_count, order->position_of.is_wide);
+    for (tc_vertex vertex = landmark.begin + 1; vertex < landmark.end; vertex++)
+        tc_set_word(counts, tc_word(order->position_of, vertex), landmark.end - vertex);
+    for (size_t at = graph->vertex_count; at-- > tc_strand_count(graph);) {
+        raise_to(counts, tc_before(order, at), tc_word(counts, at));
+        raise_to(counts, tc_awaited(order, at), tc_word(counts, at));
     }
     return counts;
 }
@@ -62,11 +58,11 @@ void tc_answer_by_landmark(const tc_vertex_order *order, tc_questions questions)
     }
 #pragma omp parallel for schedule(static)
     for (size_t q = 0; q < questions.count; q++) {
-        /* Together they are more than there are, so some vertex is among both. */
-        if (questions.answers[q] == TC_GAVE_UP &&
-            tc_word(after, questions.items[q].earlier) +
-                    tc_word(before, questions.items[q].later) >=
-                landmark.end - landmark.begin)
+        if (questions.answers[q] != TC_GAVE_UP) continue;
+        const size_t earlier = tc_word(order->position_of, questions.items[q].earlier),
+                     later = tc_word(order->position_of, questions.items[q].later);
+        /* Together they count more vertices than there are, so one is among both. */
+        if (tc_word(after, earlier) + tc_word(before, later) >= landmark.end - landmark.begin)
             questions.answers[q] = TC_YES;
     }
     tc_free(before.items);

@@ -25,6 +25,7 @@ typedef struct {
 
 typedef struct {
     const tc_vertex_order *order;
+    size_t most_budget;
     size_t first; /* The position of the first source. */
     TC_ARRAY(batched_question) questions;
     TC_ARRAY(size_t) sources; /* Ascending. */
@@ -32,30 +33,18 @@ typedef struct {
     tc_set_store sets;
 } batch;
 
-static size_t most_budget = MOST_BUDGET;
-
-void tc_graph_cap_search(size_t budget) {
-    most_budget = TC_MIN(budget, MOST_BUDGET);
-}
-
-static size_t source_position(const tc_vertex_order *order, tc_question question) {
-    return tc_word(order->position_of, tc_exit_after(order, question.earlier));
-}
-
 /* Finds the sets from source `from` to before position `end`, of the sources up to before `to`.
  * Returns the position at which the budget ran out, or `end`. */
 static size_t spread(batch *b, uint32_t from, uint32_t to, size_t end) {
-    const tc_words vertex_at = b->order->vertex_at, position_of = b->order->position_of,
-                   waits = b->order->graph->waits;
+    const tc_vertex_order order = *b->order;
     const size_t *sources = b->sources.items, begin = sources[from], first = b->first;
-    const size_t budget = TC_MIN(LEAST_BUDGET + BUDGET_PER_VERTEX * (end - begin), most_budget);
+    const size_t budget = TC_MIN(LEAST_BUDGET + BUDGET_PER_VERTEX * (end - begin), b->most_budget);
     tc_set *set_at = b->set_at.items;
     tc_sets_reset(&b->sets, to - from);
     uint32_t next = from;
     for (size_t at = begin; at < end; at++) {
-        const tc_vertex vertex = tc_word(vertex_at, first + at);
-        const size_t before = tc_word(position_of, vertex - 1),
-                     awaited = tc_word(position_of, tc_word(waits, vertex));
+        const size_t before = tc_before(&order, first + at),
+                     awaited = tc_awaited(&order, first + at);
         tc_set set = before >= first + begin ? set_at[before - first] : TC_EMPTY_SET;
         if (awaited >= first + begin) set = tc_set_union(&b->sets, set, set_at[awaited - first]);
         if (next < to && sources[next] == at) set = tc_set_with(&b->sets, set, next++ - from);
@@ -120,7 +109,7 @@ static void number_sources(batch *b) {
  * least power of two that is longer than the question. So the batches of one length go through
  * each vertex twice at most. Longer stretches come first, for the threads to end together. */
 static uint32_t batch_of(const tc_vertex_order *order, tc_question question) {
-    const size_t source = source_position(order, question),
+    const size_t source = tc_exit_position(order, question.earlier),
                  later = tc_word(order->position_of, question.later);
     assert(source < later);
     const int bits = TC_MAX(64 - __builtin_clzll(later - source), SHORTEST_STRETCH_BITS);
@@ -150,7 +139,7 @@ void tc_answer_by_spreading(const tc_vertex_order *order, tc_questions questions
     size_t *starts = sort_into_batches(order, questions, batch_count, indices);
 #pragma omp parallel
     {
-        batch b = {.order = order};
+        batch b = {.order = order, .most_budget = TC_MIN(questions.budget_cap, MOST_BUDGET)};
 #pragma omp for schedule(dynamic) nowait
         for (size_t key = 0; key < batch_count; key++) {
             const size_t count = starts[key + 1] - starts[key];
@@ -159,7 +148,7 @@ void tc_answer_by_spreading(const tc_vertex_order *order, tc_questions questions
             for (size_t i = 0; i < count; i++) {
                 const size_t q = tc_word(indices, starts[key] + i);
                 batched[i] =
-                    (batched_question){source_position(order, questions.items[q]),
+                    (batched_question){tc_exit_position(order, questions.items[q].earlier),
                                        tc_word(order->position_of, questions.items[q].later),
                                        .answer = &questions.answers[q]};
             }
