@@ -60,10 +60,12 @@ int main(int argc, char **argv) {
     }
     const uint32_t ranks = (uint32_t)strtoul(argv[3], NULL, 10),
                    steps = (uint32_t)strtoul(argv[4], NULL, 10);
-    tc_test_trace *trace = tc_test_trace_new((tc_test_setup){.ranks = ranks,
-                                                             .folder = argv[2],
-                                                             .chunk_size = 1 << 20,
-                                                             .ranks_per_node = RANKS_PER_NODE});
+    tc_test_trace *trace =
+        tc_test_trace_new((tc_test_setup){.ranks = ranks,
+                                          .folder = argv[2],
+                                          .chunk_size = 1 << 20,
+                                          .ranks_per_node = RANKS_PER_NODE,
+                                          .mapped_ids = shape->define ? steps : 0});
     archive = trace;
     tc_test_on_local_definitions(trace, write_local_definitions);
     if (shape->define) shape->define(trace, ranks, steps);

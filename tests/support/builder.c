@@ -46,8 +46,9 @@ tc_test_trace *tc_test_trace_new(tc_test_setup setup) {
     trace->earliest = trace->latest = TC_TEST_EPOCH;
     trace->first_threads = TC_ARENA_NEW(&trace->arena, tc_test_thread *, setup.ranks);
     trace->thread_counts = TC_ARENA_NEW(&trace->arena, uint32_t, setup.ranks);
-    /* The list of all ranks must fit one chunk. */
-    const uint64_t definition_chunk = OTF2_CHUNK_SIZE_MIN * (1 + setup.ranks / 25000);
+    /* The list of all ranks must fit one chunk, and so must a mapping. */
+    const uint64_t definition_chunk =
+        OTF2_CHUNK_SIZE_MIN * (1 + TC_MAX(setup.ranks, setup.mapped_ids) / 25000);
     trace->archive = tc_test_open_archive(setup.folder, setup.chunk_size, definition_chunk);
     if (setup.creator) tc_test_require(OTF2_Archive_SetCreator(trace->archive, setup.creator));
     trace->attribute_list = OTF2_AttributeList_New();

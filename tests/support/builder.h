@@ -35,6 +35,7 @@ typedef struct {
     uint32_t ranks_per_node;  /* Default: all on one. */
     uint64_t declared_length; /* Default: what fits the events. */
     uint64_t date;            /* Of the first event, in nanoseconds since 1970. Default: none. */
+    uint32_t mapped_ids;      /* About how long a local mapping gets, if that is over 25,000. */
 } tc_test_setup;
 
 tc_test_trace *tc_test_trace_new(tc_test_setup setup);
