@@ -98,7 +98,7 @@ static uint64_t available_with(const char *const *files) {
 #define AVAILABLE(...) available_with((const char *const[]){__VA_ARGS__, NULL})
 #define V1 "proc/self/cgroup", "5:cpu:/other\n4:memory:/job/step\n0::/\n"
 #define V2 "proc/self/cgroup", "0::/job/step\n"
-#define V1_LIMIT(group) "sys/fs/cgroup/memory/" group "/memory.limit_in_bytes"
+#define V1_LIMIT(group) ("sys/fs/cgroup/memory/" group "/memory.limit_in_bytes")
 
 static void the_least_limit_of_a_group_and_its_ancestors_holds(void) {
     CU_ASSERT_EQUAL(AVAILABLE(V1, V1_LIMIT("job/step"), "9223372036854771712\n"), 1024000);
