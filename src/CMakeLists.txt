@@ -8,3 +8,6 @@ include(Embed)
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/diagnostics/writers/page)
 file(GLOB page_parts CONFIGURE_DEPENDS ${page}/*.css ${page}/*.js)
 embed_text(tracecheck_core tc_page ${page}/page.html ${page_parts})
+
+# Only a crash needs libgcc's unwinder, and loading it would slow every start.
+target_link_options(tracecheck_core PUBLIC -static-libgcc)

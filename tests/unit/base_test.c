@@ -3,6 +3,7 @@
 
 #include "base/counting_sort.h"
 #include "base/map.h"
+#include "base/scratch.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -93,9 +94,8 @@ static void sorted_indices_are_unique_and_searchable(void) {
 }
 
 static void arena_blocks_are_zeroed_aligned_apart_and_counted(void) {
-    enum { BLOCKS = 200, LIMIT = 256 << 20, SLACK = 1 << 10 };
-    tc_memory_set_budget(LIMIT, NULL);
-    CU_ASSERT(tc_memory_has_room(LIMIT - SLACK));
+    enum { BLOCKS = 200, BUDGET = 128 << 20, FITS = 31 << 20 };
+    tc_memory_set_budget(BUDGET, "/tmp");
     tc_arena arena = {0}, other = {0};
     uint8_t *blocks[BLOCKS];
     size_t sizes[BLOCKS], wrong = 0, total = 0;
@@ -113,10 +113,14 @@ static void arena_blocks_are_zeroed_aligned_apart_and_counted(void) {
         for (size_t at = 0; at < sizes[i]; at++)
             wrong += blocks[i][at] != i + 1;
     CU_ASSERT_EQUAL(wrong, 0);
-    CU_ASSERT_FALSE(tc_memory_has_room(LIMIT - total));
     tc_arena_free(&arena);
-    CU_ASSERT(tc_memory_has_room(LIMIT - SLACK));
-    tc_memory_set_budget(UINT64_MAX, NULL);
+    /* A quarter of this budget stays in memory, so the block fits only if the arena's are gone. */
+    CU_ASSERT(FITS + total > BUDGET / 4);
+    tc_free(tc_alloc(FITS, 1));
+    CU_ASSERT_FALSE(tc_scratch_was_used());
+    tc_free(tc_alloc(FITS + total, 1));
+    CU_ASSERT(tc_scratch_was_used());
+    tc_memory_lift_budget();
 }
 
 #define BAD "\xef\xbf\xbd"
