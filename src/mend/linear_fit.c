@@ -117,7 +117,7 @@ static double descend(fitter *f) {
          find_pulls(f, ahead, pulls, &squares) > 1 && stalled < patience; stalled++, step++) {
         if (squares < 0.9 * best) best = squares, stalled = 0;
         if (step % LOOK_EVERY == 0) {
-            const bool has_settled = fabs(at_last_look - squares) < 1e-3 * squares;
+            const bool has_settled = fabs(at_last_look - squares) < 1e-9 * squares;
             if ((uint64_t)step * f->orderings->count > CHEAP_WORK &&
                 (has_settled || is_collapsing(f)))
                 break;
