@@ -10,6 +10,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
                     -Wstrict-prototypes -Wmissing-prototypes)
 # Reading two fields as one vector, just after each was stored, stalls the processor.
 add_compile_options(-fno-tree-slp-vectorize)
+# Lets the rounding of each timestamp be one instruction.
+add_compile_options(-fno-math-errno)
 if(TRACECHECK_STRICT)
   add_compile_options(-Werror)
 endif()

@@ -42,10 +42,6 @@ void tc_memory_set_budget(uint64_t bytes, const char *scratch_folder) {
     tc_scratch_configure(scratch_folder, bytes - reserve() / 16 * 9);
 }
 
-bool tc_memory_has_room(uint64_t bytes) {
-    return tc_saturating_add(in_memory, bytes) <= budget;
-}
-
 /* Small blocks may stay longer: they are mostly working space, which is used again and again. */
 static bool belongs_in_scratch(size_t bytes) {
     if (bytes < SMALLEST_IN_SCRATCH) return false;

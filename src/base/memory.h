@@ -13,9 +13,6 @@ void tc_memory_set_budget(uint64_t bytes, const char *scratch_folder);
 /* For reporting a failure. Safe while other threads allocate. */
 void tc_memory_lift_budget(void);
 
-/* Whether `bytes` more stay within the budget, without scratch files. */
-bool tc_memory_has_room(uint64_t bytes);
-
 /* Zeroed. Safe to call from any thread. */
 void *tc_alloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void tc_free(void *block); /* Accepts NULL. */

@@ -12,6 +12,10 @@
 /* For the slow half of a hot function. Inlined, it would make the fast half save registers. */
 #define TC_OUT_OF_LINE __attribute__((noinline))
 
+/* For a function that is only fast where its arguments are constants. */
+#define TC_INLINE inline __attribute__((always_inline))
+#define TC_USUALLY(condition) __builtin_expect(!!(condition), 1)
+
 #define TC_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TC_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define TC_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

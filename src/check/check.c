@@ -5,6 +5,7 @@
 #include "check/declarations.h"
 #include "diagnostics/diagnose.h"
 #include "diagnostics/pictures/pictures.h"
+#include "replay/replay.h"
 
 static tc_report new_report(const char *archive, const tc_check_settings *settings) {
     tc_report report = {.labels = settings->labels.items,
@@ -54,20 +55,12 @@ static void replay(tc_check *check) {
 
 static void analyze_timing(tc_check *check) {
     tc_facts *facts = &check->facts;
-    tc_analyze_timing(&facts->trace, &facts->pairs, &facts->collectives, facts->tolerance,
-                      &facts->timing);
-}
-
-static void gather_damage(tc_facts *facts) {
-    const tc_trace *trace = &facts->trace;
-    for (uint32_t p = 0; p < trace->own_count; p++)
-        TC_APPEND(facts->damage, trace->activities[p].damage, trace->activities[p].damage_count);
-    TC_GATHER(facts->damage);
+    tc_analyze_timing(&facts->replay, facts->tolerance, &facts->timing);
 }
 
 static void diagnose(tc_check *check) {
     const tc_check_settings *settings = check->settings;
-    gather_damage(&check->facts);
+
     tc_diagnose(&check->facts, settings->examples, settings->source_root, &check->report);
     tc_apply_gate(&settings->gate, check->baseline.path ? &check->baseline : NULL, &check->report);
     if (settings->needs_pictures) tc_collect_pictures(&check->facts, &check->report);

@@ -8,9 +8,7 @@ static bool needs_every_operation(const tc_rule *rule) {
 static bool hides(const tc_rule *reason, const tc_rule *rule) {
     /* Lost events may hold anything. Guessed pairs come only with lost definitions. */
     if (reason == rule || reason == &tc_rule_damaged_archive) return true;
-    /* Without a replay, overtaking-hazard reports too much, never too little. */
-    if (reason == &tc_rule_replay_skipped)
-        return rule == &tc_rule_causal_cycle || rule == &tc_rule_buffering_hazard;
+
     if (reason == &tc_rule_nothing_to_check &&
         (rule == &tc_rule_rank_out_of_range || rule == &tc_rule_tag_out_of_range))
         return true;

@@ -1,5 +1,6 @@
 #include "diagnostics/diagnose.h"
 
+#include "base/workers.h"
 #include "diagnostics/draft.h"
 #include "diagnostics/fingerprint.h"
 #include "diagnostics/sites.h"
@@ -93,21 +94,21 @@ static void sum_processes(const tc_facts *facts, tc_report *report) {
 }
 
 static void count_unchecked(const tc_facts *facts, tc_report *report) {
-    static const tc_rule *const owners[TC_FATE_COUNT] = {
-        [TC_UNCHECKED_DAMAGE] = &tc_rule_damaged_archive,
-        [TC_UNCHECKED_UNTRACED] = &tc_rule_untraced_process,
-        [TC_UNCHECKED_PAUSED] = &tc_rule_recording_gap,
-        [TC_UNCHECKED_STOPPED] = &tc_rule_recording_gap,
-        [TC_UNCHECKED_UNRECORDED] = &tc_rule_unrecorded_calls,
-        [TC_UNCHECKED_REQUEST] = &tc_rule_pending_request,
-        [TC_UNCHECKED_RANK] = &tc_rule_rank_out_of_range,
-        [TC_UNCHECKED_TAG] = &tc_rule_tag_out_of_range,
-        [TC_UNCHECKED_COMM] = &tc_rule_undefined_reference,
+    static const tc_rule *const owners[TC_EXCUSE_COUNT] = {
+        [TC_EXCUSE_DAMAGE] = &tc_rule_damaged_archive,
+        [TC_EXCUSE_UNTRACED] = &tc_rule_untraced_process,
+        [TC_EXCUSE_PAUSED] = &tc_rule_recording_gap,
+        [TC_EXCUSE_STOPPED] = &tc_rule_recording_gap,
+        [TC_EXCUSE_UNRECORDED] = &tc_rule_unrecorded_calls,
+        [TC_EXCUSE_OPEN_REQUEST] = &tc_rule_pending_request,
+        [TC_EXCUSE_INVALID_RANK] = &tc_rule_rank_out_of_range,
+        [TC_EXCUSE_INVALID_TAG] = &tc_rule_tag_out_of_range,
+        [TC_EXCUSE_UNDEFINED_COMM] = &tc_rule_undefined_reference,
     };
-    for (tc_fate fate = 0; fate < TC_FATE_COUNT; fate++) {
-        if (!owners[fate] || !tc_count_of_fate(facts, fate)) continue;
-        report->summary.unchecked += tc_count_of_fate(facts, fate);
-        report->incomplete_rules |= tc_rule_bit(owners[fate]);
+    for (tc_excuse excuse = TC_NO_EXCUSE + 1; excuse < TC_EXCUSE_COUNT; excuse++) {
+        if (!tc_count_excused(facts, excuse)) continue;
+        report->summary.unchecked += tc_count_excused(facts, excuse);
+        report->incomplete_rules |= tc_rule_bit(owners[excuse]);
     }
 }
 
@@ -139,22 +140,53 @@ static void summarize(const tc_facts *facts, tc_report *report) {
     summary->could_overtake = facts->replay.could_overtake + totals->could_race;
 }
 
-void tc_diagnose(const tc_facts *facts, uint32_t examples, const char *source_root,
-                 tc_report *report) {
+static void refer_to_cycles(tc_found_cycles *cycles, tc_path_references *references) {
+    for (size_t c = 0; c < cycles->list.ends.count; c++)
+        TC_PUSH(*references, &cycles->heads[c].event.path);
+    for (size_t i = 0; i < cycles->wait_count; i++)
+        TC_PUSH(*references, &cycles->waits[i].event.path);
+}
+
+/* Brings to worker 0 what it lacks to show the facts of the run as a whole. */
+static void complete_whole_facts(tc_facts *facts) {
+    tc_trace *trace = &facts->trace;
+    for (uint32_t p = 0; p < trace->own_count; p++)
+        TC_APPEND(facts->damage, trace->activities[p].damage, trace->activities[p].damage_count);
+    TC_GATHER(facts->damage);
+    tc_path_references references = {0};
+    for (size_t i = 0; i < facts->damage.count; i++) {
+        TC_PUSH(references, &facts->damage.items[i].last.path);
+        TC_PUSH(references, &facts->damage.items[i].last_communication.path);
+    }
+    for (size_t i = 0; i < facts->collectives.disagreements.count; i++) {
+        tc_disagreement *found = &facts->collectives.disagreements.items[i];
+        uint32_t *own[] = {&found->path, &found->odd.path, &found->usual.path};
+        TC_APPEND(references, own, TC_LENGTH(own));
+    }
+    for (size_t g = 0; tc_worker_index() == 0 && g < trace->gaps.count; g++)
+        TC_PUSH(references, &trace->gaps.items[g].edge.path);
+    refer_to_cycles(&facts->replay.causal, &references);
+    refer_to_cycles(&facts->replay.buffering, &references);
+    tc_paths_import(&trace->paths, &references);
+}
+
+void tc_diagnose(tc_facts *facts, uint32_t examples, const char *source_root, tc_report *report) {
+    complete_whole_facts(facts);
     summarize(facts, report);
-    uint64_t *path_hashes = NULL;
     for (size_t r = 0; r < tc_rule_count; r++) {
         const tc_rule *rule = tc_rules[r];
         tc_tallies tallies = {.facts = facts, .keep = TC_MAX(examples, 1)};
-        rule->check(&tallies);
-        tc_tallies_gather(&tallies);
+        if (rule->check) rule->check(&tallies);
+        if (rule->check_whole && tc_worker_index() == 0) rule->check_whole(&tallies);
+        tc_tallies_gather(&tallies, &facts->trace.paths);
+        uint64_t *path_hashes = tallies.list.count ? tc_hash_paths(&facts->trace) : NULL;
         tc_sites sites = tc_find_sites(&tallies);
         for (size_t i = 0; i < sites.list.count; i++) {
             const tc_site *site = &sites.list.items[i];
             const tc_draft draft = {facts, &facts->trace.definitions, &report->arena, source_root,
                                     .tally = site->tally};
             tc_finding finding = word_finding(draft, rule, site, examples);
-            if (!path_hashes) path_hashes = tc_hash_paths(&facts->trace);
+
             add_fingerprints(&facts->trace, path_hashes, site, &finding, &report->arena);
             if (rule->family == TC_RANGE) report->summary.range_violations += finding.count;
             if (rule->family == TC_COVERAGE && finding.severity >= TC_WARNING)
@@ -163,7 +195,7 @@ void tc_diagnose(const tc_facts *facts, uint32_t examples, const char *source_ro
         }
         tc_sites_free(&sites);
         tc_tallies_free(&tallies);
+        tc_free(path_hashes);
     }
-    tc_free(path_hashes);
     report->complete = !report->incomplete_rules;
 }

@@ -1,6 +1,6 @@
 /* Turns a finding's events into examples and steps, with their call paths and source places. */
 #include "diagnostics/draft.h"
-#include "reader/collective_calls.h"
+#include "model/collective_calls.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef TC_DIAGNOSTICS_FACTS_H
 #define TC_DIAGNOSTICS_FACTS_H
 
-#include "replay/replay.h"
+#include "replay/results.h"
 #include "timing/timing.h"
 
 typedef struct {
@@ -15,15 +15,16 @@ typedef struct {
     TC_ARRAY(tc_damage) damage; /* On worker 0, by process. */
 } tc_facts;
 
-/* The sends and receives with this fate, over all workers. Not for the fates of pairs. */
-static inline uint64_t tc_count_of_fate(const tc_facts *facts, tc_fate fate) {
-    return facts->trace.unchecked[fate] + facts->pairs.totals.unpaired_sends[fate] +
-           facts->pairs.totals.unpaired_receives[fate];
+/* The sends and receives that are unchecked for this reason, over all workers. */
+static inline uint64_t tc_count_excused(const tc_facts *facts, tc_excuse excuse) {
+    return facts->trace.unchecked[excuse] +
+           facts->pairs.totals.unpaired_sends[tc_unchecked(excuse)] +
+           facts->pairs.totals.unpaired_receives[tc_unchecked(excuse)];
 }
 
 /* Whether gaps of this kind kept a message or a collective from being checked. */
-static inline bool tc_gap_excuses(const tc_facts *facts, tc_fate excuse) {
-    return tc_count_of_fate(facts, excuse) || facts->collectives.excuses >> excuse & 1;
+static inline bool tc_gap_excuses(const tc_facts *facts, tc_excuse excuse) {
+    return tc_count_excused(facts, excuse) || facts->collectives.excuses >> excuse & 1;
 }
 
 #endif

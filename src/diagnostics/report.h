@@ -4,8 +4,8 @@
 #define TC_DIAGNOSTICS_REPORT_H
 
 #include "base/array.h"
-#include "diagnostics/rule.h"
-#include "reader/record.h"
+#include "diagnostics/rule_list.h"
+#include "model/event.h"
 
 #include <jansson.h>
 

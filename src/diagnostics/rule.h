@@ -1,4 +1,4 @@
-/* The list of rules. One record for each feeds the check, --explain, SARIF and docs/rules.md. */
+/* A rule. Its one record feeds the check, --explain, SARIF and docs/rules.md. */
 #ifndef TC_DIAGNOSTICS_RULE_H
 #define TC_DIAGNOSTICS_RULE_H
 
@@ -22,33 +22,13 @@ typedef struct {
     const char *counts;      /* What a finding's `count` counts. */
     const char *explanation; /* Markdown paragraphs, each on one line. */
 
-    /* Adds what this worker sees. Every worker calls it, so it may exchange. */
+    /* Either may be NULL. The first looks at the records of some ranks, and runs once for each such
+     * share. The second looks at what is known of the run as a whole, and runs once. */
     void (*check)(struct tc_tallies *tallies);
-    /* Words one finding, on worker 0. */
+    void (*check_whole)(struct tc_tallies *tallies);
+    /* Words one finding. */
     void (*describe)(struct tc_draft *draft);
 } tc_rule;
-
-extern const tc_rule tc_rule_receive_before_send, tc_rule_length_mismatch, tc_rule_causal_cycle,
-    tc_rule_duplicate_sequence_number, tc_rule_overtaken_message, tc_rule_collective_mismatch,
-    tc_rule_pending_send, tc_rule_pending_receive, tc_rule_pending_request, tc_rule_pending_rma,
-    tc_rule_time_out_of_range, tc_rule_time_reversal, tc_rule_rank_out_of_range,
-    tc_rule_tag_out_of_range, tc_rule_undefined_reference, tc_rule_overtaking_hazard,
-    tc_rule_thread_order_hazard, tc_rule_buffering_hazard, tc_rule_damaged_archive,
-    tc_rule_untraced_process, tc_rule_recording_gap, tc_rule_unrecorded_calls,
-    tc_rule_replay_skipped, tc_rule_nothing_to_check, tc_rule_malformed_definition,
-    tc_rule_unbalanced_regions;
-
-extern const tc_rule *const tc_rules[];
-extern const size_t tc_rule_count;
-
-/* NULL when there is none. */
-const tc_rule *tc_rule_named(const char *id);
-
-/* Its place in tc_rules, or tc_rule_count for one that is not listed. */
-size_t tc_rule_index(const tc_rule *rule);
-
-/* A set of rules is these bits. */
-uint64_t tc_rule_bit(const tc_rule *rule);
 
 const char *tc_severity_name(tc_severity severity);
 const char *tc_family_name(tc_family family);

@@ -104,25 +104,66 @@ void tc_tally_in_parallel(tc_tallies *tallies, size_t count, tc_visitor *visit,
     }
 }
 
-void tc_tally_oddities(tc_tallies *tallies, tc_oddity_kind kind, uint32_t cause, bool by_site) {
+typedef struct {
+    tc_event_kind kind;
+    tc_message_visitor *visit;
+} message_walk;
+
+static void visit_inbox(tc_tallies *tallies, size_t index, const void *context) {
+    const message_walk *walk = context;
+    const tc_inbox *inbox = &tallies->facts->pairs.inboxes[index];
+    if (!inbox->is_irregular) return;
+    for (uint32_t r = 0; walk->kind == TC_SEND_EVENT && r < inbox->run_count; r++)
+        for (uint32_t k = 0; k < inbox->runs[r].count; k++) {
+            const tc_result result = tc_send_result(inbox, &inbox->runs[r], k);
+            if (result.outcome || result.marks)
+                walk->visit(tallies, tc_run_at(&inbox->runs[r], k), result, (tc_record){0});
+        }
+    for (uint32_t i = 0; walk->kind == TC_RECEIVE_EVENT && i < inbox->receives->count; i++) {
+        const tc_result result = tc_receive_result(inbox, i);
+        if (result.outcome || result.marks)
+            walk->visit(tallies, tc_receive_in(inbox, i), result, tc_partner_of(inbox, i));
+    }
+}
+
+void tc_tally_irregular(tc_tallies *tallies, tc_event_kind kind, tc_message_visitor *visit) {
+    tc_tally_in_parallel(tallies, tallies->facts->pairs.inbox_count, visit_inbox,
+                         &(message_walk){kind, visit});
+}
+
+void tc_tally_anomalies(tc_tallies *tallies, tc_anomaly_kind kind, uint32_t cause, bool by_site) {
     const tc_trace *trace = &tallies->facts->trace;
     for (uint32_t p = 0; p < trace->own_count; p++)
-        for (uint32_t i = 0; i < trace->activities[p].oddity_count; i++) {
-            const tc_oddity *oddity = &trace->activities[p].oddities[i];
-            if (oddity->kind != kind) continue;
-            const tc_key key = by_site ? (tc_key){cause, oddity->event.comm, oddity->event.path}
+        for (uint32_t i = 0; i < trace->activities[p].anomaly_count; i++) {
+            const tc_anomaly *anomaly = &trace->activities[p].anomalies[i];
+            if (anomaly->kind != kind) continue;
+            const tc_key key = by_site ? (tc_key){cause, anomaly->event.comm, anomaly->event.path}
                                        : tc_key_of_archive(cause);
-            tc_tally *tally =
-                tc_tally_sighting(tallies, key, &(tc_sighting){.at = oddity->event}, oddity->count);
-            if (oddity->mixed_tags) tally->totals.tag = TC_MIXED;
+            tc_tally *tally = tc_tally_sighting(tallies, key, &(tc_sighting){.at = anomaly->event},
+                                                anomaly->count);
+            if (anomaly->mixed_tags) tally->totals.tag = TC_MIXED;
         }
 }
 
-/* Each worker's tallies travel as four flat arrays. The pointers in the first go stale. */
-static void send_to_worker_0(tc_tallies *tallies) {
+static void import_paths(tc_paths *paths, tc_tally *heads, size_t count, tc_tally *bodies) {
+    tc_path_references references = {0};
+    for (size_t i = 0; i < count; i++)
+        TC_PUSH(references, &heads[i].totals.key.path);
+    for (size_t i = 0; i < bodies->sightings.count; i++) {
+        tc_sighting *sighting = &bodies->sightings.items[i];
+        uint32_t *own[] = {&sighting->at.path, &sighting->partner.path, &sighting->rival.path,
+                           &sighting->rival_partner.path};
+        TC_APPEND(references, own, TC_LENGTH(own));
+    }
+    tc_paths_import(paths, &references);
+}
+
+/* Each worker's tallies travel as four flat arrays. The pointers in the first go stale. Worker 0's
+ * own are merged anew with them, since they too may name the paths of others. */
+static void send_to_worker_0(tc_tallies *tallies, tc_paths *paths) {
     TC_ARRAY(tc_tally) heads = {0};
     tc_tally bodies = {0};
-    for (size_t i = 0; tc_worker_index() && i < tallies->list.count; i++) {
+    for (size_t i = 0; i < tallies->list.count; i++) {
         tc_tally *tally = &tallies->list.items[i];
         tc_sort_unique(&tally->ranks);
         TC_PUSH(heads, *tally);
@@ -130,11 +171,12 @@ static void send_to_worker_0(tc_tallies *tallies) {
         TC_APPEND(bodies.sightings, tally->sightings.items, tally->sightings.count);
         TC_APPEND(bodies.shares, tally->shares.items, tally->shares.count);
     }
-    if (tc_worker_index()) tc_tallies_free(tallies);
+    tc_tallies_free(tallies);
     TC_GATHER(heads);
     TC_GATHER(bodies.ranks);
     TC_GATHER(bodies.sightings);
     TC_GATHER(bodies.shares);
+    import_paths(paths, heads.items, heads.count, &bodies);
     tc_tally next = bodies;
     for (size_t i = 0; i < heads.count; i++) {
         next.totals = heads.items[i].totals;
@@ -152,10 +194,11 @@ static void send_to_worker_0(tc_tallies *tallies) {
     TC_RELEASE(bodies.shares);
 }
 
-void tc_tallies_gather(tc_tallies *tallies) {
+void tc_tallies_gather(tc_tallies *tallies, tc_paths *paths) {
     if (tc_worker_count() > 1 && tc_reduce_one(tallies->list.count, TC_SUM))
-        send_to_worker_0(tallies);
-    tc_tallies_order(tallies);
+        send_to_worker_0(tallies, paths);
+    for (size_t i = 0; i < tallies->list.count; i++)
+        tc_tally_order(tallies, &tallies->list.items[i]);
 }
 
 void tc_tally_order(const tc_tallies *tallies, tc_tally *tally) {
@@ -163,17 +206,11 @@ void tc_tally_order(const tc_tallies *tallies, tc_tally *tally) {
     keep_least(tallies, tally);
 }
 
-void tc_tallies_order(tc_tallies *tallies) {
-    for (size_t i = 0; i < tallies->list.count; i++)
-        tc_tally_order(tallies, &tallies->list.items[i]);
-}
-
 void tc_tallies_free(tc_tallies *tallies) {
     for (size_t i = 0; i < tallies->list.count; i++) {
         TC_RELEASE(tallies->list.items[i].ranks);
         TC_RELEASE(tallies->list.items[i].sightings);
         TC_RELEASE(tallies->list.items[i].shares);
-        TC_RELEASE(tallies->list.items[i].story);
     }
     TC_RELEASE(tallies->list);
     tc_map_free(&tallies->index);

@@ -40,7 +40,7 @@ typedef struct {
     tc_indices ranks;
     TC_ARRAY(tc_sighting) sightings; /* The least by location id and event. */
     TC_ARRAY(tc_share) shares;       /* A breakdown of the count, where the rule wants one. */
-    TC_ARRAY(tc_event) story;        /* Only on worker 0: events that go with the first sighting. */
+
     uint64_t bound_location, bound_event; /* No sighting past this one is kept. */
 } tc_tally;
 
@@ -98,21 +98,31 @@ void tc_tally_archive(tc_tallies *tallies, uint32_t cause, uint64_t count);
 tc_tally *tc_tally_sighting(tc_tallies *tallies, tc_key key, const tc_sighting *sighting,
                             uint64_t count);
 
-/* Counts one send or receive. `partner` may be NULL. This is the path for millions. */
-static inline void tc_tally_message(tc_tallies *tallies, tc_key key, const tc_record *record,
-                                    bool is_send, const tc_record *partner) {
-    tc_tally *tally = tc_tally_for(tallies, key);
-    tc_tally_count(tally, 1, record->tag, record->peer);
-    tc_tally_rank(tally, tc_process_of(&tallies->facts->trace, record->location));
-    if (!tc_tally_wants(tallies, tally, record->location, record->event)) return;
-    tc_sighting sighting = {.at = tc_event_of(record, is_send ? TC_SEND_EVENT : TC_RECEIVE_EVENT)};
-    if (partner)
-        sighting.partner = tc_event_of(partner, is_send ? TC_RECEIVE_EVENT : TC_SEND_EVENT);
-    tc_tally_keep(tallies, tally, &sighting);
+static inline bool tc_tally_wants_record(const tc_tallies *tallies, const tc_tally *tally,
+                                         tc_record record) {
+    return tc_tally_wants(tallies, tally, tc_location_of(record), tc_event_number(record));
 }
 
-static inline tc_key tc_key_of_site(uint32_t cause, const tc_record *record) {
-    return (tc_key){cause, record->comm, (uint32_t)record->path};
+/* Counts one send or receive, and returns its tally if that wants it as a sighting. This is the
+ * path for millions. */
+static TC_INLINE tc_tally *tc_count_message(tc_tallies *tallies, tc_key key, tc_record record) {
+    tc_tally *tally = tc_tally_for(tallies, key);
+    tc_tally_count(tally, 1, tc_tag_of(record), tc_peer_of(record));
+    tc_tally_rank(tally, tc_process_of(&tallies->facts->trace, tc_location_of(record)));
+    return tc_tally_wants_record(tallies, tally, record) ? tally : NULL;
+}
+
+/* `partner` may be no record. */
+static TC_INLINE void tc_tally_message(tc_tallies *tallies, tc_key key, tc_record record,
+                                       tc_record partner) {
+    tc_tally *tally = tc_count_message(tallies, key, record);
+    if (tally)
+        tc_tally_keep(tallies, tally,
+                      &(tc_sighting){.at = tc_event_of(record), .partner = tc_event_of(partner)});
+}
+
+static inline tc_key tc_key_of_site(uint32_t cause, tc_record record) {
+    return (tc_key){cause, tc_comm_of(record), tc_path_of(record)};
 }
 
 /* Calls `visit` for each index below `count`, in parallel, with tallies of the thread's own. */
@@ -120,37 +130,27 @@ typedef void tc_visitor(tc_tallies *tallies, size_t index, const void *context);
 void tc_tally_in_parallel(tc_tallies *tallies, size_t count, tc_visitor *visit,
                           const void *context);
 
-/* Calls `visit` for each send and receive of the inboxes in which anything is irregular. A paired
- * receive comes with its send. */
-typedef void tc_message_visitor(tc_tallies *tallies, const tc_record *record, bool is_send,
-                                const tc_record *partner);
+/* Calls `visit`, in parallel, for each send or each receive that is unpaired or has a mark. A
+ * paired receive comes with its send. */
+typedef void tc_message_visitor(tc_tallies *tallies, tc_record record, tc_result result,
+                                tc_record partner);
+void tc_tally_irregular(tc_tallies *tallies, tc_event_kind kind, tc_message_visitor *visit);
 
-static inline void tc_visit_irregular(tc_tallies *tallies, size_t inbox_index, bool sends,
-                                      bool receives, tc_message_visitor *visit) {
-    const tc_inbox *inbox = &tallies->facts->pairs.inboxes[inbox_index];
-    if (!inbox->is_irregular) return;
-    for (uint32_t r = 0; sends && r < inbox->run_count; r++)
-        for (uint32_t i = 0; i < inbox->runs[r].count; i++)
-            visit(tallies, &inbox->runs[r].records[i], true, NULL);
-    for (uint32_t i = 0; receives && i < inbox->receive_count; i++)
-        visit(tallies, &inbox->receives[i], false, inbox->sends[i]);
-}
-
-/* Tallies the reader's oddities of one kind, by call site or for the whole archive. */
-void tc_tally_oddities(tc_tallies *tallies, tc_oddity_kind kind, uint32_t cause, bool by_site);
+/* Tallies the reader's anomalies of one kind, by call site or for the whole archive. */
+void tc_tally_anomalies(tc_tallies *tallies, tc_anomaly_kind kind, uint32_t cause, bool by_site);
 
 /* By location id and event, for qsort_r with the trace. */
 int tc_compare_sightings(const void *a, const void *b, void *trace);
 
-/* Adds all but the key and the story of `from` to `tally`, which is one of `into`. */
+/* Adds all but the key of `from` to `tally`, which is one of `into`. */
 void tc_tally_merge(const tc_tallies *into, tc_tally *tally, const tc_tally *from);
 
-/* Puts the ranks and sightings of one tally, or of each, in order. */
+/* Puts its ranks and sightings in order. */
 void tc_tally_order(const tc_tallies *tallies, tc_tally *tally);
-void tc_tallies_order(tc_tallies *tallies);
 
-/* Merges all workers' tallies into worker 0's, and orders them. */
-void tc_tallies_gather(tc_tallies *tallies);
+/* Merges all workers' tallies into worker 0's, and orders them. Their call paths are imported into
+ * `paths`, which are those of the facts. */
+void tc_tallies_gather(tc_tallies *tallies, tc_paths *paths);
 void tc_tallies_free(tc_tallies *tallies);
 
 #endif

@@ -47,11 +47,3 @@ const char *tc_ranks_phrase(tc_arena *arena, const uint32_t *ranks, size_t count
     if (!count || strlen(list) > LONGEST_LIST) return tc_counted(arena, count, "rank");
     return tc_format(arena, "%s %s", tc_plural(count, "rank", "ranks"), list);
 }
-
-const char *tc_rules_phrase(tc_arena *arena, uint64_t rules) {
-    const char *text = "";
-    for (size_t r = 0; r < tc_rule_count; r++)
-        if (rules & tc_rule_bit(tc_rules[r]))
-            text = tc_format(arena, "%s%s%s", text, *text ? ", " : "", tc_rules[r]->id);
-    return text;
-}

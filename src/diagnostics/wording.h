@@ -19,9 +19,6 @@ const char *tc_range_list(tc_arena *arena, const uint32_t *ranks, size_t count);
 /* "rank 2", "ranks 0-3,7", or "512 ranks" where the list would be long. */
 const char *tc_ranks_phrase(tc_arena *arena, const uint32_t *ranks, size_t count);
 
-/* "recording-gap, unrecorded-calls", from a set of rules. */
-const char *tc_rules_phrase(tc_arena *arena, uint64_t rules);
-
 static inline const char *tc_plural(uint64_t count, const char *one, const char *several) {
     return count == 1 ? one : several;
 }

@@ -1,6 +1,7 @@
 #include "mend/orderings.h"
 
 #include "base/workers.h"
+#include "replay/instances.h"
 
 #define UNCONSTRAINED INT64_MAX
 
@@ -14,6 +15,7 @@ typedef struct {
 
 /* One per thread. */
 typedef struct {
+    const tc_replay *replay;
     const tc_correction *correction;
     uint32_t processes, stretches;
     int64_t margin;
@@ -60,17 +62,20 @@ static uint32_t begin_stretch(sampler *s, uint32_t first, uint32_t count) {
     return TC_MIN(first + (count - 1) / s->stretches + 1, count);
 }
 
-static tc_ordering message_at(const tc_inbox *inbox, uint32_t receiver, uint32_t i) {
-    return (tc_ordering){.before = {inbox->sends[i]->time, 0, inbox->receives[i].peer},
-                         .after = {inbox->receives[i].time, 0, receiver}};
+static tc_ordering message_at(const tc_inbox *inbox, uint32_t i) {
+    const tc_record receive = tc_receive_in(inbox, i);
+    return (tc_ordering){.before = {tc_started_at(tc_partner_of(inbox, i)), 0, tc_peer_of(receive)},
+                         .after = {tc_completed_at(receive), 0, inbox->receiver}};
 }
 
-static void sample_inbox(sampler *s, const tc_inbox *inbox, uint32_t receiver) {
-    for (uint32_t i = 0; i < inbox->receive_count;) {
-        for (const uint32_t end = begin_stretch(s, i, inbox->receive_count); i < end; i++) {
-            if (!inbox->sends[i] || inbox->receives[i].marks & TC_ON_CYCLE) continue;
-            const tc_ordering message = message_at(inbox, receiver, i);
-            if (message.before.clock == receiver)
+static void sample_inbox(sampler *s, const tc_inbox *inbox) {
+    for (uint32_t i = 0; i < inbox->receives->count;) {
+        for (const uint32_t end = begin_stretch(s, i, inbox->receives->count); i < end; i++) {
+            if (!inbox->partners[i] ||
+                tc_is_on_causal_cycle(s->replay, inbox->receiver, tc_receive_in(inbox, i)))
+                continue;
+            const tc_ordering message = message_at(inbox, i);
+            if (message.before.clock == inbox->receiver)
                 s->early_within_process += message.after.time < message.before.time;
             else
                 consider(s, message.before.clock,
@@ -79,35 +84,45 @@ static void sample_inbox(sampler *s, const tc_inbox *inbox, uint32_t receiver) {
                                      i});
         }
         for (const candidate *best = s->tightest; best < s->tightest + PLACES; best++)
-            if (best->spare != UNCONSTRAINED)
-                TC_PUSH(s->taken, message_at(inbox, receiver, best->index));
+            if (best->spare != UNCONSTRAINED) TC_PUSH(s->taken, message_at(inbox, best->index));
     }
+}
+
+typedef struct {
+    tc_orderings *out;
+    tc_moment junction;
+    uint32_t left_to_enter; /* In a scan. */
+} instance_lister;
+
+static void begin_side(void *context, tc_side side) {
+    instance_lister *lister = context;
+    lister->junction.junction = (lister->junction.junction & ~(uint64_t)UINT32_MAX) | side.number;
+    lister->left_to_enter = side.is_prefix ? side.end - side.begin : 0;
+}
+
+static void enter(void *context, tc_member member, bool gives) {
+    instance_lister *lister = context;
+    if (lister->left_to_enter) {
+        if (!--lister->left_to_enter) return; /* Nobody waits for the highest rank. */
+        const tc_moment previous = lister->junction;
+        lister->junction.junction++;
+        TC_PUSH(*lister->out, (tc_ordering){previous, lister->junction, false});
+    }
+    const tc_moment entered = {tc_posted_at(member.call), 0, member.process};
+    if (gives) TC_PUSH(*lister->out, (tc_ordering){entered, lister->junction, false});
+}
+
+static void leave(void *context, tc_member member, unsigned waits) {
+    instance_lister *lister = context;
+    const tc_moment left = {tc_time_of(member.call), 0, member.process};
+    if (waits & TC_MUST_WAIT) TC_PUSH(*lister->out, (tc_ordering){lister->junction, left, false});
 }
 
 /* Lists what leads to a junction before what follows from it. A scan has one for each rank. */
 static void list_instance(const sampler *s, const tc_block *block, uint32_t k, tc_orderings *out) {
-    const bool is_prefix = tc_is_prefix(block, k);
-    for (uint32_t number = 0; number < tc_side_count(block); number++) {
-        const tc_side side = tc_side_of(block, number);
-        tc_moment junction = {block->members->records[k].time, (uint64_t)k << 32 | number,
-                              s->processes + block->id};
-        for (uint32_t m = side.begin, giver = side.giver_begin; m < side.end; m++) {
-            if (is_prefix && m) {
-                const tc_moment previous = junction;
-                junction.junction++;
-                TC_PUSH(*out, (tc_ordering){previous, junction, false});
-            }
-            for (; giver < (is_prefix ? m : side.giver_end); giver++) {
-                const tc_run *run = tc_member_of(block, giver, is_prefix);
-                const tc_moment entered = {tc_entered(&run->records[k]), 0, run->from};
-                if (run->records[k].flags & TC_GIVES)
-                    TC_PUSH(*out, (tc_ordering){entered, junction, false});
-            }
-            const tc_run *run = tc_member_of(block, m, is_prefix);
-            if (run->records[k].flags & TC_MUST_WAIT)
-                TC_PUSH(*out, (tc_ordering){junction, {run->records[k].time, 0, run->from}, false});
-        }
-    }
+    instance_lister lister = {
+        out, {tc_time_of(tc_call_of(block, 0, k)), (uint64_t)k << 32, s->processes + block->id}, 0};
+    tc_walk_instance(s->replay, block, k, (tc_instance_visitor){begin_side, enter, leave}, &lister);
 }
 
 static int64_t spare_of_instance(sampler *s, const tc_block *block, uint32_t k) {
@@ -134,7 +149,7 @@ static void take_instance(sampler *s, const tc_block *block, uint32_t k) {
     s->instance.count = 0;
     list_instance(s, block, k, &s->instance);
     const tc_ordering *steps = s->instance.items, *end = steps + s->instance.count;
-    const uint64_t origin = block->members->records[k].time;
+    const uint64_t origin = tc_time_of(tc_call_of(block, 0, k));
     int64_t last_in = -2 * TC_DIFFERENCE_LIMIT, first_out = 2 * TC_DIFFERENCE_LIMIT;
     for (const tc_ordering *step = steps; step < end; step++) {
         if (step->before.clock < s->processes)
@@ -168,7 +183,7 @@ static void sample_own(const tc_facts *facts, sampler *all) {
         sampler s = settings;
 #pragma omp for schedule(dynamic) nowait
         for (uint32_t p = 0; p < facts->pairs.inbox_count; p++)
-            sample_inbox(&s, &facts->pairs.inboxes[p], facts->trace.own_first + p);
+            sample_inbox(&s, &facts->pairs.inboxes[p]);
 #pragma omp for schedule(dynamic) nowait
         for (size_t b = 0; b < facts->collectives.blocks.count; b++)
             sample_block(&s, &facts->collectives.blocks.items[b]);
@@ -202,8 +217,8 @@ static void merge(tc_orderings *orderings, tc_orderings *more) {
 
 tc_sample tc_sample_orderings(const tc_facts *facts, const tc_correction *correction,
                               uint32_t stretches, int64_t margin, tc_orderings *orderings) {
-    sampler all = {correction, (uint32_t)facts->trace.processes.count, stretches, margin,
-                   .allows_for_rounding = correction->is_rounded};
+    sampler all = {&facts->replay, correction, (uint32_t)facts->trace.processes.count,
+                   stretches,      margin,     .allows_for_rounding = correction->is_rounded};
     sample_own(facts, &all);
     TC_GATHER(all.taken);
     const size_t known = orderings->count;
@@ -219,7 +234,8 @@ tc_sample tc_sample_orderings(const tc_facts *facts, const tc_correction *correc
 }
 
 uint64_t tc_count_early(const tc_facts *facts, const tc_correction *correction) {
-    sampler all = {correction, (uint32_t)facts->trace.processes.count, 1, .margin = INT64_MIN};
+    sampler all = {&facts->replay, correction, (uint32_t)facts->trace.processes.count, 1,
+                   .margin = INT64_MIN};
     sample_own(facts, &all);
     return tc_reduce_one(all.doubtful + all.early_within_process, TC_SUM);
 }

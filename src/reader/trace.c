@@ -5,7 +5,7 @@
 #include "reader/definitions/read_definitions.h"
 #include "reader/events/process_reader.h"
 #include "reader/format/library.h"
-#include "reader/omissions.h"
+#include "reader/unrecorded_calls.h"
 #include "reader/workload.h"
 
 #include <omp.h>
@@ -69,53 +69,13 @@ static void read_own_processes(tc_trace *trace, const uint64_t *bytes, uint32_t 
     tc_library_trim();
 }
 
-static void rename_records(tc_record *records, size_t count, const uint32_t *renamed) {
-    for (size_t i = 0; i < count; i++)
-        records[i].path = renamed[records[i].path] & TC_INDEX_LIMIT;
-}
-
-static void rename_runs(const tc_run *runs, size_t count, const uint32_t *renamed) {
-    for (size_t i = 0; i < count; i++)
-        rename_records(runs[i].records, runs[i].count, renamed);
-}
-
-static void unify_paths(tc_trace *trace) {
-    uint32_t *renamed = tc_paths_unify(&trace->paths);
-#pragma omp parallel for schedule(dynamic)
-    for (uint32_t p = 0; p < trace->own_count; p++) {
-        tc_activity *own = &trace->activities[p];
-        rename_records(own->receives, own->receive_count, renamed);
-        rename_runs(own->send_runs, own->send_run_count, renamed);
-        rename_runs(own->collective_runs, own->collective_run_count, renamed);
-        own->first_call.path = renamed[own->first_call.path];
-        for (uint32_t i = 0; i < own->gap_count; i++)
-            own->gaps[i].edge.path = renamed[own->gaps[i].edge.path];
-        for (uint32_t i = 0; i < own->oddity_count; i++)
-            own->oddities[i].event.path = renamed[own->oddities[i].event.path];
-        for (tc_damage *damage = own->damage; damage && damage < own->damage + own->damage_count;
-             damage++) {
-            damage->last.path = renamed[damage->last.path];
-            damage->last_communication.path = renamed[damage->last_communication.path];
-        }
-    }
-    tc_free(renamed);
-}
-
-uint32_t tc_call_on_path(const tc_trace *trace, uint32_t path) {
-    for (; path != TC_EMPTY_PATH; path = trace->paths.list.items[path].parent) {
-        const uint32_t region = trace->paths.list.items[path].region;
-        if (region != TC_NONE && trace->definitions.regions.items[region].traits) return region;
-    }
-    return TC_NONE;
-}
-
 static void share_facts(tc_trace *trace) {
     TC_SHARE(trace->processes);
     TC_SHARE(trace->locations);
     TC_SHARE(trace->gaps);
     TC_RESERVE(trace->gaps, 1);
     tc_reduce(trace->assertions, trace->definitions.comms.count, TC_ANY_BITS);
-    tc_reduce(trace->unchecked, TC_FATE_COUNT, TC_SUM);
+    tc_reduce(trace->unchecked, TC_EXCUSE_COUNT, TC_SUM);
     trace->first_time = TC_FOREVER;
     uint32_t gaps = 0;
     for (size_t p = 0; p < trace->processes.count; p++) {
@@ -155,8 +115,7 @@ void tc_trace_read(tc_trace *trace, uint32_t examples, uint32_t threads) {
     read_own_processes(trace, bytes, examples, recorded_regions);
     tc_free(bytes);
 
-    if (tc_worker_count() > 1) unify_paths(trace);
-    tc_find_omissions(trace, recorded_regions);
+    tc_find_unrecorded(trace, recorded_regions);
     tc_free(recorded_regions);
     share_facts(trace);
     compare_with_definitions(trace);

@@ -3,27 +3,51 @@
 #ifndef TC_READER_TRACE_H
 #define TC_READER_TRACE_H
 
-#include "reader/oddities.h"
-#include "reader/paths.h"
+#include "model/paths.h"
+#include "model/run.h"
+#include "reader/anomalies.h"
+#include "reader/definitions/definitions.h"
 
-#define TC_FOREVER UINT64_MAX
+/* The most communication events that one process may have. */
+enum { TC_RECORD_LIMIT = 1 << 30 };
+
+static inline void tc_require_record_count(uint32_t process, uint64_t count) {
+    if (count >= TC_RECORD_LIMIT)
+        tc_abandon("rank %u has more than 2^30 communication records, which is tracecheck's limit. "
+                   "Record a shorter run",
+                   process);
+}
 
 /* A time in which a process recorded nothing. */
 typedef struct {
     uint64_t begin, end;
     uint32_t receives_before; /* Its place in the process's posting order. */
-    tc_fate excuse;           /* What a record becomes when its partner lies in the gap. */
+    tc_excuse excuse;         /* Of a record whose partner lies in the gap. */
     tc_event edge;            /* The event at which it begins, or else the one at which it ends. */
     /* `receives_before`, with those that other threads, or hidden calls, posted meanwhile. */
     uint32_t receives_by_end;
 } tc_gap;
 
+/* The time before a process's first recorded event. */
+static inline tc_gap tc_gap_until(const tc_event *first) {
+    return (tc_gap){.end = first->time, .excuse = TC_EXCUSE_PAUSED, .edge = *first};
+}
+
 /* A receive whose envelope the trace does not give. It may have taken any one message. */
 typedef struct {
     uint32_t position; /* In the process's receives. */
-    tc_fate excuse;
-    bool is_freed, took_message;
-} tc_hole;
+    tc_excuse excuse;
+    bool is_freed;
+} tc_unknown_receive;
+
+typedef TC_ARRAY(tc_unknown_receive) tc_unknown_receives;
+
+/* The records of a store that have one receiver or communicator, which is the key. */
+typedef struct {
+    uint32_t key, first, count;
+} tc_slice;
+
+typedef TC_ARRAY(tc_slice) tc_slices;
 
 typedef enum { TC_IN_EVENTS, TC_IN_LOCAL_DEFINITIONS } tc_damaged_file;
 
@@ -43,20 +67,20 @@ typedef struct {
     uint64_t first_time, last_time, total_ticks, mpi_ticks;
     uint64_t collectives_sure_until; /* One that starts later may follow an unrecorded one. */
     uint32_t unrecorded_sends, unrecorded_receives, invalid_sends;
-    tc_fate invalid_excuse;
+    tc_excuse invalid_excuse;
     uint32_t first_gap, gap_count;
 } tc_process_facts;
 
-/* What only its own worker holds of a process. */
+/* What only its own worker holds of a process. All of it lies in the trace's arena. */
 typedef struct {
-    tc_record *receives; /* In posting order. Some only hold a place: see their fate. */
-    tc_run *send_runs, *collective_runs;
-    tc_hole *holes;
+    tc_store receives; /* In posting order. */
+    tc_store sends, collectives;
+    tc_slices send_runs, collective_runs;
+    tc_unknown_receives unknown_receives;
     tc_gap *gaps;
-    tc_oddity *oddities;
+    tc_anomaly *anomalies;
     tc_damage *damage;
-    uint32_t receive_count, send_run_count, collective_run_count;
-    uint32_t hole_count, gap_count, oddity_count, damage_count;
+    uint32_t gap_count, anomaly_count, damage_count;
     bool has_init, has_finalize;
     tc_event first_call;
 } tc_activity;
@@ -64,7 +88,7 @@ typedef struct {
 /* What every worker knows of every location. */
 typedef struct {
     uint64_t events;
-    uint32_t first_node, node_count; /* Within its process. */
+    uint32_t first_step, step_count; /* Within its process. */
     tc_damage_cause damage;
 } tc_location_facts;
 
@@ -85,20 +109,37 @@ typedef struct {
     TC_ARRAY(tc_location_facts) locations;
     TC_ARRAY(tc_gap) gaps; /* By process, then time. */
     uint64_t first_time, last_time;
-    uint64_t unchecked[TC_FATE_COUNT]; /* Messages that the reader could not hand to the matcher. */
+    bool has_unrecorded_calls;
+    /* Messages that the reader could not hand to the matcher. */
+    uint64_t unchecked[TC_EXCUSE_COUNT];
     tc_arena arena;
 } tc_trace;
 
 /* Finds the archive and reads its definitions. Free `*trace` in either case. */
 tc_status tc_trace_open(const char *path, tc_trace *trace, tc_error *err);
 
-/* Reads the events. Damage is a result, not a failure. Keeps `examples` of each oddity. This
+/* Reads the events. Damage is a result, not a failure. Keeps `examples` of each anomaly. This
  * sets the number of threads for the rest of the run: with `threads` 0, as many as are of use. */
 void tc_trace_read(tc_trace *trace, uint32_t examples, uint32_t threads);
 void tc_trace_free(tc_trace *trace);
 
-/* The region of the innermost MPI call on the path, or TC_NONE. */
-uint32_t tc_call_on_path(const tc_trace *trace, uint32_t path);
+/* The region of the innermost MPI call on one of this worker's paths, or TC_NONE. */
+static inline uint32_t tc_call_on_path(const tc_trace *trace, uint32_t path) {
+    for (const tc_path *at = tc_path_at(&trace->paths, path); at->depth;
+         at = tc_path_at(&trace->paths, at->parent))
+        if (at->region != TC_NONE && trace->definitions.regions.items[at->region].traits)
+            return at->region;
+    return TC_NONE;
+}
+
+/* One of the runs of sends or collectives that an own process has in `store`. */
+static inline tc_run tc_run_of(const tc_store *store, uint32_t process, tc_slice slice) {
+    return (tc_run){.to = slice.key,
+                    .from = process,
+                    .first = slice.first,
+                    .count = slice.count,
+                    .store = store};
+}
 
 static inline uint32_t tc_process_of(const tc_trace *trace, uint32_t location) {
     return trace->definitions.locations.items[location].process;
@@ -114,7 +155,7 @@ static inline const tc_gap *tc_gaps_of(const tc_trace *trace, uint32_t process) 
 
 static inline bool tc_is_untraced(const tc_trace *trace, uint32_t process) {
     return trace->processes.items[process].gap_count &&
-           tc_gaps_of(trace, process)->excuse == TC_UNCHECKED_UNTRACED;
+           tc_gaps_of(trace, process)->excuse == TC_EXCUSE_UNTRACED;
 }
 
 #endif

@@ -3,7 +3,9 @@
 #include "timing/clocks.h"
 
 #include "base/workers.h"
+#include "replay/instances.h"
 #include "timing/drift.h"
+#include "timing/instances.h"
 #include "timing/offsets.h"
 
 #include <string.h>
@@ -20,39 +22,54 @@ typedef struct {
 typedef TC_ARRAY(parcel) parcels;
 
 typedef struct {
+    const tc_replay *replay;
     const tc_collectives *collectives;
     uint32_t processes, block_limit;
     parcels fresh;
     tc_constraints system; /* On worker 0. */
 } explainer;
 
-static void add_instance(parcels *out, const tc_block *block, uint32_t k, uint32_t processes) {
-    const uint64_t origin = block->members->records[k].time;
-    const bool is_prefix = tc_is_prefix(block, k);
+typedef struct {
+    parcels *out;
+    uint32_t block, processes;
+    uint64_t origin;
+    uint32_t moment; /* By which all givers so far have entered. A scan has one after each rank. */
+    bool is_prefix;
+} instance_lister;
+
+static void add_constraint(instance_lister *in, tc_constraint constraint) {
+    TC_PUSH(*in->out, (parcel){in->block, false, constraint});
+}
+
+static void begin_side(void *context, tc_side side) {
+    instance_lister *in = context;
+    in->moment = in->processes + side.number;
+    in->is_prefix = side.is_prefix;
+}
+
+static void add_entry(void *context, tc_member member, bool gives) {
+    instance_lister *in = context;
+    in->moment += in->is_prefix;
+    if (gives)
+        add_constraint(in, (tc_constraint){member.process, in->moment,
+                                           tc_difference(tc_posted_at(member.call), in->origin)});
+    if (in->is_prefix) add_constraint(in, (tc_constraint){in->moment - 1, in->moment, 0});
+}
+
+static void add_exit(void *context, tc_member member, unsigned waits) {
+    instance_lister *in = context;
+    if (waits & TC_MUST_WAIT)
+        add_constraint(in,
+                       (tc_constraint){in->moment, member.process,
+                                       -tc_difference(tc_completed_at(member.call), in->origin)});
+}
+
+static void add_instance(const explainer *e, parcels *out, const tc_block *block, uint32_t k) {
     const size_t first = out->count;
-    for (uint32_t s = 0; s < tc_side_count(block); s++) {
-        const tc_side side = tc_side_of(block, s);
-        /* The moment by which all givers have entered. A scan has one after each rank. */
-        const uint32_t moment = processes + s;
-        for (uint32_t m = side.giver_begin; m < side.giver_end; m++) {
-            const tc_run *run = tc_member_of(block, m, is_prefix);
-            const int64_t entered = tc_difference(tc_entered(&run->records[k]), origin);
-            if (run->records[k].flags & TC_GIVES)
-                TC_PUSH(*out, (parcel){block->id,
-                                       false,
-                                       {run->from, moment + (is_prefix ? m + 1 : 0), entered}});
-            if (is_prefix)
-                TC_PUSH(*out, (parcel){block->id, false, {moment + m, moment + m + 1, 0}});
-        }
-        for (uint32_t m = side.begin; m < side.end; m++) {
-            const tc_run *run = tc_member_of(block, m, is_prefix);
-            const int64_t left = tc_difference(run->records[k].time, origin);
-            if (run->records[k].flags & TC_MUST_WAIT)
-                TC_PUSH(
-                    *out,
-                    (parcel){block->id, false, {moment + (is_prefix ? m : 0), run->from, -left}});
-        }
-    }
+    instance_lister in = {out, block->id, e->processes,
+                          .origin = tc_completed_at(tc_call_of(block, 0, k))};
+    tc_walk_instance(e->replay, block, k, (tc_instance_visitor){begin_side, add_entry, add_exit},
+                     &in);
     if (out->count > first) out->items[first].begins_instance = true;
 }
 
@@ -96,7 +113,7 @@ static void add_sample(explainer *e) {
     for (size_t b = 0; b < e->collectives->blocks.count; b++)
         for (uint32_t k = 0; blocks[b].is_certain && k < blocks[b].count; k++)
             if (tc_mix((uint64_t)blocks[b].comm << 32 | (blocks[b].first + k)) % stride == 0)
-                add_instance(&e->fresh, &blocks[b], k, e->processes);
+                add_instance(e, &e->fresh, &blocks[b], k);
     submit(e);
 }
 
@@ -109,11 +126,12 @@ static bool add_early_instances(explainer *e, const tc_timing *timing, bool all)
         uint64_t worst = timing->residual;
         uint32_t worst_at = TC_NONE;
         for (uint32_t k = 0; k < block->count; k++) {
-            const uint64_t early = tc_instance_earliness(block, k, timing->offsets, NULL, NULL);
-            if (early > worst && all) add_instance(&own, block, k, e->processes);
+            const uint64_t early = tc_time_instance(
+                e->replay, block, k, &(tc_instance_timer){.offsets = timing->offsets});
+            if (early > worst && all) add_instance(e, &own, block, k);
             if (early > worst && !all) worst = early, worst_at = k;
         }
-        if (worst_at != TC_NONE) add_instance(&own, block, worst_at, e->processes);
+        if (worst_at != TC_NONE) add_instance(e, &own, block, worst_at);
 #pragma omp critical(tc_constraints)
         TC_APPEND(e->fresh, own.items, own.count);
         TC_RELEASE(own);
@@ -138,16 +156,17 @@ static bool find_offsets(explainer *e, tc_timing *timing) {
     return false;
 }
 
-void tc_explain_clocks(const tc_trace *trace, const tc_pairs *pairs,
-                       const tc_collectives *collectives, const int64_t *latencies,
-                       uint64_t tolerance, tc_timing *timing) {
-    const uint32_t processes = (uint32_t)trace->processes.count;
+void tc_explain_clocks(const tc_replay *replay, const int64_t *latencies, uint64_t tolerance,
+                       tc_timing *timing) {
+    const tc_collectives *collectives = replay->collectives;
+    const uint32_t processes = (uint32_t)replay->trace->processes.count;
     const uint64_t last_block = collectives->blocks.count ? TC_LAST(collectives->blocks).id : 0;
-    explainer e = {.collectives = collectives,
+    explainer e = {.replay = replay,
+                   .collectives = collectives,
                    .processes = processes,
                    .block_limit = (uint32_t)tc_reduce_one(last_block, TC_GREATEST) + 1,
                    .system = {.clocks = processes, .variables = processes}};
-    if (add_messages(&e, pairs, latencies)) {
+    if (add_messages(&e, replay->pairs, latencies)) {
         add_sample(&e);
         bool found = find_offsets(&e, timing);
         /* The jitter of healthy clocks must not make a plain offset look like drift. */

@@ -8,8 +8,7 @@
 
 /* `latencies` holds the least latency of each of the pairs' runs. Sets the fault in `timing`, and
  * what goes with it. */
-void tc_explain_clocks(const tc_trace *trace, const tc_pairs *pairs,
-                       const tc_collectives *collectives, const int64_t *latencies,
-                       uint64_t tolerance, tc_timing *timing);
+void tc_explain_clocks(const tc_replay *replay, const int64_t *latencies, uint64_t tolerance,
+                       tc_timing *timing);
 
 #endif

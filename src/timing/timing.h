@@ -2,8 +2,7 @@
 #ifndef TC_TIMING_TIMING_H
 #define TC_TIMING_TIMING_H
 
-#include "match/collectives/collectives.h"
-#include "match/messages/pairs.h"
+#include "replay/results.h"
 
 typedef enum {
     TC_CLOCKS_UNEXPLAINED, /* Nothing is early, or no shift of whole processes could mend it. */
@@ -26,20 +25,14 @@ typedef struct {
 } tc_timing;
 
 /* Offsets count toward the waiting times when the worst error is above `tolerance`. */
-void tc_analyze_timing(const tc_trace *trace, const tc_pairs *pairs,
-                       const tc_collectives *collectives, uint64_t tolerance, tc_timing *timing);
+void tc_analyze_timing(const tc_replay *replay, uint64_t tolerance, tc_timing *timing);
 void tc_timing_free(tc_timing *timing);
 
 /* A pair on a causal cycle is impossible under any clocks, so it says nothing about them. */
-static inline bool tc_is_early(const tc_record *send, const tc_record *receive) {
-    return receive->time < send->time && !(receive->marks & TC_ON_CYCLE);
+static inline bool tc_is_early(const tc_replay *replay, const tc_inbox *inbox, tc_record send,
+                               tc_record receive) {
+    return tc_completed_at(receive) < tc_started_at(send) &&
+           !tc_is_on_causal_cycle(replay, inbox->receiver, receive);
 }
-
-/* `left` ended before `awaited`, on which it depends, began. */
-typedef void tc_early_visitor(void *context, const tc_record *left, const tc_record *awaited);
-
-/* The most by which a member leaves instance k early, or 0. `offsets` and `visit` may be NULL. */
-uint64_t tc_instance_earliness(const tc_block *block, uint32_t k, const int64_t *offsets,
-                               tc_early_visitor *visit, void *context);
 
 #endif

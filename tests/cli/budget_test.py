@@ -61,7 +61,7 @@ class Budget(Case):
 
     @unittest.skipUnless(TRACECHECK_MPI.exists(), "this build has no tracecheck-mpi")
     def test_workers_give_the_same_bytes(self):
-        limited = self.outcome(self.archive, "--max-memory=10M",
+        limited = self.outcome(self.archive, "--max-memory=1M",
                                run=lambda *arguments: on_workers(2, *arguments))
         self.assertTrue(limited == self.outcome(self.archive))
 

@@ -78,12 +78,10 @@ class Failures(Case):
             run = on_workers(3, TRACES / "blocking", f"{option}{self.folder}/absent/file")
             self.assert_one_message(run, "absent/file")
 
-    def test_a_graph_that_does_not_fit_is_skipped(self):
+    def test_a_graph_that_does_not_fit_memory_is_replayed_all_the_same(self):
         archive = self.folder / "ring"
         execute(BUILD / "write-shape", "deadlock", archive, 64, 6000, check=True)
         whole, limited = (json.loads(on_workers(7, archive, "--threads", 1, *limit).stdout)
                           for limit in ([], ["--max-memory", "18M"]))
         self.assertEqual([finding["rule"] for finding in whole["findings"]], ["buffering-hazard"])
-        self.assertEqual([finding["rule"] for finding in limited["findings"]], ["replay-skipped"])
-        self.assertEqual((limited["verdict"], limited["summary"], limited["time"]),
-                         ("incomplete", whole["summary"], whole["time"]))
+        self.assertEqual(limited, whole)

@@ -49,16 +49,7 @@ class Schema(FaultCase):
         log = report(archives[0], "--format=sarif")
         rules = {rule["id"] for rule in log["runs"][0]["tool"]["driver"]["rules"]}
         fired = {finding["rule"] for result in reports for finding in result.get("findings", [])}
-        self.assertEqual(rules - fired, {"replay-skipped"})
-
-    @unittest.skipUnless(TRACECHECK_MPI.exists(), "this build has no tracecheck-mpi")
-    def test_a_skipped_replay_fits(self):
-        """It takes several workers, and a graph that fills one of them."""
-        archive = self.folder / "ring"
-        execute(BUILD / "write-shape", "deadlock", archive, 64, 6000, check=True)
-        result = json.loads(on_workers(7, archive, "--threads=1", "--max-memory=18M").stdout)
-        self.assertEqual([finding["rule"] for finding in result["findings"]], ["replay-skipped"])
-        Draft202012Validator(STRICT).validate(result)
+        self.assertEqual(rules - fired, set())
 
     def test_broken_reports_do_not_fit(self):
         good = report(TRACES / "unreceived")

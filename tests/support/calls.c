@@ -1,7 +1,7 @@
 /* The records of each MPI call, as Score-P writes them. */
 #include "builder_state.h"
 
-#include "reader/collective_calls.h"
+#include "model/collective_calls.h"
 
 OTF2_TimeStamp tc_test_stamp(tc_test_thread *thread) {
     tc_test_trace *trace = thread->trace;

@@ -16,11 +16,11 @@ tc_test_result *tc_test_check_path(const char *path, tc_test_options options) {
     if (options.examples) settings->examples = options.examples;
     if (options.tolerance != 0) settings->clock_tolerance = TC_MAX(options.tolerance, 0);
     TC_PUSH(settings->declarations, (tc_declaration){"", "all", options.assertions});
-    tc_check check;
-    result->status = tc_check_open(path, settings, &check, &result->error);
-    if (result->status == TC_OK) tc_check_run(&check);
-    result->facts = check.facts;
-    result->report = check.report;
+
+    result->status = tc_check_open(path, settings, &result->check, &result->error);
+    if (result->status == TC_OK) tc_check_run(&result->check);
+
+    result->report = result->check.report;
     return result;
 }
 
@@ -31,7 +31,7 @@ tc_test_result *tc_test_check(tc_test_trace *trace, tc_test_options options) {
 }
 
 void tc_test_result_free(tc_test_result *result) {
-    tc_check_free(&(tc_check){.facts = result->facts, .report = result->report});
+    tc_check_free(&result->check);
     tc_settings_free(&result->settings);
     tc_free(result);
 }
@@ -48,7 +48,7 @@ char *tc_test_render(const tc_test_result *result, const char *format) {
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     if (strcmp(format, "pairs") == 0)
-        tc_write_pairs(out, &result->facts);
+        tc_write_pairs(out, &result->check.facts);
     else
         tc_format_named(format)->write(out, &result->report, (tc_style){0});
     fclose(out);

@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
     tc_status status;
     tc_error error; /* Why the archive was refused. Nothing else is set then. */
-    tc_facts facts;
-    tc_report report;
+    tc_check check;
+    tc_report report; /* That of `check`. */
     tc_check_settings settings;
 } tc_test_result;
 

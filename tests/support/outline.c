@@ -46,16 +46,18 @@ static int64_t microseconds(uint64_t ticks) {
     return (int64_t)(ticks - TC_TEST_EPOCH) / TC_US;
 }
 
-static const char *outline_pairs(const tc_pairs *pairs, tc_arena *arena) {
-    static const char *const bases[TC_PENDING] = {"", "#", "L", "P", "?", "?"};
+static const char *outline_pairs(const tc_facts *facts, tc_arena *arena) {
+    const tc_pairs *pairs = &facts->pairs;
+    static const char *const bases[TC_BASIS_COUNT] = {"", "#", "L", "P", "?", "?"};
     const char *text = "";
     for (const tc_inbox *inbox = pairs->inboxes; inbox < pairs->inboxes + pairs->inbox_count;
          inbox++)
-        for (uint32_t i = 0; i < inbox->receive_count; i++) {
-            if (!inbox->sends[i]) continue;
+        for (uint32_t i = 0; i < inbox->receives->count; i++) {
+            if (!inbox->partners[i]) continue;
             text = tc_format(arena, "%s%s%" PRId64 ">%" PRId64 "%s", text, *text ? " " : "",
-                             microseconds(inbox->sends[i]->time),
-                             microseconds(inbox->receives[i].time), bases[inbox->receives[i].fate]);
+                             microseconds(tc_time_of(tc_partner_of(inbox, i))),
+                             microseconds(tc_time_of(tc_receive_in(inbox, i))),
+                             bases[tc_basis_of(&facts->replay, inbox, i)]);
         }
     return *text ? text : "no pairs";
 }
@@ -72,7 +74,7 @@ bool tc_test_trace_gives(tc_test_trace *trace, tc_test_options options, const ch
     tc_arena arena = {0};
     tc_test_result *result = tc_test_check(trace, options);
     const tc_summary *s = &result->report.summary;
-    const char *found = outline_pairs(&result->facts.pairs, &arena);
+    const char *found = outline_pairs(&result->check.facts, &arena);
     if (s->unchecked) found = tc_format(&arena, "%s, %" PRIu64 " unchecked", found, s->unchecked);
     for (size_t i = 0; i < result->report.findings.count; i++)
         found = tc_format(&arena, "%s; %s", found,

@@ -164,8 +164,8 @@ static char *output_after_mending(tc_test_trace *trace, tc_arena *arena, bool is
     CU_ASSERT(before->report.summary.early > 0);
     tc_mending mending;
     tc_error err;
-    CU_ASSERT_EQUAL(tc_mend_prepare(&before->facts.trace, folder, &err), TC_OK);
-    CU_ASSERT_EQUAL(tc_mend(&before->facts, &before->report, folder, &mending, &err), TC_OK);
+    CU_ASSERT_EQUAL(tc_mend_prepare(&before->check.facts.trace, folder, &err), TC_OK);
+    CU_ASSERT_EQUAL(tc_mend(&before->check.facts, &before->report, folder, &mending, &err), TC_OK);
     tc_test_result *after = tc_test_check_path(folder, (tc_test_options){0});
     CU_ASSERT(after->report.verdict == (is_cut ? TC_INCOMPLETE : TC_PASS) &&
               !after->report.summary.early);

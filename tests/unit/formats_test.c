@@ -13,12 +13,6 @@ static uint64_t unchecked_because_of(const tc_rule *reason) {
     return rules;
 }
 
-static void a_skipped_replay_hides_only_cycles(void) {
-    CU_ASSERT_EQUAL(unchecked_because_of(&tc_rule_replay_skipped),
-                    tc_rule_bit(&tc_rule_replay_skipped) | tc_rule_bit(&tc_rule_causal_cycle) |
-                        tc_rule_bit(&tc_rule_buffering_hazard));
-}
-
 static void an_open_receive_hides_messages_and_no_collective(void) {
     const uint64_t rules = unchecked_because_of(&tc_rule_pending_request);
     CU_ASSERT_NOT_EQUAL(rules & tc_rule_bit(&tc_rule_pending_send), 0);
@@ -49,6 +43,5 @@ static void sarif_keeps_the_new_finding_within_the_limit(void) {
     tc_report_free(&result.report);
 }
 
-TC_TEST_MAIN(TC_TEST(a_skipped_replay_hides_only_cycles),
-             TC_TEST(an_open_receive_hides_messages_and_no_collective),
+TC_TEST_MAIN(TC_TEST(an_open_receive_hides_messages_and_no_collective),
              TC_TEST(sarif_keeps_the_new_finding_within_the_limit))

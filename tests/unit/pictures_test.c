@@ -71,7 +71,7 @@ static bool is_in_lanes(const tc_trace *trace, const tc_lanes *lanes, const tc_e
 static void compare_timelines(const tc_test_program *program, const tc_test_result *result) {
     (void)program;
     const tc_pictures *pictures = result->report.pictures;
-    const tc_trace *trace = &result->facts.trace;
+    const tc_trace *trace = &result->check.facts.trace;
     CU_ASSERT_EQUAL_FATAL(pictures->timeline_count, result->report.findings.count);
     for (size_t t = 0; t < pictures->timeline_count; t++) {
         const tc_timeline *timeline = &pictures->timelines[t];

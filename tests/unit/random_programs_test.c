@@ -1,5 +1,6 @@
 /* Random correct programs, checked as they are and with planted faults. TC_TEST_ROUNDS multiplies
  * the number of programs, and TC_TEST_SEED picks one. */
+#include "diagnostics/tally.h"
 #include "harness.h"
 #include "random_program.h"
 
@@ -25,27 +26,18 @@ static bool next_seed(uint32_t count) {
     return false;
 }
 
-static uint64_t location_of(const tc_test_result *result, const tc_record *record) {
-    return result->facts.trace.definitions.locations.items[record->location].id;
-}
-
-static bool is_half(const tc_test_result *result, const tc_record *record,
-                    const tc_test_half *half) {
-    return record->event == half->event && location_of(result, record) == half->location;
-}
-
-/* The send that the check gave the receive, or NULL. */
-static const tc_record *partner_of(const tc_test_result *result, const tc_test_half *receive) {
-    const tc_inbox *inbox = &result->facts.pairs.inboxes[receive->rank];
-    for (uint32_t i = 0; i < inbox->receive_count; i++)
-        if (is_half(result, &inbox->receives[i], receive)) return inbox->sends[i];
-    return NULL;
+static bool is_half(const tc_test_result *result, tc_record record, const tc_test_half *half) {
+    return record.store && tc_event_number(record) == half->event &&
+           tc_location_id(&result->check.facts.trace, tc_location_of(record)) == half->location;
 }
 
 static bool are_paired(const tc_test_result *result, const tc_test_half *send,
                        const tc_test_half *receive) {
-    const tc_record *partner = partner_of(result, receive);
-    return partner && is_half(result, partner, send);
+    const tc_inbox *inbox = &result->check.facts.pairs.inboxes[receive->rank];
+    for (uint32_t i = 0; i < inbox->receives->count; i++)
+        if (is_half(result, tc_receive_in(inbox, i), receive))
+            return is_half(result, tc_partner_of(inbox, i), send);
+    return false;
 }
 
 static uint64_t posted_at(const tc_test_program *program, const tc_test_half *half) {
@@ -237,10 +229,10 @@ static void expect_findings(const tc_test_result *result, size_t count) {
 }
 
 static void forget_cut_records(tc_test_program *program, const tc_test_result *result) {
-    for (size_t d = 0; d < result->facts.damage.count; d++) {
-        const tc_event *last = &result->facts.damage.items[d].last;
+    for (size_t d = 0; d < result->check.facts.damage.count; d++) {
+        const tc_event *last = &result->check.facts.damage.items[d].last;
         const uint64_t location =
-            result->facts.trace.definitions.locations.items[last->location].id;
+            result->check.facts.trace.definitions.locations.items[last->location].id;
         for (size_t h = 0; h < 2 * program->transfers.count; h++) {
             tc_test_half *half = &program->transfers.items[h / 2].halves[h % 2];
             /* A number may follow its record, and the last call may lack it. */

@@ -117,7 +117,7 @@ static bool is_mpi_call(const char *name, OTF2_Paradigm paradigm, bool beside_ma
     region_paradigm = paradigm;
     tc_test_on_definitions(trace, write_region);
     tc_test_result *result = tc_test_check(trace, (tc_test_options){0});
-    const bool is_mpi = TC_LAST(result->facts.trace.definitions.regions).traits != 0;
+    const bool is_mpi = TC_LAST(result->check.facts.trace.definitions.regions).traits != 0;
     tc_test_result_free(result);
     return is_mpi;
 }
@@ -150,7 +150,7 @@ static void a_name_gives_all_its_communicators_and_no_window(void) {
     const uint32_t second = tc_test_comm(trace, "halo", 2, NULL);
     tc_test_window(trace, "halo", first);
     tc_test_result *result = tc_test_check(trace, (tc_test_options){0});
-    const tc_definitions *definitions = &result->facts.trace.definitions;
+    const tc_definitions *definitions = &result->check.facts.trace.definitions;
     CU_ASSERT_EQUAL(tc_first_comm_named(definitions, "halo"), first);
     CU_ASSERT_EQUAL(tc_next_comm_named(definitions, first), second);
     CU_ASSERT_EQUAL(tc_next_comm_named(definitions, second), TC_NONE);

@@ -119,16 +119,18 @@ static void judge_pairs(const tc_model *model, const pairings *possible,
     for (uint32_t i = 0; i < model->count; i++) {
         const tc_model_operation *receive = &model->operations[i];
         if (receive->kind != TC_MODEL_RECEIVE) continue;
-        const tc_inbox *inbox = &result->facts.pairs.inboxes[receive->rank];
+        const tc_inbox *inbox = &result->check.facts.pairs.inboxes[receive->rank];
         const uint32_t position = posting_position(model, receive);
-        const tc_record *record = &inbox->receives[position];
+        const tc_replay *replay = &result->check.facts.replay;
         const tc_model_operation *send = &model->operations[model->partners[i]];
-        const bool is_doubted = record->fate == TC_UNDETERMINED, rivals = count_rivals(model, i, 0);
-        const uint64_t sent = inbox->sends[position]->time - result->facts.trace.definitions.start;
+        const bool is_doubted = tc_basis_of(replay, inbox, position) == TC_UNDETERMINED,
+                   rivals = count_rivals(model, i, 0);
+        const uint64_t sent = tc_time_of(tc_partner_of(inbox, position)) -
+                              result->check.facts.trace.definitions.start;
         undetermined->missed +=
             !is_doubted && sent != (uint64_t)model->calls[send->rank][send->start].entered * TC_US;
         add_verdict(undetermined, is_doubted, has_alternative(model, possible, i, true), rivals);
-        add_verdict(could_overtake, record->marks & TC_COULD_OVERTAKE,
+        add_verdict(could_overtake, tc_order_marks(replay, inbox, position) & TC_COULD_OVERTAKE,
                     has_alternative(model, possible, i, false), rivals);
     }
 }

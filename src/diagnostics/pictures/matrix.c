@@ -20,15 +20,16 @@ static void count_inbox(const tc_facts *facts, uint32_t index, bool has_cycles, 
         uint64_t *counts = column[run->from >> shift];
         counts[TC_LAYER_SENDS] += run->count;
         for (uint32_t i = 0; inbox->is_irregular && i < run->count; i++)
-            count_faults(counts, tc_faults_of(&run->records[i], NULL));
+            count_faults(counts, tc_faults_of_result(tc_send_result(inbox, run, i)));
     }
     if (!inbox->is_irregular && !inbox->chain_count && !facts->timing.inbox_is_early[index] &&
         !has_cycles)
         return;
-    for (uint32_t i = 0; i < inbox->receive_count; i++) {
-        const tc_record *receive = &inbox->receives[i];
+    for (uint32_t i = 0; i < inbox->receives->count; i++) {
+        const tc_record receive = tc_receive_in(inbox, i);
         if (tc_has_sender(&facts->trace, receive))
-            count_faults(column[receive->peer >> shift], tc_faults_of(receive, inbox->sends[i]));
+            count_faults(column[tc_peer_of(receive) >> shift],
+                         tc_faults_of_receive(&facts->replay, inbox, i));
     }
 }
 
@@ -36,7 +37,7 @@ tc_matrix tc_collect_matrix(const tc_facts *facts, tc_arena *arena) {
     const tc_trace *trace = &facts->trace;
     const uint32_t width = tc_ranks_per_bin(trace->processes.count, MOST_BINS);
     const uint32_t side = (uint32_t)((trace->processes.count + width - 1) / width);
-    const bool has_cycles = tc_reduce_one(facts->replay.causal.ends.count, TC_SUM);
+    const bool has_cycles = tc_reduce_one(facts->replay.causal.list.ends.count, TC_SUM);
     cell *cells = TC_ARENA_NEW(arena, cell, (size_t)side * side);
 #pragma omp parallel for schedule(dynamic)
     for (uint32_t bin = 0; bin < side; bin++) {

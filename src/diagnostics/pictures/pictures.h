@@ -53,7 +53,7 @@ typedef struct tc_pictures {
 } tc_pictures;
 
 /* Sets `report->pictures`, which borrows `facts`. Every worker calls this, after the gate. */
-void tc_collect_pictures(const tc_facts *facts, tc_report *report);
+void tc_collect_pictures(tc_facts *facts, tc_report *report);
 
 /* The least power of two that puts the ranks in at most `most_bins` bins. */
 static inline uint32_t tc_ranks_per_bin(uint64_t ranks, uint32_t most_bins) {
@@ -67,26 +67,34 @@ static inline uint32_t tc_ranks_per_bin(uint64_t ranks, uint32_t most_bins) {
 bool tc_step_has_peer(const tc_trace *trace, const tc_finding *finding, const tc_event *step);
 
 /* False for a receive that only holds a place, or whose sender the trace does not give. */
-static inline bool tc_has_sender(const tc_trace *trace, const tc_record *receive) {
-    return receive->fate < TC_UNCHECKED_RANK && receive->peer < trace->processes.count;
+static inline bool tc_has_sender(const tc_trace *trace, tc_record receive) {
+    return tc_is_matchable(receive) && tc_peer_of(receive) < trace->processes.count;
 }
 
-/* The layers in which a record is at fault, as bits. Only a paired receive has a `send`. */
-static inline uint32_t tc_faults_of(const tc_record *record, const tc_record *send) {
-    /* The near misses and strays are copies, or point here, so each is met once in its inbox. */
-    if (tc_is_pending(record->fate) || record->fate == TC_PENDING_ELSEWHERE)
+/* The layers in which a record with this result is at fault, as bits. */
+static inline uint32_t tc_faults_of_result(tc_result result) {
+    /* The near misses and strays are also in their inbox, so each is met once. */
+    if (tc_is_pending(result.outcome) || result.outcome == TC_PENDING_ELSEWHERE)
         return 1U << TC_LAYER_PENDING;
-    if (tc_is_unchecked(record->fate)) return 1U << TC_LAYER_UNCHECKED;
-    if (!send) return 0;
-    const bool is_out_of_order = record->fate == TC_UNDETERMINED || record->fate == TC_RACED ||
-                                 record->marks & (TC_ON_CYCLE | TC_OVERTAKEN | TC_DUPLICATE);
-    return (uint32_t)tc_is_early(send, record) << TC_LAYER_EARLY |
-           (uint32_t)tc_lengths_differ(send, record) << TC_LAYER_LENGTH |
+    return tc_is_unchecked(result.outcome) ? 1U << TC_LAYER_UNCHECKED : 0;
+}
+
+/* The same for a receive, with those of its pair. */
+static inline uint32_t tc_faults_of_receive(const tc_replay *replay, const tc_inbox *inbox,
+                                            uint32_t position) {
+    const tc_record receive = tc_receive_in(inbox, position), send = tc_partner_of(inbox, position);
+    const tc_result result = tc_receive_result(inbox, position);
+    if (!send.store) return tc_faults_of_result(result);
+    const bool is_out_of_order = tc_basis_of(replay, inbox, position) >= TC_UNDETERMINED ||
+                                 result.marks & (TC_OVERTAKEN | TC_DUPLICATE) ||
+                                 tc_is_on_causal_cycle(replay, inbox->receiver, receive);
+    return (uint32_t)tc_is_early(replay, inbox, send, receive) << TC_LAYER_EARLY |
+           (uint32_t)tc_lengths_differ(send, receive) << TC_LAYER_LENGTH |
            (uint32_t)is_out_of_order << TC_LAYER_ORDER;
 }
 
 /* The two halves of tc_collect_pictures. */
 tc_matrix tc_collect_matrix(const tc_facts *facts, tc_arena *arena);
-void tc_collect_timelines(tc_report *report, tc_pictures *pictures);
+void tc_collect_timelines(tc_trace *trace, tc_report *report, tc_pictures *pictures);
 
 #endif

@@ -60,9 +60,13 @@ static request plan(const tc_trace *trace, tc_timeline *timeline, uint32_t index
     return wanted;
 }
 
-static int64_t place_of(const tc_record *records, uint32_t count, uint64_t time) {
+static tc_run all_of(const tc_store *store) {
+    return (tc_run){.count = store->count, .store = store};
+}
+
+static int64_t place_of(const tc_run *run, uint64_t time) {
     size_t i = 0;
-    TC_BISECT(i, count, records[i].time < time);
+    TC_BISECT(i, run->count, tc_time_of(tc_run_at(run, (uint32_t)i)) < time);
     return (int64_t)i;
 }
 
@@ -75,24 +79,24 @@ static bool is_own(const tc_trace *trace, uint32_t process) {
 }
 
 /* The last record before the time, or else the first. */
-static const tc_record *last_before(const tc_record *records, uint32_t count, uint64_t time) {
-    const int64_t place = place_of(records, count, time);
-    return &records[place ? place - 1 : 0];
+static tc_record last_before(tc_run run, uint64_t time) {
+    const int64_t place = place_of(&run, time);
+    return tc_run_at(&run, (uint32_t)(place ? place - 1 : 0));
 }
 
 /* Whom the process last heard from and wrote to, each plus 1. 0 stands for nobody. */
 static void find_companions(const tc_trace *trace, uint32_t process, uint64_t time,
                             uint64_t *companions) {
     const tc_activity *activity = &trace->activities[process - trace->own_first];
-    if (activity->receive_count) {
-        const tc_record *receive = last_before(activity->receives, activity->receive_count, time);
-        if (tc_has_sender(trace, receive)) companions[0] = receive->peer + 1;
+    if (activity->receives.count) {
+        const tc_record receive = last_before(all_of(&activity->receives), time);
+        if (tc_has_sender(trace, receive)) companions[0] = tc_peer_of(receive) + 1;
     }
     uint64_t nearest = TC_FOREVER;
-    for (uint32_t r = 0; r < activity->send_run_count; r++) {
-        const tc_run *run = &activity->send_runs[r];
-        const uint64_t away = distance(last_before(run->records, run->count, time)->time, time);
-        if (away < nearest) companions[1] = run->to + 1;
+    for (size_t r = 0; r < activity->send_runs.count; r++) {
+        const tc_run run = tc_run_of(&activity->sends, process, activity->send_runs.items[r]);
+        const uint64_t away = distance(tc_time_of(last_before(run, time)), time);
+        if (away < nearest) companions[1] = run.to + 1;
         nearest = TC_MIN(nearest, away);
     }
 }
@@ -112,17 +116,24 @@ static void add_companions(const tc_trace *trace, request *requests, size_t coun
     tc_free(companions);
 }
 
-static void add_receive(strokes *found, const request *wanted, const tc_inbox *inbox, int64_t i) {
-    const tc_record *receive = &inbox->receives[i], *send = inbox->sends[i];
-    TC_PUSH(*found, (tc_stroke){wanted->timeline, tc_faults_of(receive, send),
-                                send ? tc_event_of(send, TC_SEND_EVENT) : (tc_event){0},
-                                tc_event_of(receive, TC_RECEIVE_EVENT)});
+/* One lane of one timeline, while its strokes are looked for. */
+typedef struct {
+    const tc_facts *facts;
+    const request *wanted;
+    const tc_inbox *inbox;
+    strokes *found;
+} search;
+
+static void add_receive(const search *s, uint32_t i) {
+    TC_PUSH(*s->found,
+            (tc_stroke){s->wanted->timeline, tc_faults_of_receive(&s->facts->replay, s->inbox, i),
+                        tc_event_of(tc_partner_of(s->inbox, i)),
+                        tc_event_of(tc_receive_in(s->inbox, i))});
 }
 
-static void add_alone(strokes *found, const request *wanted, const tc_record *record,
-                      tc_event_kind kind) {
-    const uint32_t faults = kind == TC_SEND_EVENT ? tc_faults_of(record, NULL) : 0;
-    TC_PUSH(*found, (tc_stroke){wanted->timeline, faults, .from = tc_event_of(record, kind)});
+static void add_alone(const search *s, tc_record record, tc_result result) {
+    TC_PUSH(*s->found, (tc_stroke){s->wanted->timeline, tc_faults_of_result(result),
+                                   .from = tc_event_of(record)});
 }
 
 /* Goes through all indices below `count`, outward from `place` and around the ends. */
@@ -131,77 +142,88 @@ static uint32_t outward(int64_t place, uint32_t tried, uint32_t count) {
     return (uint32_t)(index < 0 ? index + count : index >= count ? index - count : index);
 }
 
-/* NULL when it is not among them. */
-static const tc_record *record_of(const tc_event *event, const tc_record *records, uint32_t count) {
-    const int64_t place = place_of(records, count, event->time);
-    for (uint32_t tried = 0; tried < count; tried++) {
-        const tc_record *record = &records[outward(place, tried, count)];
-        if (record->event == event->number && record->location == event->location) return record;
+/* TC_NONE when it is not in the run. */
+static uint32_t place_of_event(const tc_run *run, const tc_event *event) {
+    const int64_t place = place_of(run, event->time);
+    for (uint32_t tried = 0; tried < run->count; tried++) {
+        const uint32_t k = outward(place, tried, run->count);
+        const tc_record record = tc_run_at(run, k);
+        if (tc_event_number(record) == event->number && tc_location_of(record) == event->location)
+            return k;
     }
-    return NULL;
+    return TC_NONE;
 }
 
-static void add_send(strokes *found, const request *wanted, const tc_inbox *inbox,
-                     const tc_record *send) {
-    if (!tc_is_paired(send->fate)) {
-        add_alone(found, wanted, send, TC_SEND_EVENT);
+static void add_send(const search *s, const tc_run *run, uint32_t k) {
+    const tc_result result = tc_send_result(s->inbox, run, k);
+    if (result.outcome != TC_PAIRED) {
+        add_alone(s, tc_run_at(run, k), result);
         return;
     }
-    const int64_t place = place_of(inbox->receives, inbox->receive_count, send->time);
-    for (uint32_t tried = 0; tried < inbox->receive_count; tried++) {
-        const uint32_t i = outward(place, tried, inbox->receive_count);
-        if (inbox->sends[i] != send) continue;
-        add_receive(found, wanted, inbox, i);
+    const tc_run receives = all_of(s->inbox->receives);
+    const int64_t place = place_of(&receives, tc_time_of(tc_run_at(run, k)));
+    for (uint32_t tried = 0; tried < receives.count; tried++) {
+        const uint32_t i = outward(place, tried, receives.count);
+        if (s->inbox->partners[i] != k + 1 || tc_peer_of(tc_run_at(&receives, i)) != run->from)
+            continue;
+        add_receive(s, i);
         return;
     }
 }
 
 /* Adds the step's message, if it is one to this process. */
-static void add_step(strokes *found, const tc_trace *trace, const request *wanted,
-                     const tc_inbox *inbox, uint32_t process, const tc_event *step) {
-    const uint32_t own = tc_process_of(trace, step->location);
-    if (step->kind == TC_RECEIVE_EVENT && own == process && has_lane(&wanted->lanes, step->peer)) {
-        const tc_record *receive = record_of(step, inbox->receives, inbox->receive_count);
-        if (receive && tc_has_sender(trace, receive))
-            add_receive(found, wanted, inbox, receive - inbox->receives);
+static void add_step(const search *s, const tc_event *step) {
+    const tc_trace *trace = &s->facts->trace;
+    const uint32_t own = tc_process_of(trace, step->location), process = s->inbox->receiver;
+    if (step->kind == TC_RECEIVE_EVENT && own == process &&
+        has_lane(&s->wanted->lanes, step->peer)) {
+        const tc_run receives = all_of(s->inbox->receives);
+        const uint32_t i = place_of_event(&receives, step);
+        if (i != TC_NONE && tc_has_sender(trace, tc_run_at(&receives, i))) add_receive(s, i);
     }
-    for (uint32_t r = 0;
-         step->kind == TC_SEND_EVENT && step->peer == process && r < inbox->run_count; r++) {
-        const tc_run *run = &inbox->runs[r];
-        const tc_record *send = run->from == own ? record_of(step, run->records, run->count) : NULL;
-        if (send) add_send(found, wanted, inbox, send);
-    }
+    const tc_run *run =
+        step->kind == TC_SEND_EVENT && step->peer == process ? tc_run_from(s->inbox, own) : NULL;
+    const uint32_t k = run ? place_of_event(run, step) : TC_NONE;
+    if (k != TC_NONE) add_send(s, run, k);
 }
 
-static void add_receives_near(strokes *found, const tc_trace *trace, const request *wanted,
-                              const tc_inbox *inbox, uint64_t time) {
-    const int64_t place = place_of(inbox->receives, inbox->receive_count, time);
+static void add_receives_near(const search *s, uint64_t time) {
+    const tc_run receives = all_of(s->inbox->receives);
+    const int64_t place = place_of(&receives, time);
     for (int direction = -1; direction <= 1; direction += 2) {
-        const size_t enough = found->count + NEIGHBOURS;
+        const size_t enough = s->found->count + NEIGHBOURS;
         for (int64_t i = place - (direction < 0), tried = 0;
-             i >= 0 && i < inbox->receive_count && tried < NEIGHBOUR_REACH && found->count < enough;
-             i += direction, tried++)
-            if (tc_has_sender(trace, &inbox->receives[i]) &&
-                has_lane(&wanted->lanes, inbox->receives[i].peer))
-                add_receive(found, wanted, inbox, i);
+             i >= 0 && i < receives.count && tried < NEIGHBOUR_REACH && s->found->count < enough;
+             i += direction, tried++) {
+            const tc_record receive = tc_run_at(&receives, (uint32_t)i);
+            if (tc_has_sender(&s->facts->trace, receive) &&
+                has_lane(&s->wanted->lanes, tc_peer_of(receive)))
+                add_receive(s, (uint32_t)i);
+        }
     }
 }
 
 /* A paired send is drawn with its receive, so only the others are taken from a run of sends. */
-static void add_run_near(strokes *found, const request *wanted, const tc_run *run,
-                         tc_event_kind kind, uint64_t time) {
-    const int64_t place = place_of(run->records, run->count, time);
-    for (int64_t i = TC_MAX(place - NEIGHBOURS, 0); i < TC_MIN(place + NEIGHBOURS, run->count); i++)
-        if (kind == TC_COLLECTIVE_EVENT || !tc_is_paired(run->records[i].fate))
-            add_alone(found, wanted, &run->records[i], kind);
+static void add_run_near(const search *s, const tc_run *run, uint64_t time) {
+    const bool has_sends = run->store->kind == TC_SEND_EVENT;
+    const int64_t place = place_of(run, time);
+    for (uint32_t k = (uint32_t)TC_MAX(place - NEIGHBOURS, 0);
+         k < TC_MIN(place + NEIGHBOURS, run->count); k++) {
+        const tc_result result = has_sends ? tc_send_result(s->inbox, run, k) : (tc_result){0};
+        if (!has_sends || result.outcome != TC_PAIRED) add_alone(s, tc_run_at(run, k), result);
+    }
 }
 
 /* A process may use thousands of communicators, so only the nearest calls of all are kept. */
-static void add_collectives_near(strokes *found, const request *wanted, const tc_activity *activity,
-                                 uint64_t time) {
+static void add_collectives_near(const search *s, uint64_t time) {
+    const tc_trace *trace = &s->facts->trace;
+    const tc_activity *activity = &trace->activities[s->inbox->receiver - trace->own_first];
+    strokes *found = s->found;
     const size_t first = found->count;
-    for (uint32_t r = 0; r < activity->collective_run_count; r++) {
-        add_run_near(found, wanted, &activity->collective_runs[r], TC_COLLECTIVE_EVENT, time);
+    for (size_t r = 0; r < activity->collective_runs.count; r++) {
+        const tc_run run = tc_run_of(&activity->collectives, s->inbox->receiver,
+                                     activity->collective_runs.items[r]);
+        add_run_near(s, &run, time);
         while (found->count > first + 2 * NEIGHBOURS) {
             size_t farthest = first;
             for (size_t i = first; i < found->count; i++)
@@ -215,19 +237,28 @@ static void add_collectives_near(strokes *found, const request *wanted, const tc
 
 static void look_at_lane(strokes *found, const tc_facts *facts, const request *wanted,
                          uint32_t process) {
-    const tc_trace *trace = &facts->trace;
-    const tc_inbox *inbox = &facts->pairs.inboxes[process - trace->own_first];
+    const tc_inbox *inbox = &facts->pairs.inboxes[process - facts->trace.own_first];
+    const search s = {facts, wanted, inbox, found};
     for (const tc_event *step = wanted->steps; step < wanted->steps + wanted->step_count; step++)
-        add_step(found, trace, wanted, inbox, process, step);
+        add_step(&s, step);
     for (size_t m = 0; wanted->timeline < WITH_SURROUNDINGS && m < TC_LENGTH(wanted->moments);
          m++) {
         const uint64_t time = wanted->moments[m];
-        add_receives_near(found, trace, wanted, inbox, time);
+        add_receives_near(&s, time);
         for (uint32_t r = 0; inbox->is_irregular && r < inbox->run_count; r++)
             if (has_lane(&wanted->lanes, inbox->runs[r].from))
-                add_run_near(found, wanted, &inbox->runs[r], TC_SEND_EVENT, time);
-        add_collectives_near(found, wanted, &trace->activities[process - trace->own_first], time);
+                add_run_near(&s, &inbox->runs[r], time);
+        add_collectives_near(&s, time);
     }
+}
+
+static void import_paths(strokes *found, tc_paths *paths) {
+    tc_path_references references = {0};
+    for (size_t i = 0; i < found->count; i++) {
+        TC_PUSH(references, &found->items[i].from.path);
+        TC_PUSH(references, &found->items[i].to.path);
+    }
+    tc_paths_import(paths, &references);
 }
 
 static int by_timeline_and_event(const void *a, const void *b) {
@@ -249,8 +280,7 @@ static void hand_out(strokes *found, tc_pictures *pictures, tc_arena *arena) {
     }
 }
 
-void tc_collect_timelines(tc_report *report, tc_pictures *pictures) {
-    const tc_trace *trace = &pictures->facts->trace;
+void tc_collect_timelines(tc_trace *trace, tc_report *report, tc_pictures *pictures) {
     const tc_finding **order = tc_reading_order(report, &report->arena);
     const size_t count = tc_worker_index() ? 0 : TC_MIN(report->findings.count, TC_MOST_TIMELINES);
     pictures->timeline_count = count;
@@ -272,6 +302,7 @@ void tc_collect_timelines(tc_report *report, tc_pictures *pictures) {
                 look_at_lane(&found, pictures->facts, wanted, wanted->lanes.items[lane]);
     }
     TC_GATHER(found);
+    import_paths(&found, &trace->paths);
     hand_out(&found, pictures, &report->arena);
     TC_RELEASE(found);
     TC_RELEASE(requests);

@@ -1,10 +1,9 @@
 /* The rules about flaws in an archive's form, which trouble only other readers. */
-#include "base/workers.h"
 #include "diagnostics/draft.h"
 
 static void check_definitions(tc_tallies *tallies) {
     const uint64_t *flaws = tallies->facts->trace.definitions.flaws;
-    for (int flaw = 0; flaw < TC_FLAW_COUNT && tc_worker_index() == 0; flaw++)
+    for (int flaw = 0; flaw < TC_FLAW_COUNT; flaw++)
         if (flaws[flaw]) tc_tally_archive(tallies, 0, flaws[flaw]);
 }
 
@@ -59,12 +58,12 @@ const tc_rule tc_rule_malformed_definition = {
                    "kind, and `details.definitions` names the first ten of each. The first of two "
                    "definitions counts, and declared event counts are never "
                    "trusted. Other readers may refuse such an archive.",
-    .check = check_definitions,
+    .check_whole = check_definitions,
     .describe = describe_definitions,
 };
 
 static void check_regions(tc_tallies *tallies) {
-    tc_tally_oddities(tallies, TC_UNBALANCED_REGION, 0, false);
+    tc_tally_anomalies(tallies, TC_UNBALANCED_REGION, 0, false);
 }
 
 static void describe_regions(tc_draft *draft) {

@@ -1,24 +1,28 @@
 #include "diagnostics/draft.h"
+#include "timing/instances.h"
 
 #include <inttypes.h>
 
 static void visit_inbox(tc_tallies *tallies, size_t index, const void *context) {
     (void)context;
     const tc_inbox *inbox = &tallies->facts->pairs.inboxes[index];
-    for (uint32_t i = 0; tallies->facts->timing.inbox_is_early[index] && i < inbox->receive_count;
-         i++)
-        if (inbox->sends[i] && tc_is_early(inbox->sends[i], &inbox->receives[i]))
-            tc_tally_message(tallies, tc_key_of_archive(0), &inbox->receives[i], false,
-                             inbox->sends[i]);
+    if (!tallies->facts->timing.inbox_is_early[index]) return;
+
+    for (uint32_t i = 0; i < inbox->receives->count; i++) {
+        if (!inbox->partners[i]) continue;
+        const tc_record receive = tc_receive_in(inbox, i);
+        const tc_record send = tc_partner_of(inbox, i);
+        if (tc_is_early(&tallies->facts->replay, inbox, send, receive))
+            tc_tally_message(tallies, tc_key_of_archive(0), receive, send);
+    }
 }
 
-static void note_early_leaver(void *context, const tc_record *left, const tc_record *awaited) {
+static void note_early_leaver(void *context, tc_record left, tc_record awaited) {
     tc_tallies *tallies = context;
     tc_tally *tally = tc_tally_for(tallies, tc_key_of_archive(0));
-    tc_tally_rank(tally, tc_process_of(&tallies->facts->trace, left->location));
-    if (!tc_tally_wants(tallies, tally, left->location, left->event)) return;
-    tc_sighting sighting = {.at = tc_event_of(left, TC_COLLECTIVE_EVENT),
-                            .partner = tc_event_of(awaited, TC_COLLECTIVE_EVENT)};
+    tc_tally_rank(tally, tc_process_of(&tallies->facts->trace, tc_location_of(left)));
+    if (!tc_tally_wants_record(tallies, tally, left)) return;
+    tc_sighting sighting = {.at = tc_event_of(left), .partner = tc_event_of(awaited)};
     sighting.partner.time = sighting.partner.entered;
     tc_tally_keep(tallies, tally, &sighting);
 }
@@ -27,7 +31,8 @@ static void visit_block(tc_tallies *tallies, size_t index, const void *context) 
     (void)context;
     const tc_block *block = &tallies->facts->collectives.blocks.items[index];
     for (uint32_t k = 0; tallies->facts->timing.block_is_early[index] && k < block->count; k++)
-        if (tc_instance_earliness(block, k, NULL, note_early_leaver, tallies))
+        if (tc_time_instance(&tallies->facts->replay, block, k,
+                             &(tc_instance_timer){.visit = note_early_leaver, .context = tallies}))
             tc_tally_archive(tallies, 0, 1);
 }
 

@@ -120,6 +120,6 @@ const tc_rule tc_rule_collective_mismatch = {
                    "Cause `root`: they name different roots.\n"
                    "Collectives are not compared past a member's damage, nor past its first gap "
                    "unless all members' sequences agree.",
-    .check = check,
+    .check_whole = check,
     .describe = describe,
 };

@@ -1,6 +1,7 @@
 /* The two rules about cycles in the wait graph. */
-#include "base/workers.h"
 #include "diagnostics/draft.h"
+
+#include <assert.h>
 
 enum { MOST_STEPS = 64 };
 
@@ -12,59 +13,19 @@ static leniency leniency_of(const tc_wait *wait) {
     return wait->event.kind == TC_COLLECTIVE_EVENT ? LEFT_A_COLLECTIVE : BUFFERED_A_SEND;
 }
 
-static size_t begin_of(const tc_cycles *cycles, size_t cycle) {
-    return cycle ? cycles->ends.items[cycle - 1] : 0;
-}
-
-static void tally_cycles(tc_tallies *tallies, const tc_cycles *cycles) {
-    const tc_replay *replay = &tallies->facts->replay;
-    tc_vertex *heads = TC_NEW(tc_vertex, cycles->ends.count);
-    for (size_t c = 0; c < cycles->ends.count; c++)
-        heads[c] = cycles->vertices.items[begin_of(cycles, c)];
-    tc_wait *waits = tc_describe_nodes(replay, heads, cycles->ends.count);
+static void check_cycles(tc_tallies *tallies, const tc_found_cycles *found) {
+    const tc_cycles *cycles = &found->list;
     for (size_t c = 0; c < cycles->ends.count; c++) {
-        const tc_event *head = &waits[c].event;
+        const tc_event *head = &found->heads[c].event;
         tc_tally *tally = tc_tally_for(tallies, (tc_key){0, head->comm, head->path});
         tc_tally_count(tally, 1, head->kind == TC_COLLECTIVE_EVENT ? TC_MIXED : head->tag,
                        TC_MIXED);
-        for (size_t i = begin_of(cycles, c); i < cycles->ends.items[c]; i++)
-            tc_tally_rank(tally, tc_process_of_node(replay, cycles->vertices.items[i]));
+        for (size_t i = tc_cycle_begin(cycles, c); i < cycles->ends.items[c]; i++)
+            tc_tally_rank(tally,
+                          tc_process_of_vertex(&tallies->facts->replay, cycles->vertices.items[i]));
         if (tc_tally_wants(tallies, tally, head->location, head->number))
             tc_tally_keep(tallies, tally, &(tc_sighting){.at = *head, .index = c});
     }
-    tc_free(waits);
-    tc_free(heads);
-}
-
-static size_t length_of(const tc_cycles *cycles, size_t cycle) {
-    return cycles->ends.items[cycle] - begin_of(cycles, cycle);
-}
-
-/* Only now is it known which cycle each finding shows, so only those are fetched in full. */
-static void check_cycles(tc_tallies *tallies, const tc_cycles *cycles) {
-    if (!tc_reduce_one(cycles->ends.count, TC_SUM)) return;
-    tally_cycles(tallies, cycles);
-    tc_tallies_order(tallies);
-    tc_vertices nodes = {0};
-    for (size_t t = 0; t < tallies->list.count; t++) {
-        const size_t cycle = tallies->list.items[t].sightings.items->index;
-        TC_APPEND(nodes, &cycles->vertices.items[begin_of(cycles, cycle)],
-                  length_of(cycles, cycle));
-    }
-    tc_wait *waits = tc_describe_nodes(&tallies->facts->replay, nodes.items, nodes.count);
-    for (size_t t = 0, next = 0; t < tallies->list.count; t++) {
-        tc_tally *tally = &tallies->list.items[t];
-        const size_t length = length_of(cycles, tally->sightings.items->index);
-        leniency first = MATCHED_OUT_OF_ORDER;
-        for (size_t i = 0; i < length; i++) {
-            if (i < MOST_STEPS) TC_PUSH(tally->story, waits[next + i].event);
-            first = TC_MIN(first, leniency_of(&waits[next + i]));
-        }
-        tc_tally_share(tally, first, 1);
-        next += length;
-    }
-    tc_free(waits);
-    TC_RELEASE(nodes);
 }
 
 static const char *waits_for(const tc_draft *draft, const tc_event *event, const char *next_rank) {
@@ -73,18 +34,25 @@ static const char *waits_for(const tc_draft *draft, const tc_event *event, const
     return TC_SAY(draft, "waits for %s to join", next_rank);
 }
 
-static void show_cycle(tc_draft *draft, const tc_cycles *cycles) {
-    const size_t cycle = draft->first->index, begin = begin_of(cycles, cycle);
-    const size_t length = length_of(cycles, cycle);
-    for (size_t i = 0; i < draft->tally->story.count; i++) {
-        const uint32_t next = tc_process_of_node(&draft->facts->replay,
-                                                 cycles->vertices.items[begin + (i + 1) % length]);
-        const tc_event *event = &draft->tally->story.items[i];
-        tc_add_step(draft, event, waits_for(draft, event, tc_ranks_phrase(draft->arena, &next, 1)));
+/* Returns what the cycle depends on. */
+static leniency show_cycle(tc_draft *draft, const tc_found_cycles *found) {
+    const size_t cycle = draft->first->index, length = tc_cycle_length(&found->list, cycle);
+    const tc_vertex *vertices = &found->list.vertices.items[tc_cycle_begin(&found->list, cycle)];
+    assert(found->first_wait[cycle] != SIZE_MAX); /* It is the first of its call site. */
+    const tc_wait *waits = &found->waits[found->first_wait[cycle]];
+    leniency first = MATCHED_OUT_OF_ORDER;
+    for (size_t i = 0; i < length; i++) {
+        first = TC_MIN(first, leniency_of(&waits[i]));
+        if (i >= MOST_STEPS) continue;
+        const uint32_t next =
+            tc_process_of_vertex(&draft->facts->replay, vertices[(i + 1) % length]);
+        tc_add_step(draft, &waits[i].event,
+                    waits_for(draft, &waits[i].event, tc_ranks_phrase(draft->arena, &next, 1)));
     }
     draft->finding->steps_key = "cycle";
     tc_set_detail(draft, "cycle_length", json_integer((json_int_t)length));
     draft->label = "the cycle begins here";
+    return first;
 }
 
 static const char *if_repeated(const tc_draft *draft) {
@@ -121,7 +89,7 @@ const tc_rule tc_rule_causal_cycle = {
         "or messages overtook each other on a communicator that was not declared unordered.\n"
         "`details.cycle` shows the circle rank by rank. Its pairs are not reported again as early "
         "or as a buffering hazard.",
-    .check = check_causal,
+    .check_whole = check_causal,
     .describe = describe_causal,
 };
 
@@ -149,8 +117,7 @@ static void describe_buffering(tc_draft *draft) {
              "complete the receives in the order in which they were posted, or give the messages "
              "different tags"},
     };
-    const uint32_t reason = draft->tally->shares.items->part;
-    show_cycle(draft, &draft->facts->replay.buffering);
+    const leniency reason = show_cycle(draft, &draft->facts->replay.buffering);
     draft->finding->message = TC_SAY(draft, "%s would deadlock if MPI %s%s", tc_on_ranks(draft),
                                      words[reason].condition, if_repeated(draft));
     draft->finding->note = words[reason].note;
@@ -174,6 +141,6 @@ const tc_rule tc_rule_buffering_hazard = {
         "collective, or `overtaking` where matching in order would hang.\n"
         "It is only a warning, since a receive from `MPI_ANY_SOURCE` might have matched otherwise, "
         "and a trace does not show wildcards.",
-    .check = check_buffering,
+    .check_whole = check_buffering,
     .describe = describe_buffering,
 };

@@ -1,4 +1,3 @@
-#include "base/workers.h"
 #include "diagnostics/draft.h"
 
 enum { MOST_FILES = 1000, MOST_STEPS = 64 };
@@ -11,7 +10,7 @@ static tc_damage_cause archive_file_damage(const tc_archive *archive, bool of_an
 
 static void check(tc_tallies *tallies) {
     const tc_facts *facts = tallies->facts;
-    for (int of_anchor = 0; of_anchor < 2 && tc_worker_index() == 0; of_anchor++) {
+    for (int of_anchor = 0; of_anchor < 2; of_anchor++) {
         const tc_damage_cause cause = archive_file_damage(&facts->trace.archive, of_anchor);
         if (cause) tc_tally_archive(tallies, cause, 1);
     }
@@ -179,6 +178,6 @@ const tc_rule tc_rule_damaged_archive = {
         "Cause `unfinished`: a killed job left event files and no definitions. Without the global "
         "definitions, records pair by their ids as written, peers are taken as world ranks, "
         "leftovers are unchecked, and every other finding is only a note.",
-    .check = check,
+    .check_whole = check,
     .describe = describe,
 };

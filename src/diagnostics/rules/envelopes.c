@@ -11,8 +11,8 @@ static const char *wrong_record_help(const tc_draft *draft) {
 }
 
 static void check_ranks(tc_tallies *tallies) {
-    tc_tally_oddities(tallies, TC_PEER_OUT_OF_RANGE, 0, true);
-    tc_tally_oddities(tallies, TC_NOT_A_MEMBER, 0, true);
+    tc_tally_anomalies(tallies, TC_PEER_OUT_OF_RANGE, 0, true);
+    tc_tally_anomalies(tallies, TC_NOT_A_MEMBER, 0, true);
 }
 
 static void describe_ranks(tc_draft *draft) {
@@ -68,7 +68,7 @@ const tc_rule tc_rule_rank_out_of_range = {
 };
 
 static void check_tags(tc_tallies *tallies) {
-    tc_tally_oddities(tallies, TC_TAG_OUT_OF_RANGE, 0, true);
+    tc_tally_anomalies(tallies, TC_TAG_OUT_OF_RANGE, 0, true);
 }
 
 static void describe_tags(tc_draft *draft) {
@@ -100,9 +100,9 @@ const tc_rule tc_rule_tag_out_of_range = {
 enum { COMMUNICATOR, WINDOW, REGION };
 
 static void check_references(tc_tallies *tallies) {
-    tc_tally_oddities(tallies, TC_UNDEFINED_COMM, COMMUNICATOR, true);
-    tc_tally_oddities(tallies, TC_UNDEFINED_WINDOW, WINDOW, true);
-    tc_tally_oddities(tallies, TC_UNDEFINED_REGION, REGION, false);
+    tc_tally_anomalies(tallies, TC_UNDEFINED_COMM, COMMUNICATOR, true);
+    tc_tally_anomalies(tallies, TC_UNDEFINED_WINDOW, WINDOW, true);
+    tc_tally_anomalies(tallies, TC_UNDEFINED_REGION, REGION, false);
 }
 
 static void describe_references(tc_draft *draft) {

@@ -1,37 +1,32 @@
 /* The rules about ranks that recorded nothing, for a while or at all. */
-#include "base/workers.h"
 #include "diagnostics/draft.h"
 
-static void visit_untraced(tc_tallies *tallies, const tc_record *record, bool is_send,
-                           const tc_record *partner) {
+static void visit_untraced(tc_tallies *tallies, tc_record record, tc_result result,
+                           tc_record partner) {
     (void)partner;
-    if (record->fate != TC_UNCHECKED_UNTRACED) return;
+    if (result.outcome != tc_unchecked(TC_EXCUSE_UNTRACED)) return;
     tc_tally *tally = tc_tally_for(tallies, tc_key_of_archive(0));
-    tc_tally_rank(tally, record->peer);
-    if (tc_tally_wants(tallies, tally, record->location, record->event))
-        tc_tally_keep(
-            tallies, tally,
-            &(tc_sighting){.at = tc_event_of(record, is_send ? TC_SEND_EVENT : TC_RECEIVE_EVENT)});
+    tc_tally_rank(tally, tc_peer_of(record));
+    if (tc_tally_wants_record(tallies, tally, record))
+        tc_tally_keep(tallies, tally, &(tc_sighting){.at = tc_event_of(record)});
 }
 
-static void find_untraced(tc_tallies *tallies, size_t index, const void *context) {
-    (void)context;
-    tc_visit_irregular(tallies, index, true, true, visit_untraced);
+static void check_untraced_peers(tc_tallies *tallies) {
+    if (!tc_count_excused(tallies->facts, TC_EXCUSE_UNTRACED)) return;
+    tc_tally_irregular(tallies, TC_SEND_EVENT, visit_untraced);
+    tc_tally_irregular(tallies, TC_RECEIVE_EVENT, visit_untraced);
 }
 
-static void check_untraced(tc_tallies *tallies) {
+static void check_untraced_members(tc_tallies *tallies) {
     const tc_facts *facts = tallies->facts;
-    if (tc_count_of_fate(facts, TC_UNCHECKED_UNTRACED)) {
-        tc_tally_in_parallel(tallies, facts->pairs.inbox_count, find_untraced, NULL);
-        return;
-    }
+    if (tc_count_excused(facts, TC_EXCUSE_UNTRACED)) return;
     for (size_t i = 0; i < facts->collectives.untraced_members.count; i++)
         tc_tally_rank(tc_tally_for(tallies, tc_key_of_archive(0)),
                       facts->collectives.untraced_members.items[i]);
 }
 
 static void describe_untraced(tc_draft *draft) {
-    const uint64_t unchecked = tc_count_of_fate(draft->facts, TC_UNCHECKED_UNTRACED);
+    const uint64_t unchecked = tc_count_excused(draft->facts, TC_EXCUSE_UNTRACED);
     draft->finding->count = draft->tally->ranks.count;
     draft->finding->message =
         unchecked ? TC_SAY(draft, "%s recorded nothing, so %s could not be checked",
@@ -55,15 +50,16 @@ const tc_rule tc_rule_untraced_process = {
                    "and collectives are compared among the traced members. `ranks` is the untraced "
                    "ranks that messages name, or where there are none, those that belong to a "
                    "communicator with collectives.",
-    .check = check_untraced,
+    .check = check_untraced_peers,
+    .check_whole = check_untraced_members,
     .describe = describe_untraced,
 };
 
 static void check_gaps(tc_tallies *tallies) {
     const tc_trace *trace = &tallies->facts->trace;
-    for (size_t g = 0; g < trace->gaps.count && tc_worker_index() == 0; g++) {
+    for (size_t g = 0; g < trace->gaps.count; g++) {
         const tc_gap *gap = &trace->gaps.items[g];
-        if (gap->excuse == TC_UNCHECKED_PAUSED || gap->excuse == TC_UNCHECKED_STOPPED)
+        if (gap->excuse == TC_EXCUSE_PAUSED || gap->excuse == TC_EXCUSE_STOPPED)
             tc_tally_sighting(tallies, tc_key_of_archive(gap->excuse),
                               &(tc_sighting){.at = gap->edge, .index = g}, 1);
     }
@@ -82,7 +78,7 @@ static const char *how_recording_was_off(const tc_draft *draft) {
 static void describe_gaps(tc_draft *draft) {
     tc_finding *finding = draft->finding;
     const tc_gap *first = &draft->facts->trace.gaps.items[draft->first->index];
-    const uint64_t unchecked = tc_count_of_fate(draft->facts, draft->cause);
+    const uint64_t unchecked = tc_count_excused(draft->facts, draft->cause);
     const bool excuses = tc_gap_excuses(draft->facts, draft->cause);
     const char *effect = unchecked ? TC_SAY(draft, ", so %s could not be checked",
                                             tc_counted(draft->arena, unchecked, "message"))
@@ -92,7 +88,7 @@ static void describe_gaps(tc_draft *draft) {
     finding->note = excuses ? "only what may have its other end in the unrecorded time is "
                               "unchecked. The rest was checked"
                             : "no recorded message or collective lacks its partner because of it";
-    if (draft->cause == TC_UNCHECKED_STOPPED) {
+    if (draft->cause == TC_EXCUSE_STOPPED) {
         finding->cause = "stopped";
         finding->message =
             TC_SAY(draft, "%s stopped recording before MPI_Finalize%s", tc_on_ranks(draft), effect);
@@ -131,6 +127,6 @@ const tc_rule tc_rule_recording_gap = {
                    "rank has `MPI_Finalize`, but lacks the `MPI_Init` that other ranks have.\n"
                    "Cause `stopped`: the rank has `MPI_Init` and no `MPI_Finalize`. That gap "
                    "begins at its last MPI call and never ends.",
-    .check = check_gaps,
+    .check_whole = check_gaps,
     .describe = describe_gaps,
 };

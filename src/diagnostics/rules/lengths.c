@@ -2,19 +2,18 @@
 
 enum { UNKNOWN, REORDERED, RECORDER };
 
-static void visit_receive(tc_tallies *tallies, const tc_record *receive, bool is_send,
-                          const tc_record *send) {
-    if (!send || !tc_lengths_differ(send, receive)) return;
-    const tc_key key =
-        tallies->facts->pairs.lengths_are_junk
-            ? tc_key_of_archive(RECORDER)
-            : tc_key_of_site(receive->marks & TC_REORDERED ? REORDERED : UNKNOWN, receive);
-    tc_tally_message(tallies, key, receive, is_send, send);
-}
-
 static void visit_inbox(tc_tallies *tallies, size_t index, const void *context) {
     (void)context;
-    tc_visit_irregular(tallies, index, false, true, visit_receive);
+    const tc_inbox *inbox = &tallies->facts->pairs.inboxes[index];
+    for (uint32_t i = 0; inbox->is_irregular && i < inbox->receives->count; i++) {
+        const tc_record receive = tc_receive_in(inbox, i), send = tc_partner_of(inbox, i);
+        if (!send.store || !tc_lengths_differ(send, receive)) continue;
+        const uint32_t cause =
+            tc_receive_result(inbox, i).marks & TC_REORDERED ? REORDERED : UNKNOWN;
+        const tc_key key = tallies->facts->pairs.lengths_are_junk ? tc_key_of_archive(RECORDER)
+                                                                  : tc_key_of_site(cause, receive);
+        tc_tally_message(tallies, key, receive, send);
+    }
 }
 
 static void check(tc_tallies *tallies) {

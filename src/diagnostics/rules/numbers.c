@@ -1,20 +1,16 @@
 /* The rules about sequence numbers. */
 #include "diagnostics/draft.h"
 
-static void visit_duplicate(tc_tallies *tallies, const tc_record *record, bool is_send,
-                            const tc_record *partner) {
-    if (record->marks & TC_DUPLICATE)
-        tc_tally_message(tallies, tc_key_of_site(0, record), record, is_send, partner);
-}
-
-static void find_duplicates(tc_tallies *tallies, size_t index, const void *context) {
-    (void)context;
-    tc_visit_irregular(tallies, index, true, true, visit_duplicate);
+static void visit_duplicate(tc_tallies *tallies, tc_record record, tc_result result,
+                            tc_record partner) {
+    if (result.marks & TC_DUPLICATE)
+        tc_tally_message(tallies, tc_key_of_site(0, record), record, partner);
 }
 
 static void check_duplicates(tc_tallies *tallies) {
-    if (tallies->facts->pairs.totals.duplicates)
-        tc_tally_in_parallel(tallies, tallies->facts->pairs.inbox_count, find_duplicates, NULL);
+    if (!tallies->facts->pairs.totals.duplicates) return;
+    tc_tally_irregular(tallies, TC_SEND_EVENT, visit_duplicate);
+    tc_tally_irregular(tallies, TC_RECEIVE_EVENT, visit_duplicate);
 }
 
 static void describe_duplicates(tc_draft *draft) {
@@ -44,20 +40,15 @@ const tc_rule tc_rule_duplicate_sequence_number = {
     .describe = describe_duplicates,
 };
 
-static void visit_overtaken(tc_tallies *tallies, const tc_record *receive, bool is_send,
-                            const tc_record *send) {
-    if (receive->marks & TC_OVERTAKEN)
-        tc_tally_message(tallies, tc_key_of_site(0, receive), receive, is_send, send);
-}
-
-static void find_overtaken(tc_tallies *tallies, size_t index, const void *context) {
-    (void)context;
-    tc_visit_irregular(tallies, index, false, true, visit_overtaken);
+static void visit_overtaken(tc_tallies *tallies, tc_record receive, tc_result result,
+                            tc_record send) {
+    if (result.marks & TC_OVERTAKEN)
+        tc_tally_message(tallies, tc_key_of_site(0, receive), receive, send);
 }
 
 static void check_overtaken(tc_tallies *tallies) {
     if (tallies->facts->pairs.totals.overtaken)
-        tc_tally_in_parallel(tallies, tallies->facts->pairs.inbox_count, find_overtaken, NULL);
+        tc_tally_irregular(tallies, TC_RECEIVE_EVENT, visit_overtaken);
 }
 
 static void describe_overtaken(tc_draft *draft) {

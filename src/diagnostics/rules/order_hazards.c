@@ -1,5 +1,4 @@
 /* The rules about pairs that could have been otherwise. */
-#include "base/workers.h"
 #include "diagnostics/draft.h"
 
 enum { NO_ORDER, INCOMPLETE_TRACE };
@@ -20,12 +19,8 @@ static int by_begin(const void *a, const void *b) {
 static blind_times find_blind_times(const tc_facts *facts) {
     const tc_trace *trace = &facts->trace;
     blind_times times = {0};
-    bool always = facts->collectives.has_disputes || facts->replay.was_skipped;
-    for (uint32_t p = 0; p < trace->own_count; p++)
-        for (uint32_t i = 0; i < trace->activities[p].oddity_count; i++)
-            always |= trace->activities[p].oddities[i].kind == TC_SILENT_CALL ||
-                      trace->activities[p].oddities[i].kind == TC_SILENT_COMPLETION;
-    if (tc_reduce_one(always, TC_GREATEST)) TC_PUSH(times, (interval){0, TC_FOREVER});
+    if (facts->collectives.has_disputes || trace->has_unrecorded_calls)
+        TC_PUSH(times, (interval){0, TC_FOREVER});
     for (size_t g = 0; g < trace->gaps.count; g++)
         if (tc_gap_excuses(facts, trace->gaps.items[g].excuse))
             TC_PUSH(times, (interval){trace->gaps.items[g].begin, trace->gaps.items[g].end});
@@ -36,9 +31,11 @@ static blind_times find_blind_times(const tc_facts *facts) {
 }
 
 /* Whether messages can cross the link whatever the trace left out. */
-static bool crosses_firmly(const blind_times *times, const tc_chain *chain, uint32_t k) {
-    if (k >= chain->count || !chain->links[k].crosses) return false;
-    const uint64_t received = chain->links[k - 1].receive->time, sent = chain->links[k].send->time;
+static bool crosses_firmly(const tc_replay *replay, const blind_times *times, const tc_inbox *inbox,
+                           const tc_chain *chain, uint32_t k) {
+    if (k >= chain->count || !tc_crosses(replay, inbox, chain, k)) return false;
+    const uint64_t received = tc_completed_at(tc_receive_in(inbox, chain->links[k - 1].receive));
+    const uint64_t sent = tc_started_at(tc_run_at(chain->run, chain->links[k].send));
     size_t begun = 0;
     TC_BISECT(begun, times->count, times->items[begun].begin <= sent);
     return received > sent || !begun || times->items[begun - 1].end < received;
@@ -46,35 +43,42 @@ static bool crosses_firmly(const blind_times *times, const tc_chain *chain, uint
 
 static void tally_link(tc_tallies *tallies, const tc_inbox *inbox, const tc_chain *chain,
                        uint32_t k, uint32_t cause) {
-    const tc_record *receive = chain->links[k].receive;
-    tc_tally *tally = tc_tally_for(tallies, tc_key_of_site(cause, receive));
-    tc_tally_count(tally, 1, receive->tag, receive->peer);
-    tc_tally_rank(tally, tc_process_of(&tallies->facts->trace, receive->location));
-    if (receive->marks & TC_NOT_PROVEN) tc_tally_share(tally, NOT_PROVEN_SHARE, 1);
-    if (!tc_tally_wants(tallies, tally, receive->location, receive->event)) return;
-    const bool rival_is_next = k + 1 < chain->count && (chain->links[k + 1].crosses || !k);
+    const tc_replay *replay = &tallies->facts->replay;
+    const uint32_t position = chain->links[k].receive;
+    const tc_record receive = tc_receive_in(inbox, position);
+    const tc_key key = tc_key_of_site(cause, receive);
+    if (tc_order_marks(replay, inbox, position) & TC_NOT_PROVEN)
+        tc_tally_share(tc_tally_for(tallies, key), NOT_PROVEN_SHARE, 1);
+    tc_tally *tally = tc_count_message(tallies, key, receive);
+    if (!tally) return;
+    const bool rival_is_next =
+        k + 1 < chain->count && (!k || tc_crosses(replay, inbox, chain, k + 1));
     const tc_link *rival = &chain->links[rival_is_next ? k + 1 : k - 1];
-    const tc_record *rival_send =
-        rival->receive ? inbox->sends[rival->receive - inbox->receives] : rival->send;
-    tc_sighting sighting = {.at = tc_event_of(receive, TC_RECEIVE_EVENT),
-                            .partner =
-                                tc_event_of(inbox->sends[receive - inbox->receives], TC_SEND_EVENT),
-                            .rival_partner = tc_event_of(rival_send, TC_SEND_EVENT)};
-    if (rival->receive) sighting.rival = tc_event_of(rival->receive, TC_RECEIVE_EVENT);
+    tc_sighting sighting = {.at = tc_event_of(receive),
+                            .partner = tc_event_of(tc_partner_of(inbox, position)),
+                            .rival_partner = tc_event_of(tc_run_at(chain->run, rival->send))};
+    if (rival->receive != TC_NONE) {
+        sighting.rival = tc_event_of(tc_receive_in(inbox, rival->receive));
+        sighting.rival_partner = tc_event_of(tc_partner_of(inbox, rival->receive));
+    }
     tc_tally_keep(tallies, tally, &sighting);
 }
 
 /* With blind times this looks for overtaking, and without them for races. */
 static void visit_chains(tc_tallies *tallies, size_t index, const void *context) {
     const blind_times *times = context;
+    const tc_replay *replay = &tallies->facts->replay;
     const tc_inbox *inbox = &tallies->facts->pairs.inboxes[index];
     for (uint32_t c = 0; c < inbox->chain_count; c++) {
         const tc_chain *chain = &inbox->chains[c];
         if (!(chain->purpose & (times ? TC_SETTLES_PAIRS : TC_SETTLED_AS_RACE))) continue;
-        for (uint32_t k = 0; k < chain->count && chain->links[k].receive; k++) {
-            if (chain->links[k].receive->fate != (times ? TC_UNDETERMINED : TC_RACED)) continue;
-            const bool is_firm = !times || !times->count || crosses_firmly(times, chain, k) ||
-                                 crosses_firmly(times, chain, k + 1);
+        for (uint32_t k = 0; k < chain->count && chain->links[k].receive != TC_NONE; k++) {
+            if (tc_basis_of(replay, inbox, chain->links[k].receive) !=
+                (times ? TC_UNDETERMINED : TC_RACED))
+                continue;
+            const bool is_firm = !times || !times->count ||
+                                 crosses_firmly(replay, times, inbox, chain, k) ||
+                                 crosses_firmly(replay, times, inbox, chain, k + 1);
             tally_link(tallies, inbox, chain, k, is_firm ? NO_ORDER : INCOMPLETE_TRACE);
         }
     }

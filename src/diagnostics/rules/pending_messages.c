@@ -5,32 +5,25 @@
 
 enum { UNEXPLAINED, LOST_RECORD, TAG_MISMATCH, COMMUNICATOR_MISMATCH, PEER_MISMATCH };
 
-static void visit_pending(tc_tallies *tallies, const tc_record *record, bool is_send,
-                          const tc_record *partner) {
-    if (!tc_is_pending(record->fate)) return;
-    const uint32_t cause = record->fate == TC_PENDING_LOST ? LOST_RECORD : UNEXPLAINED;
-    tc_tally_message(tallies, tc_key_of_site(cause, record), record, is_send, partner);
+static void visit_pending(tc_tallies *tallies, tc_record record, tc_result result,
+                          tc_record partner) {
+    if (!tc_is_pending(result.outcome)) return;
+    const uint32_t cause = result.outcome == TC_PENDING_LOST ? LOST_RECORD : UNEXPLAINED;
+    tc_tally_message(tallies, tc_key_of_site(cause, record), record, partner);
 }
 
-static void find_sends(tc_tallies *tallies, size_t index, const void *context) {
-    (void)context;
-    tc_visit_irregular(tallies, index, true, false, visit_pending);
-}
-
-static void find_receives(tc_tallies *tallies, size_t index, const void *context) {
-    (void)context;
-    tc_visit_irregular(tallies, index, false, true, visit_pending);
-}
-
-static void check_side(tc_tallies *tallies, bool are_sends) {
+static void check_side(tc_tallies *tallies, tc_event_kind kind) {
     const tc_pairs *pairs = &tallies->facts->pairs;
     const uint64_t *totals =
-        are_sends ? pairs->totals.unpaired_sends : pairs->totals.unpaired_receives;
+        kind == TC_SEND_EVENT ? pairs->totals.unpaired_sends : pairs->totals.unpaired_receives;
     if (!tc_pending_among(totals)) return;
-    tc_tally_in_parallel(tallies, pairs->inbox_count, are_sends ? find_sends : find_receives, NULL);
-    const tc_record_list *strays = are_sends ? &pairs->stray_sends : &pairs->stray_receives;
-    for (size_t i = 0; i < strays->count; i++)
-        visit_pending(tallies, strays->items[i], are_sends, NULL);
+    tc_tally_irregular(tallies, kind, visit_pending);
+    for (size_t i = 0; i < pairs->near_misses.strays.count; i++) {
+        const tc_stray *stray = &pairs->near_misses.strays.items[i];
+        if (stray->record.store->kind == kind)
+            visit_pending(tallies, stray->record, (tc_result){.outcome = (uint8_t)stray->outcome},
+                          (tc_record){0});
+    }
 }
 
 static void check_sends(tc_tallies *tallies) {
@@ -38,16 +31,16 @@ static void check_sends(tc_tallies *tallies) {
                                       [TC_OTHER_COMM] = COMMUNICATOR_MISMATCH,
                                       [TC_OTHER_SENDER] = PEER_MISMATCH,
                                       [TC_OTHER_RECEIVER] = PEER_MISMATCH};
-    check_side(tallies, true);
-    for (size_t i = 0; i < tallies->facts->pairs.near_misses.count; i++) {
-        const tc_near_miss *miss = &tallies->facts->pairs.near_misses.items[i];
+    check_side(tallies, TC_SEND_EVENT);
+    for (size_t i = 0; i < tallies->facts->pairs.near_misses.list.count; i++) {
+        const tc_near_miss *miss = &tallies->facts->pairs.near_misses.list.items[i];
         tc_tally_message(tallies, tc_key_of_site(causes[miss->difference], miss->send), miss->send,
-                         true, miss->receive);
+                         miss->receive);
     }
 }
 
 static void check_receives(tc_tallies *tallies) {
-    check_side(tallies, false);
+    check_side(tallies, TC_RECEIVE_EVENT);
 }
 
 static void describe_near_miss(tc_draft *draft, const char *messages) {

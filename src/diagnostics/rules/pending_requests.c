@@ -2,7 +2,7 @@
 #include "diagnostics/draft.h"
 
 static void check_requests(tc_tallies *tallies) {
-    tc_tally_oddities(tallies, TC_OPEN_REQUEST, 0, true);
+    tc_tally_anomalies(tallies, TC_OPEN_REQUEST, 0, true);
 }
 
 static void describe_requests(tc_draft *draft) {
@@ -46,8 +46,8 @@ const tc_rule tc_rule_pending_request = {
 enum { TRANSFER, LOCK };
 
 static void check_rma(tc_tallies *tallies) {
-    tc_tally_oddities(tallies, TC_OPEN_TRANSFER, TRANSFER, true);
-    tc_tally_oddities(tallies, TC_OPEN_LOCK, LOCK, true);
+    tc_tally_anomalies(tallies, TC_OPEN_TRANSFER, TRANSFER, true);
+    tc_tally_anomalies(tallies, TC_OPEN_LOCK, LOCK, true);
 }
 
 static void describe_rma(tc_draft *draft) {

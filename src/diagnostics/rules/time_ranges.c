@@ -2,7 +2,7 @@
 #include "diagnostics/draft.h"
 
 static void check_range(tc_tallies *tallies) {
-    tc_tally_oddities(tallies, TC_TIME_OUT_OF_RANGE, 0, false);
+    tc_tally_anomalies(tallies, TC_TIME_OUT_OF_RANGE, 0, false);
 }
 
 static void describe_range(tc_draft *draft) {
@@ -44,7 +44,7 @@ const tc_rule tc_rule_time_out_of_range = {
 };
 
 static void check_reversal(tc_tallies *tallies) {
-    tc_tally_oddities(tallies, TC_TIME_REVERSAL, 0, false);
+    tc_tally_anomalies(tallies, TC_TIME_REVERSAL, 0, false);
 }
 
 static void describe_reversal(tc_draft *draft) {

@@ -3,40 +3,45 @@
 /* A sighting's index. */
 enum { SILENT_CALL, FREED_RECEIVE };
 
+/* A share's part is the region of the call, or this. */
+#define A_CANCEL (TC_NONE - 1)
+
 static void add_calls(tc_tallies *tallies, const tc_event *event, size_t why, uint64_t count) {
     tc_tally *tally = tc_tally_sighting(tallies, tc_key_of_archive(0),
                                         &(tc_sighting){.at = *event, .index = why}, count);
     tc_tally_share(tally, tc_call_on_path(&tallies->facts->trace, event->path), count);
 }
 
-static void visit_send(tc_tallies *tallies, const tc_record *send, bool is_send,
-                       const tc_record *partner) {
-    (void)is_send, (void)partner;
-    if (send->fate != TC_UNCHECKED_UNRECORDED || !(send->flags & TC_MAY_BE_CANCELLED)) return;
-    const tc_event event = tc_event_of(send, TC_SEND_EVENT);
-    add_calls(tallies, &event, SILENT_CALL, 1);
+static void visit_send(tc_tallies *tallies, tc_record send, tc_result result, tc_record partner) {
+    (void)partner;
+    if (!(result.marks & TC_TAKEN_AS_CANCELLED)) return;
+    const tc_sighting sighting = {.at = tc_event_of(send), .index = SILENT_CALL};
+    tc_tally_share(tc_tally_sighting(tallies, tc_key_of_archive(0), &sighting, 1), A_CANCEL, 1);
 }
 
 static void visit_process(tc_tallies *tallies, size_t index, const void *context) {
     (void)context;
     const tc_activity *activity = &tallies->facts->trace.activities[index];
-    for (uint32_t i = 0; i < activity->oddity_count; i++) {
-        const tc_oddity *oddity = &activity->oddities[i];
-        if (oddity->kind == TC_SILENT_CALL || oddity->kind == TC_SILENT_COMPLETION)
-            add_calls(tallies, &oddity->event, SILENT_CALL, oddity->count);
+    for (uint32_t i = 0; i < activity->anomaly_count; i++) {
+        const tc_anomaly *anomaly = &activity->anomalies[i];
+        if (anomaly->kind == TC_UNRECORDED_CALL || anomaly->kind == TC_UNRECORDED_COMPLETION)
+            add_calls(tallies, &anomaly->event, SILENT_CALL, anomaly->count);
     }
-    for (uint32_t i = 0; i < activity->hole_count; i++) {
-        const tc_hole *hole = &activity->holes[i];
-        if (!hole->is_freed || !hole->took_message) continue;
-        const tc_event event = tc_event_of(&activity->receives[hole->position], TC_RECEIVE_EVENT);
+    const tc_inbox *inbox = &tallies->facts->pairs.inboxes[index];
+    for (size_t i = 0; i < activity->unknown_receives.count; i++) {
+        const tc_unknown_receive *unknown = &activity->unknown_receives.items[i];
+        if (!unknown->is_freed ||
+            !(tc_receive_result(inbox, unknown->position).marks & TC_TOOK_A_MESSAGE))
+            continue;
+        const tc_event event = tc_event_of(tc_receive_in(inbox, unknown->position));
         add_calls(tallies, &event, FREED_RECEIVE, 1);
     }
-    if (tallies->facts->pairs.totals.unpaired_sends[TC_UNCHECKED_UNRECORDED])
-        tc_visit_irregular(tallies, index, true, false, visit_send);
 }
 
 static void check(tc_tallies *tallies) {
     tc_tally_in_parallel(tallies, tallies->facts->trace.own_count, visit_process, NULL);
+    if (tc_count_excused(tallies->facts, TC_EXCUSE_UNRECORDED))
+        tc_tally_irregular(tallies, TC_SEND_EVENT, visit_send);
 }
 
 static int by_count(const void *a, const void *b) {
@@ -53,8 +58,9 @@ static const char *list_calls(tc_draft *draft) {
     json_t *calls = json_object();
     const char *list = "";
     for (size_t i = 0; i < count; i++) {
-        const char *name = shares[i].part == TC_NONE
-                               ? "MPI"
+        const char *name = shares[i].part == TC_NONE ? "MPI"
+                           : shares[i].part == A_CANCEL
+                               ? "MPI_Cancel"
                                : draft->definitions->regions.items[shares[i].part].name;
         const json_int_t before = json_integer_value(json_object_get(calls, name));
         json_object_set_new(calls, name, json_integer(before + (json_int_t)shares[i].count));
@@ -67,7 +73,7 @@ static const char *list_calls(tc_draft *draft) {
 
 static void describe(tc_draft *draft) {
     const tc_recorder *recorder = draft->definitions->recorder;
-    const uint64_t unchecked = tc_count_of_fate(draft->facts, TC_UNCHECKED_UNRECORDED);
+    const uint64_t unchecked = tc_count_excused(draft->facts, TC_EXCUSE_UNRECORDED);
     draft->finding->message = TC_SAY(draft, "the trace does not say what %s of %s did",
                                      tc_how_many(draft, "call"), list_calls(draft));
     const char *why = TC_SAY(draft, "%s noted the %s, but not %s peers or outcome", recorder->name,

@@ -1,7 +1,7 @@
 /* The data of one finding on the page. Times count from its first step, to keep their digits. */
 #include "diagnostics/writers/html.h"
 #include "diagnostics/writers/json.h"
-#include "reader/collective_calls.h"
+#include "model/collective_calls.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -10,7 +10,7 @@ enum { BATCH = 1 << 16, LINES_PER_PIECE = 2048, LONGEST_LINE = 320 };
 /* `order` is the send's place among all events, by location id. */
 typedef struct {
     uint64_t order;
-    const tc_record *send, *receive;
+    uint32_t inbox, receive;
 } entry;
 
 typedef struct {
@@ -64,19 +64,35 @@ static entry *list_own_pairs(const tc_facts *facts, size_t *count) {
     uint64_t *first = number_events(&facts->trace);
     size_t receives = 0;
     for (uint32_t p = 0; p < pairs->inbox_count; p++)
-        receives += pairs->inboxes[p].receive_count;
+        receives += pairs->inboxes[p].receives->count;
     entry *entries = TC_NEW(entry, receives);
-    for (const tc_inbox *inbox = pairs->inboxes; inbox < pairs->inboxes + pairs->inbox_count;
-         inbox++)
-        for (uint32_t i = 0; i < inbox->receive_count; i++) {
-            const tc_record *send = inbox->sends[i];
-            if (send)
+    for (uint32_t p = 0; p < pairs->inbox_count; p++)
+        for (uint32_t i = 0; i < pairs->inboxes[p].receives->count; i++) {
+            const tc_record send = tc_partner_of(&pairs->inboxes[p], i);
+            if (send.store)
                 entries[(*count)++] =
-                    (entry){first[send->location] + send->event, send, &inbox->receives[i]};
+                    (entry){first[tc_location_of(send)] + tc_event_number(send), p, i};
         }
     entries = sort_entries(entries, *count, first[facts->trace.locations.count]);
     tc_free(first);
     return entries;
+}
+
+static row row_of(const tc_facts *facts, entry pair) {
+    const tc_inbox *inbox = &facts->pairs.inboxes[pair.inbox];
+    const tc_record send = tc_partner_of(inbox, pair.receive),
+                    receive = tc_receive_in(inbox, pair.receive);
+    return (row){pair.order,
+                 tc_event_number(send),
+                 tc_event_number(receive),
+                 tc_bytes_of(send),
+                 tc_time_of(send),
+                 tc_time_of(receive),
+                 tc_location_of(send),
+                 tc_location_of(receive),
+                 tc_comm_of(send),
+                 tc_tag_of(send),
+                 tc_basis_of(&facts->replay, inbox, pair.receive)};
 }
 
 /* printf would take five times as long as all the rest. */
@@ -163,12 +179,8 @@ void tc_write_pairs(FILE *out, const tc_facts *facts) {
             next++;
         row *own = TC_SCRATCH(rows, (size_t)(entries + next - batch));
 #pragma omp parallel for schedule(static)
-        for (size_t i = 0; i < rows.count; i++) {
-            const tc_record *send = batch[i].send, *receive = batch[i].receive;
-            own[i] = (row){batch[i].order, send->event,   receive->event, tc_bytes_of(send),
-                           send->time,     receive->time, send->location, receive->location,
-                           send->comm,     send->tag,     receive->fate};
-        }
+        for (size_t i = 0; i < rows.count; i++)
+            own[i] = row_of(facts, batch[i]);
         TC_GATHER(rows);
         TC_SORT(rows, by_order);
         if (out) write_rows(out, &facts->trace.definitions, rows.items, rows.count);

@@ -22,8 +22,9 @@ static void slice(const tc_run *run, const tc_judgement *judgement, tc_runs *sli
     const uint32_t end = TC_MIN(total, reach_of(judgement));
     for (uint32_t first = 0, block = judgement->first_block; first < end;
          first += judgement->block_size)
-        TC_PUSH(*slices, (tc_run){block++, run->from, TC_MIN(judgement->block_size, end - first),
-                                  first, total, run->records + first});
+        TC_PUSH(*slices,
+                (tc_run){block++, run->from, run->first + first,
+                         TC_MIN(judgement->block_size, end - first), run->store, first, total});
 }
 
 typedef struct {
@@ -38,6 +39,7 @@ static void arrange_members(tc_block *block, tc_run *members, const tc_comm *com
                             tc_arena *arena) {
     block->members = members;
     block->is_inter = comm->other_group != NULL;
+    block->is_mpi_window = comm->is_window && !comm->is_shmem;
     if (block->is_inter) {
         for (uint32_t m = 0; m < block->member_count; m++)
             members[m].to = tc_group_rank(comm->group, members[m].from) == TC_NONE;
@@ -65,22 +67,26 @@ static void form_blocks(const tc_trace *trace, tc_judgements *judgements,
         block_count += block_count_of(&judgements->items[v]);
         judgement_of[judgements->items[v].comm] = &judgements->items[v];
     }
-    for (uint32_t p = 0; p < trace->own_count; p++)
-        for (uint32_t r = 0; r < trace->activities[p].collective_run_count; r++) {
-            const tc_run *run = &trace->activities[p].collective_runs[r];
-            if (judgement_of[run->to]) slice(run, judgement_of[run->to], &out->runs);
+    for (uint32_t p = 0; p < trace->own_count; p++) {
+        const tc_activity *activity = &trace->activities[p];
+        for (size_t r = 0; r < activity->collective_runs.count; r++) {
+            const tc_run run = tc_run_of(&activity->collectives, trace->own_first + p,
+                                         activity->collective_runs.items[r]);
+            if (judgement_of[run.to]) slice(&run, judgement_of[run.to], &out->runs);
         }
+    }
     tc_deliver(trace, &out->runs, to_block_owner, &out->arena);
     size_t *starts = tc_group_by_key(out->runs.items, out->runs.count, sizeof(tc_run), block_count);
     for (uint32_t id = 0; id < block_count; id++) {
         if (starts[id] == starts[id + 1]) continue;
         tc_run *members = &out->runs.items[starts[id]];
-        const tc_judgement *judgement = judgement_of[members->records->comm];
+        const tc_judgement *judgement = judgement_of[tc_comm_of(tc_run_at(members, 0))];
         tc_block block = {.id = id,
                           .comm = judgement->comm,
                           .is_certain = !judgement->may_be_shifted,
-                          .first = members->first,
-                          .count = TC_MIN(judgement->block_size, judgement->whole - members->first),
+                          .first = members->offset,
+                          .count =
+                              TC_MIN(judgement->block_size, judgement->whole - members->offset),
                           .member_count = (uint32_t)(starts[id + 1] - starts[id])};
         arrange_members(&block, members, &trace->definitions.comms.items[block.comm], &out->arena);
         TC_PUSH(out->blocks, block);

@@ -4,26 +4,22 @@
 
 #include <string.h>
 
-static uint32_t root_of(const tc_record *call) {
-    return call->peer == TC_NO_ROOT ? TC_NONE : call->peer;
-}
-
 /* On an intercommunicator, only the others in the root's group name no root. */
-static bool shirks(const tc_run *member, uint32_t k, uint32_t root) {
-    return member->from == root && root_of(&member->records[k]) == TC_NONE;
+static bool fails_to_be_root(const tc_run *member, uint32_t k, uint32_t root) {
+    return member->from == root && tc_peer_of(tc_run_at(member, k)) == TC_NONE;
 }
 
 static bool members_agree(const tc_block *block, uint32_t k) {
     uint32_t root = TC_NONE;
     for (uint32_t m = 0; m < block->member_count; m++) {
-        const tc_record *call = &block->members[m].records[k];
-        if (root == TC_NONE) root = root_of(call);
-        if (call->tag != block->members[0].records[k].tag ||
-            (root_of(call) != TC_NONE && root_of(call) != root))
+        const tc_record call = tc_call_of(block, m, k);
+        if (root == TC_NONE) root = tc_peer_of(call);
+        if (tc_tag_of(call) != tc_tag_of(tc_call_of(block, 0, k)) ||
+            (tc_peer_of(call) != TC_NONE && tc_peer_of(call) != root))
             return false;
     }
     for (uint32_t m = 0; block->is_inter && m < block->member_count; m++)
-        if (shirks(&block->members[m], k, root)) return false;
+        if (fails_to_be_root(&block->members[m], k, root)) return false;
     return true;
 }
 
@@ -36,17 +32,17 @@ static tc_disagreement find_minority(const tc_run **members, uint32_t count, uin
                                      const tc_judgement *judgement, tc_indices *odd_ranks) {
     tc_disagreement found = {.dispute = TC_OTHER_ROOT, .operations = 1};
     for (uint32_t m = 1; m < count; m++)
-        if (members[m]->records[k].tag != members[0]->records[k].tag)
+        if (tc_tag_of(tc_run_at(members[m], k)) != tc_tag_of(tc_run_at(members[0], k)))
             found.dispute = TC_OTHER_OPERATION;
     uint32_t *values = TC_NEW(uint32_t, count);
     for (uint32_t m = 0; m < count; m++)
-        values[m] = found.dispute == TC_OTHER_ROOT ? root_of(&members[m]->records[k])
-                                                   : members[m]->records[k].tag;
+        values[m] = found.dispute == TC_OTHER_ROOT ? tc_peer_of(tc_run_at(members[m], k))
+                                                   : tc_tag_of(tc_run_at(members[m], k));
     const uint32_t usual = tc_majority(values, count);
     for (uint32_t m = 0; m < count; m++) {
-        if (values[m] == TC_NONE && !shirks(members[m], k, usual)) continue;
+        if (values[m] == TC_NONE && !fails_to_be_root(members[m], k, usual)) continue;
         tc_event *side = values[m] == usual ? &found.usual : &found.odd;
-        if (!side->kind) *side = tc_event_of(&members[m]->records[k], TC_COLLECTIVE_EVENT);
+        if (!side->kind) *side = tc_event_of(tc_run_at(members[m], k));
         if (values[m] == usual) continue;
         TC_PUSH(*odd_ranks, members[m]->from);
         found.odd_count++;
@@ -64,8 +60,7 @@ static tc_disagreement find_unanswered(const tc_run **members, uint32_t count, u
     tc_disagreement found = {.dispute = TC_SHIFT_BEGINS};
     for (uint32_t m = 0; m < count; m++) {
         tc_event *side = members[m]->total == judgement->usual_total ? &found.usual : &found.odd;
-        if (k < members[m]->count && !side->kind)
-            *side = tc_event_of(&members[m]->records[k], TC_COLLECTIVE_EVENT);
+        if (k < members[m]->count && !side->kind) *side = tc_event_of(tc_run_at(members[m], k));
     }
     return found;
 }

@@ -29,9 +29,10 @@ static summary summarize(const tc_trace *trace, const tc_run *run) {
     const uint64_t sure_until = trace->processes.items[run->from].collectives_sure_until;
     summary result = {run->to % tc_worker_count(), run->to, run->from, run->count, 0, 0};
     for (uint32_t i = 0; i < run->count; i++) {
-        const tc_record *call = &run->records[i];
-        result.hash = tc_mix(result.hash + ((uint64_t)call->peer << 32 | call->tag) + 1);
-        result.sure += sure_until && tc_entered(call) <= sure_until;
+        const tc_record call = tc_run_at(run, i);
+        result.hash =
+            tc_mix(result.hash + ((uint64_t)tc_peer_of(call) << 32 | tc_tag_of(call)) + 1);
+        result.sure += sure_until && tc_posted_at(call) <= sure_until;
     }
     return result;
 }
@@ -40,12 +41,17 @@ static summary summarize(const tc_trace *trace, const tc_run *run) {
 static size_t *collect_summaries(const tc_trace *trace, summaries *all) {
     size_t *first = TC_NEW(size_t, trace->own_count + 1);
     for (uint32_t p = 0; p < trace->own_count; p++)
-        first[p + 1] = first[p] + trace->activities[p].collective_run_count;
+        first[p + 1] = first[p] + trace->activities[p].collective_runs.count;
     summary *items = TC_SCRATCH(*all, first[trace->own_count]);
 #pragma omp parallel for schedule(dynamic)
-    for (uint32_t p = 0; p < trace->own_count; p++)
-        for (uint32_t r = 0; r < trace->activities[p].collective_run_count; r++)
-            items[first[p] + r] = summarize(trace, &trace->activities[p].collective_runs[r]);
+    for (uint32_t p = 0; p < trace->own_count; p++) {
+        const tc_activity *activity = &trace->activities[p];
+        for (size_t r = 0; r < activity->collective_runs.count; r++) {
+            const tc_run run = tc_run_of(&activity->collectives, trace->own_first + p,
+                                         activity->collective_runs.items[r]);
+            items[first[p] + r] = summarize(trace, &run);
+        }
+    }
     tc_free(first);
     TC_ROUTE(*all);
     for (size_t i = 0; i < all->count; i++)

@@ -1,73 +1,84 @@
-/* Pairs by sequence number. */
-#include "match/messages/matcher.h"
+#include "match/messages/numbers.h"
 
-/* Leaves the table giving each number's first record, and `next` the following one with the same
- * number. Returns how many records have one. */
-static uint32_t index_numbers(tc_matcher *matcher, tc_record *const *records, uint32_t count) {
-    uint32_t *next = TC_SCRATCH(matcher->next_with_number, count), numbered = 0;
-    tc_map_reset(&matcher->numbers, count);
+/* Leaves the table giving each number's first record, and the next one with the same number.
+ * Returns how many records have one. */
+static uint32_t index_numbers(tc_number_table *table, const tc_channel *channel, bool of_sends) {
+    const tc_connection *connection = channel->connection;
+    const uint32_t count = of_sends ? channel->send_count : channel->receive_count;
+    uint32_t *next = TC_SCRATCH(table->next_with, count), numbered = 0;
+    tc_map_reset(&table->first_with, count);
     for (uint32_t i = count; i-- > 0;) {
-        if (!(records[i]->flags & TC_NUMBERED)) continue;
+        const tc_record record = of_sends ? tc_send_at(channel, i) : tc_receive_at(channel, i);
+        if (!tc_is_numbered(record)) continue;
         numbered++;
-        uint32_t *first = tc_map_at(&matcher->numbers, records[i]->wide->sequence, 0, i);
+        uint32_t *first = tc_map_at(&table->first_with, tc_sequence_number(record), 0, i);
         next[i] = *first == i ? TC_NONE : *first;
         *first = i;
         if (next[i] == TC_NONE) continue;
-        records[next[i]]->marks |= TC_DUPLICATE;
-        matcher->totals.duplicates++;
-        matcher->inbox->is_irregular = true;
+        (of_sends ? tc_result_of_send(channel, next[i]) : tc_result_of_receive(channel, next[i]))
+            ->marks |= TC_DUPLICATE;
+        connection->totals->duplicates++;
+        connection->inbox->is_irregular = true;
     }
     return numbered;
 }
 
-static uint32_t take_number(tc_matcher *matcher, uint64_t number) {
-    const uint32_t first = tc_map_take(&matcher->numbers, number, 0);
-    if (first != TC_NONE && matcher->next_with_number.items[first] != TC_NONE)
-        tc_map_at(&matcher->numbers, number, 0, matcher->next_with_number.items[first]);
+static uint32_t take_number(tc_number_table *table, uint64_t number) {
+    const uint32_t first = tc_map_take(&table->first_with, number, 0);
+    if (first != TC_NONE && table->next_with.items[first] != TC_NONE)
+        tc_map_at(&table->first_with, number, 0, table->next_with.items[first]);
     return first;
 }
 
-tc_channel tc_match_by_number(tc_matcher *matcher, tc_channel channel, bool order_holds) {
-    const uint32_t numbered_receives =
-        index_numbers(matcher, channel.receives, channel.receive_count);
-    const uint32_t numbered_sends = index_numbers(matcher, channel.sends, channel.send_count);
-    if (!numbered_receives || !numbered_sends) return channel;
+bool tc_match_by_number(tc_number_table *table, tc_excuses *excuses, tc_channel *channel,
+                        bool order_holds) {
+    const tc_connection *connection = channel->connection;
+    const uint32_t numbered_receives = index_numbers(table, channel, false);
+    if (!index_numbers(table, channel, true) || !numbered_receives) return false;
 
-    matcher->may_lack_numbers = false;
-    tc_record **sends = TC_SCRATCH(matcher->unnumbered_sends, channel.send_count);
-    tc_record **receives = TC_SCRATCH(matcher->unnumbered_receives, channel.receive_count);
-    tc_channel rest = {sends, receives, 0, 0};
-    uint8_t *is_paired = TC_SCRATCH(matcher->skipped_sends, channel.send_count);
-    for (uint32_t i = 0; i < channel.send_count; i++)
+    uint32_t *sends = TC_SCRATCH(table->unnumbered_sends, channel->send_count);
+    uint32_t *receives = TC_SCRATCH(table->unnumbered_receives, channel->receive_count);
+    tc_channel rest = {connection, sends, receives, 0, 0};
+    bool *is_paired = TC_SCRATCH(table->is_paired, channel->send_count);
+    for (uint32_t i = 0; i < channel->send_count; i++)
         is_paired[i] = false;
     uint32_t latest_sent = 0;
-    for (uint32_t j = 0; j < channel.receive_count; j++) {
-        tc_record *receive = channel.receives[j];
-        if (!(receive->flags & TC_NUMBERED)) {
-            receives[rest.receive_count++] = receive;
+    for (uint32_t j = 0; j < channel->receive_count; j++) {
+        const tc_record receive = tc_receive_at(channel, j);
+        if (!tc_is_numbered(receive)) {
+            receives[rest.receive_count++] = channel->receives[j];
             continue;
         }
-        const uint32_t i = take_number(matcher, receive->wide->sequence);
+        const uint32_t i = take_number(table, tc_sequence_number(receive));
         if (i == TC_NONE) {
-            tc_leave_receive(matcher, receive, (tc_place){0}, TC_PENDING);
+            tc_leave_receive(excuses, channel, j, TC_ANYWHERE, TC_PENDING);
             continue;
         }
         is_paired[i] = true;
-        tc_make_pair(matcher, channel.sends[i], receive, TC_BY_SEQUENCE);
+        tc_make_pair(channel, i, j, TC_BY_SEQUENCE);
         /* Its place in posting order may be a guess. */
-        if (receive->after == TC_NONE || tc_gap_of_posting(matcher, receive)) continue;
+        if (!tc_posting_is_known(receive) || tc_gap_of_posting(connection, receive)) continue;
         if (i < latest_sent && order_holds) {
-            receive->marks |= TC_OVERTAKEN;
-            matcher->totals.overtaken++;
-            matcher->inbox->is_irregular = true;
+            tc_result_of_receive(channel, j)->marks |= TC_OVERTAKEN;
+            connection->totals->overtaken++;
+            connection->inbox->is_irregular = true;
         }
         latest_sent = TC_MAX(latest_sent, i);
     }
-    for (uint32_t i = 0; i < channel.send_count; i++) {
-        if (!(channel.sends[i]->flags & TC_NUMBERED))
-            sends[rest.send_count++] = channel.sends[i];
+    for (uint32_t i = 0; i < channel->send_count; i++) {
+        if (!tc_is_numbered(tc_send_at(channel, i)))
+            sends[rest.send_count++] = channel->sends[i];
         else if (!is_paired[i])
-            tc_leave_send(matcher, channel.sends[i], (tc_place){0}, TC_PENDING);
+            tc_leave_send(excuses, channel, i, TC_ANYWHERE, TC_PENDING);
     }
-    return rest;
+    *channel = rest;
+    return true;
+}
+
+void tc_number_table_free(tc_number_table *table) {
+    tc_map_free(&table->first_with);
+    TC_RELEASE(table->next_with);
+    TC_RELEASE(table->unnumbered_sends);
+    TC_RELEASE(table->unnumbered_receives);
+    TC_RELEASE(table->is_paired);
 }

@@ -25,7 +25,7 @@ static inline bool tc_records_past_gap(const tc_trace *trace, uint32_t process) 
     if (!facts->gap_count || trace->definitions.guessed) return false;
     const tc_gap *first = tc_gaps_of(trace, process);
     return first->end != TC_FOREVER ||
-           (first->excuse != TC_UNCHECKED_STOPPED && first->begin < facts->last_time);
+           (first->excuse != TC_EXCUSE_STOPPED && first->begin < facts->last_time);
 }
 
 /* How many of the process's gaps lie before this receive position, or end by this time. */

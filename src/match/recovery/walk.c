@@ -1,6 +1,6 @@
-/* Walks both sides of a channel in order. A missing record shifts every later pair, so this steps
- * over a record wherever a gap, the lengths or the times show that its partner is missing. */
-#include "match/messages/matcher.h"
+#include "match/recovery/walk.h"
+
+#include "match/recovery/gaps.h"
 
 #include <string.h>
 
@@ -8,22 +8,22 @@ typedef enum {
     ONLY_SURPLUS, /* Every unequal length is a record that the longer side has too many. */
     ANY_LOSSES,   /* Both sides may have lost records, and lengths may also just differ. */
     NO_LENGTHS,   /* Only gaps and times show a loss. */
-} reading;
+} hypothesis;
 
 enum { LOOKAHEAD = 8 };
 
 typedef struct {
-    tc_matcher *matcher;
-    tc_record **sends, **receives;
+    const tc_channel *channel;
+    const tc_connection *connection;
     uint32_t n, m; /* How many sends and receives. `i` and `j` are the next of each. */
-    uint32_t *choices;
-    uint8_t *skipped_sends, *skipped_receives;
+    uint32_t *partners;
+    uint8_t *send_outcomes, *receive_outcomes;
     const tc_gap *sender_gaps, *receiver_gaps;
     uint32_t sender_gap_count, receiver_gap_count;
     int64_t tolerance;
     int64_t bias; /* A clock offset that the channel shows from its first pair on. */
 
-    reading reading;
+    hypothesis hypothesis;
     bool is_eager; /* Any early receive marks a loss. */
     /* Early receives: one taken for jitter, and one for a loss. */
     uint32_t first_spared, last_loss;
@@ -33,8 +33,16 @@ typedef struct {
     uint32_t pairs, mismatches;
 } walk;
 
+static uint64_t sent_at(const walk *w, uint32_t i) {
+    return tc_started_at(tc_send_at(w->channel, i));
+}
+
+static uint64_t received_at(const walk *w, uint32_t j) {
+    return tc_completed_at(tc_receive_at(w->channel, j));
+}
+
 static int64_t latency(const walk *w, uint32_t i, uint32_t j) {
-    return tc_difference(w->receives[j]->time, w->sends[i]->time) - w->bias;
+    return tc_difference(received_at(w, j), sent_at(w, i)) - w->bias;
 }
 
 static int64_t surplus(const walk *w) {
@@ -45,17 +53,17 @@ static int64_t surplus(const walk *w) {
 static uint32_t agreement(const walk *w, uint32_t i, uint32_t j) {
     uint32_t run = 0;
     for (; run < LOOKAHEAD && i + run < w->n && j + run < w->m; run++)
-        if (tc_lengths_differ(w->sends[i + run], w->receives[j + run])) return run;
+        if (tc_differ_at(w->channel, i + run, j + run)) return run;
     return run || (i == w->n && j == w->m) ? LOOKAHEAD : 0;
 }
 
-static void skip_sends(walk *w, uint32_t count, tc_fate fate) {
-    memset(w->skipped_sends + w->i, fate, count);
+static void skip_sends(walk *w, uint32_t count, tc_outcome outcome) {
+    memset(w->send_outcomes + w->i, outcome, count);
     w->i += count;
 }
 
-static void skip_receives(walk *w, uint32_t count, tc_fate fate) {
-    memset(w->skipped_receives + w->j, fate, count);
+static void skip_receives(walk *w, uint32_t count, tc_outcome outcome) {
+    memset(w->receive_outcomes + w->j, outcome, count);
     w->j += count;
 }
 
@@ -64,12 +72,12 @@ static bool has_gaps_ahead(const walk *w) {
            w->receiver_gaps_passed < w->receiver_gap_count;
 }
 
-/* Of the counts up to `most` that could be skipped at a gap, the nearest to `likely` after which
- * the lengths agree best. */
+/* How many records to step over at a gap: of the counts up to `most`, the one nearest to `likely`
+ * after which the lengths agree best. */
 static uint32_t refine(const walk *w, uint32_t likely, uint32_t most, bool of_sends) {
     enum { REACH = 64, ENOUGH = 2 };
     uint32_t best = likely, best_run = 0;
-    for (uint32_t step = 0; w->reading != NO_LENGTHS && step <= 2 * REACH && best_run < ENOUGH;
+    for (uint32_t step = 0; w->hypothesis != NO_LENGTHS && step <= 2 * REACH && best_run < ENOUGH;
          step++) {
         const int64_t count =
             step % 2 ? (int64_t)likely - (step + 1) / 2 : (int64_t)likely + step / 2;
@@ -85,14 +93,14 @@ static uint32_t refine(const walk *w, uint32_t likely, uint32_t most, bool of_se
 
 static uint32_t sends_until(const walk *w, uint64_t time) {
     size_t end = w->i;
-    TC_BISECT(end, w->n, w->sends[end]->time <= time);
+    TC_BISECT(end, w->n, sent_at(w, (uint32_t)end) <= time);
     return (uint32_t)end - w->i;
 }
 
 static bool cross_receiver_pause(walk *w) {
     if (w->receiver_gaps_passed == w->receiver_gap_count) return false;
-    uint32_t passed = tc_gaps_before_position(w->matcher->trace, w->matcher->receiver,
-                                              tc_position_of(w->matcher, w->receives[w->j]));
+    uint32_t passed = tc_gaps_before_position(w->connection->trace, w->connection->receiver,
+                                              w->channel->receives[w->j]);
     if (passed && w->receiver_gaps[passed - 1].end == TC_FOREVER) passed--;
     if (passed <= w->receiver_gaps_passed) return false;
     w->receiver_gaps_passed = passed;
@@ -108,11 +116,12 @@ static bool cross_receiver_pause(walk *w) {
         likely--;
     const uint32_t count = refine(w, likely, fit, true);
     w->sends_in_pauses -= TC_MIN(w->sends_in_pauses, count);
-    skip_sends(w, count, gap->excuse);
+    skip_sends(w, count, tc_unchecked(gap->excuse));
     return true;
 }
 
-/* The receiver has caught up with the sender, and a later record is plainly lost as well. */
+/* With `skipped` receives stepped over, the next pair and the last are still early. So another send
+ * is lost later on, and this gap does not hide all that are missing. */
 static bool shows_later_loss(const walk *w, uint32_t skipped) {
     const uint32_t left = w->n - w->i;
     return left > 1 && latency(w, w->i + 1, w->j + skipped) < 0 &&
@@ -121,12 +130,12 @@ static bool shows_later_loss(const walk *w, uint32_t skipped) {
 
 static bool cross_sender_pause(walk *w) {
     if (w->sender_gaps_passed == w->sender_gap_count ||
-        w->sender_gaps[w->sender_gaps_passed].end > w->sends[w->i]->time)
+        w->sender_gaps[w->sender_gaps_passed].end > sent_at(w, w->i))
         return false;
     w->sender_gaps_passed =
-        tc_gaps_ended_by(w->matcher->trace, w->matcher->sender, w->sends[w->i]->time);
-    const bool fits = tc_saturating_add(w->receives[w->j]->time, (uint64_t)w->tolerance) >=
-                      w->sender_gaps[0].begin;
+        tc_gaps_ended_by(w->connection->trace, w->connection->sender, sent_at(w, w->i));
+    const bool fits =
+        tc_saturating_add(received_at(w, w->j), (uint64_t)w->tolerance) >= w->sender_gaps[0].begin;
     const uint32_t fit = fits ? w->m - w->j : 0;
     const int64_t owed =
         -surplus(w) + (w->receiver_gaps_passed < w->receiver_gap_count ? w->sends_in_pauses : 0);
@@ -137,19 +146,17 @@ static bool cross_sender_pause(walk *w) {
     if (likely < most && !has_gaps_ahead(w) && !shows_later_loss(w, likely)) likely = most;
     const uint32_t count = refine(w, likely, fit, false);
     w->receives_in_pauses -= TC_MIN(w->receives_in_pauses, count);
-    skip_receives(w, count, w->sender_gaps[w->sender_gaps_passed - 1].excuse);
+    skip_receives(w, count, tc_unchecked(w->sender_gaps[w->sender_gaps_passed - 1].excuse));
     return true;
 }
 
-/* Whether the next receive is one that came before its send because the true send is lost. Healthy
- * clocks make single receives early by a little, and those are nearer to their send than the next
- * receive is. */
+/* Whether the next receive is early because its true send is lost. Healthy clocks also make single
+ * receives early, but by less than the next receive is late. */
 static bool is_early_for_a_loss(walk *w) {
     if (surplus(w) >= 0 || w->sender_gaps_passed < w->sender_gap_count) return false;
     const int64_t early = -latency(w, w->i, w->j);
     if (early <= 0 || latency(w, w->i, w->j + (uint32_t)-surplus(w)) < 0) return false;
-    if (w->reading != NO_LENGTHS && tc_lengths_differ(w->sends[w->i], w->receives[w->j + 1]))
-        return false;
+    if (w->hypothesis != NO_LENGTHS && tc_differ_at(w->channel, w->i, w->j + 1)) return false;
     if (w->is_eager || early > w->tolerance || early >= latency(w, w->i, w->j + 1)) {
         w->last_loss = w->j;
         return true;
@@ -180,36 +187,40 @@ static bool resynchronize(walk *w) {
     return false;
 }
 
-static uint32_t count_in_pauses(const walk *w, tc_record *const *records, uint32_t count,
-                                uint32_t process) {
-    uint32_t inside = 0;
-    for (uint32_t k = 0; w->sender_gap_count && w->receiver_gap_count && k < count; k++)
-        inside += tc_is_in_gap(w->matcher->trace, process, records[k]->time);
-    return inside;
+/* By the clocks, and only where both sides pause. */
+static void count_in_pauses(walk *w) {
+    const tc_connection *connection = w->connection;
+    w->sends_in_pauses = w->receives_in_pauses = 0;
+    if (!w->sender_gap_count || !w->receiver_gap_count) return;
+    for (uint32_t i = 0; i < w->n; i++)
+        w->sends_in_pauses += tc_is_in_gap(connection->trace, connection->receiver, sent_at(w, i));
+    for (uint32_t j = 0; j < w->m; j++)
+        w->receives_in_pauses +=
+            tc_is_in_gap(connection->trace, connection->sender, received_at(w, j));
 }
 
-/* Returns the cost of this reading of the channel: its unpaired records and unequal pairs. It is
- * TC_NONE where the reading does not hold. */
+/* Returns the cost of these pairs: the unpaired records and unequal lengths. It is
+ * TC_NONE where the hypothesis does not hold. */
 static uint32_t walk_once(walk *w) {
     enum { HOPELESS = 16 };
     w->i = w->j = w->pairs = w->mismatches = w->sender_gaps_passed = w->receiver_gaps_passed = 0;
-    w->sends_in_pauses = count_in_pauses(w, w->sends, w->n, w->matcher->receiver);
-    w->receives_in_pauses = count_in_pauses(w, w->receives, w->m, w->matcher->sender);
+    count_in_pauses(w);
     while (w->i < w->n && w->j < w->m) {
         if (cross_receiver_pause(w) || cross_sender_pause(w)) continue;
-        const bool differ = tc_lengths_differ(w->sends[w->i], w->receives[w->j]);
-        if (differ && w->reading == ONLY_SURPLUS) {
+        const bool differ = tc_differ_at(w->channel, w->i, w->j);
+        if (differ && w->hypothesis == ONLY_SURPLUS) {
             if (!surplus(w)) return TC_NONE;
             (surplus(w) > 0 ? skip_sends : skip_receives)(w, 1, TC_PENDING_LOST);
-        } else if (differ && w->reading == ANY_LOSSES && resynchronize(w)) {
+        } else if (differ && w->hypothesis == ANY_LOSSES && resynchronize(w)) {
             if (w->i + w->j > 4 * w->pairs + 8 * HOPELESS) return TC_NONE;
-        } else if ((!differ || w->reading == NO_LENGTHS) && is_early_for_a_loss(w)) {
+        } else if ((!differ || w->hypothesis == NO_LENGTHS) && is_early_for_a_loss(w)) {
             skip_receives(w, 1, TC_PENDING_LOST);
         } else {
             w->mismatches += differ;
-            if (w->reading == ANY_LOSSES && w->mismatches > w->pairs / 2 + HOPELESS) return TC_NONE;
-            w->skipped_sends[w->i] = w->skipped_receives[w->j] = TC_NOT_SKIPPED;
-            w->choices[w->j++] = w->i++;
+            if (w->hypothesis == ANY_LOSSES && w->mismatches > w->pairs / 2 + HOPELESS)
+                return TC_NONE;
+            w->send_outcomes[w->i] = w->receive_outcomes[w->j] = TC_PAIRED;
+            w->partners[w->j++] = w->i++;
             w->pairs++;
         }
     }
@@ -221,16 +232,15 @@ static uint32_t walk_once(walk *w) {
 
 static bool has_early_pair(const walk *w) {
     for (uint32_t j = 0; j < w->m; j++)
-        if (w->skipped_receives[j] == TC_NOT_SKIPPED && latency(w, w->choices[j], j) < 0)
-            return true;
+        if (w->receive_outcomes[j] == TC_PAIRED && latency(w, w->partners[j], j) < 0) return true;
     return false;
 }
 
-/* The first early receive is the place of a loss, unless the channel shows that its clocks jitter:
- * by a long run of sound pairs after it, or by an early pair that no loss explains. */
-static uint32_t walk_with(walk *w, reading how) {
+/* The first early receive is taken as the place of a loss, unless the channel's clocks jitter. A
+ * long run of sound pairs after it shows that, and so does an early pair that no loss explains. */
+static uint32_t walk_with(walk *w, hypothesis how) {
     enum { LONG_RUN = 64 };
-    w->reading = how;
+    w->hypothesis = how;
     w->is_eager = false;
     w->first_spared = TC_NONE;
     w->last_loss = 0;
@@ -249,13 +259,13 @@ static uint32_t walk_with(walk *w, reading how) {
 static bool is_reordered(const walk *w) {
     uint64_t difference = 0;
     for (uint32_t j = 0; w->mismatches && j < w->m; j++)
-        if (w->skipped_receives[j] == TC_NOT_SKIPPED)
-            difference +=
-                tc_mix(tc_bytes_of(w->sends[w->choices[j]])) - tc_mix(tc_bytes_of(w->receives[j]));
+        if (w->receive_outcomes[j] == TC_PAIRED)
+            difference += tc_mix(tc_bytes_of(tc_send_at(w->channel, w->partners[j]))) -
+                          tc_mix(tc_bytes_of(tc_receive_at(w->channel, j)));
     return w->mismatches && !difference;
 }
 
-static void choose_reading(walk *w) {
+static void choose_hypothesis(walk *w) {
     const bool has_gaps = w->sender_gap_count || w->receiver_gap_count;
     const uint32_t strict = walk_with(w, ONLY_SURPLUS);
     if (strict != TC_NONE && (!has_gaps || w->pairs == TC_MIN(w->n, w->m))) return;
@@ -268,23 +278,23 @@ static void choose_reading(walk *w) {
         walk_with(w, ANY_LOSSES);
 }
 
-tc_walk_result tc_walk_channel(tc_matcher *matcher, tc_channel channel) {
-    const tc_trace *trace = matcher->trace;
-    walk w = {.matcher = matcher,
-              .sends = channel.sends,
-              .receives = channel.receives,
-              .n = channel.send_count,
-              .m = channel.receive_count,
-              .choices = TC_SCRATCH(matcher->choices, channel.receive_count),
-              .skipped_sends = TC_SCRATCH(matcher->skipped_sends, channel.send_count),
-              .skipped_receives = TC_SCRATCH(matcher->skipped_receives, channel.receive_count),
-              .sender_gaps = tc_gaps_of(trace, matcher->sender),
-              .receiver_gaps = tc_gaps_of(trace, matcher->receiver),
-              .sender_gap_count = tc_gap_count(trace, matcher->sender),
-              .receiver_gap_count = tc_gap_count(trace, matcher->receiver),
-              .tolerance = tc_difference(matcher->tolerance, 0)};
+tc_walk_result tc_walk_channel(const tc_channel *channel, tc_proposal *proposal) {
+    const tc_connection *connection = channel->connection;
+    const tc_trace *trace = connection->trace;
+    walk w = {.channel = channel,
+              .connection = connection,
+              .n = channel->send_count,
+              .m = channel->receive_count,
+              .partners = TC_SCRATCH(proposal->partners, channel->receive_count),
+              .send_outcomes = TC_SCRATCH(proposal->sends, channel->send_count),
+              .receive_outcomes = TC_SCRATCH(proposal->receives, channel->receive_count),
+              .sender_gaps = tc_gaps_of(trace, connection->sender),
+              .receiver_gaps = tc_gaps_of(trace, connection->receiver),
+              .sender_gap_count = tc_gap_count(trace, connection->sender),
+              .receiver_gap_count = tc_gap_count(trace, connection->receiver),
+              .tolerance = tc_difference(connection->tolerance, 0)};
     /* If stepping over every spare receive would leave the first pair early, the clocks differ. */
     if (w.n && w.m > w.n && latency(&w, 0, w.m - w.n) < 0) w.bias = latency(&w, 0, 0);
-    choose_reading(&w);
+    choose_hypothesis(&w);
     return (tc_walk_result){w.pairs, w.mismatches, is_reordered(&w)};
 }

@@ -8,7 +8,7 @@
 #include "reader/archive/recorders.h"
 #include "reader/definitions/ids.h"
 
-/* Records hold a location, process, communicator or call path in 24 bits. */
+/* The most locations, processes or communicators. Some tables key one by 24 bits. */
 enum { TC_INDEX_LIMIT = (1 << 24) - 1 };
 
 /* An id that is defined, but not by MPI or OpenSHMEM. */

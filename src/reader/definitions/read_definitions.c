@@ -1,7 +1,7 @@
 #include "reader/definitions/read_definitions.h"
 
 #include "base/text.h"
-#include "reader/calls.h"
+#include "model/calls.h"
 #include "reader/definitions/communicators.h"
 #include "reader/definitions/guessed_processes.h"
 #include "reader/definitions/processes.h"

@@ -1,5 +1,5 @@
 /* One-sided transfers and locks. */
-#include "reader/events/scan.h"
+#include "reader/events/callbacks.h"
 
 typedef struct {
     tc_operation_kind kind;
@@ -9,18 +9,17 @@ typedef struct {
 
 static OTF2_CallbackCode submit_one_sided(void *user, uint64_t time, uint64_t number,
                                           one_sided written) {
-    tc_scan *scan = tc_scan_at(user, time, number);
-    tc_operation op;
-    tc_scan_begin(scan, &op, written.kind, TC_ONE_SIDED_EVENT, time, number);
+    tc_scan *scan = tc_scan_at(user, &time, number);
+    tc_operation op = tc_scan_operation(scan, written.kind, TC_ONE_SIDED_EVENT, time, number);
     op.id = written.id;
     op.event.bytes = written.bytes;
     /* A lock on all ranks has no target. */
     const bool has_target = !tc_is_null_peer(written.target);
     if (has_target) op.event.peer = written.target;
     const tc_group *peers;
-    const bool usable = tc_scan_comm(scan, &op, written.window, true, &peers) &&
-                        (!has_target || tc_scan_peer(scan, &op, peers));
-    if (op.fate != TC_NO_MESSAGE) scan->ledger->facts.other_records++;
+    const bool usable = tc_resolve_comm(&scan->envelopes, &op, written.window, true, &peers) &&
+                        (!has_target || tc_resolve_peer(&scan->envelopes, &op, peers));
+    if (!op.is_no_message) scan->summary.other_records++;
     if (!usable || (!has_target && written.kind == TC_OP_TRANSFER)) return OTF2_CALLBACK_SUCCESS;
     return tc_scan_submit(scan, &op);
 }

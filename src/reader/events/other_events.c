@@ -1,12 +1,12 @@
 /* Pauses, and the records of which only the time is checked. */
-#include "reader/events/scan.h"
+#include "reader/events/callbacks.h"
 
 static OTF2_CallbackCode on_switch(TC_EVENT_PARAMETERS, OTF2_MeasurementMode mode) {
-    tc_scan *scan = tc_scan_at(user, time, number);
+    tc_scan *scan = tc_scan_at(user, &time, number);
     scan->was_paused = true;
-    tc_operation op;
-    tc_scan_begin(scan, &op, mode == OTF2_MEASUREMENT_OFF ? TC_OP_PAUSE : TC_OP_RESUME,
-                  TC_OTHER_EVENT, time, number);
+    const tc_operation op =
+        tc_scan_operation(scan, mode == OTF2_MEASUREMENT_OFF ? TC_OP_PAUSE : TC_OP_RESUME,
+                          TC_OTHER_EVENT, time, number);
     return tc_scan_submit(scan, &op);
 }
 
@@ -68,7 +68,7 @@ static OTF2_CallbackCode on_switch(TC_EVENT_PARAMETERS, OTF2_MeasurementMode mod
 
 #define DEFINE_CALLBACK(kind, parameters)                                                          \
     static OTF2_CallbackCode on_##kind(TC_EVENT_PARAMETERS parameters) {                           \
-        tc_scan_at(user, time, number);                                                            \
+        tc_scan_at(user, &time, number);                                                           \
         return OTF2_CALLBACK_SUCCESS;                                                              \
     }
 TIMED_EVENTS(DEFINE_CALLBACK)

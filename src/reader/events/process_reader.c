@@ -1,179 +1,42 @@
 #include "reader/events/process_reader.h"
 
-#include "base/progress.h"
-#include "reader/events/former_damage.h"
-#include "reader/events/scan.h"
-#include "reader/format/library.h"
+#include "reader/events/location_files.h"
 
-/* One reader's cost is quadratic in the locations that it has opened. */
-enum { LOCATIONS_PER_READER = 64, EVENTS_PER_BATCH = 1 << 20 };
+#include <omp.h>
+#include <sys/resource.h>
+
+/* A thread that is merged with others is read in pieces that stay in the processor's cache. */
+enum { EVENTS_PER_BATCH = 1 << 20, EVENTS_PER_PIECE = 512 };
 
 typedef struct {
-    tc_framing events;
-    tc_damage damage;
-    uint64_t local_definitions;
-} surveyed_location;
+    tc_location_files files;
+    tc_scan *scan; /* While it is being read in pieces. */
+    tc_location_summary summary;
+} thread_reading;
 
 struct tc_process_reader {
-    tc_scan scan;
-    tc_ledger ledger;
-    bool needs_mappings;
-    OTF2_Reader *library;
-    uint32_t locations_opened;
-    OTF2_EvtReaderCallbacks *callbacks;
-    tc_bytes buffer;
-    TC_ARRAY(surveyed_location) surveyed;
-    TC_ARRAY(tc_damage) damage;
-    TC_ARRAY(size_t) log_ends;
+    tc_scan_context context;
+    tc_decoder *decoder;
+    size_t most_open_files;
+    TC_ARRAY(tc_scan *) scans; /* The first reads whole locations. */
+    TC_ARRAY(thread_reading) threads;
+    uint64_t unchecked[TC_EXCUSE_COUNT];
 };
 
 tc_process_reader *tc_process_reader_new(tc_trace *trace, uint32_t examples, bool needs_mappings) {
-    const tc_definitions *definitions = &trace->definitions;
     tc_process_reader *reader = TC_NEW(tc_process_reader, 1);
-    reader->needs_mappings = needs_mappings;
-    reader->ledger.definitions = definitions;
-    reader->ledger.oddities.keep = TC_MAX(examples, 1);
-    reader->ledger.has_number_parameter = definitions->has_number_parameter;
-    tc_scan_init(&reader->scan, trace, &reader->ledger);
-    reader->callbacks = OTF2_EvtReaderCallbacks_New();
-    tc_set_region_callbacks(reader->callbacks);
-    tc_set_message_callbacks(reader->callbacks);
-    tc_set_collective_callbacks(reader->callbacks);
-    tc_set_one_sided_callbacks(reader->callbacks);
-    tc_set_other_callbacks(reader->callbacks);
+    tc_scan_context *context = &reader->context;
+    context->trace = trace;
+    context->tracker = tc_tracker_new(trace, &context->anomalies, &context->arena);
+    context->finder = tc_path_finder_new(&trace->definitions, &trace->paths);
+    context->anomalies.keep = TC_MAX(examples, 1);
+    context->recorded_regions = TC_NEW(uint64_t, tc_region_words(&trace->definitions));
+    reader->decoder = tc_decoder_new(trace, needs_mappings);
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    reader->most_open_files =
+        (size_t)TC_MIN(files.rlim_cur / 2 / (rlim_t)omp_get_num_threads(), 64);
     return reader;
-}
-
-static void walk(tc_process_reader *reader, uint64_t id, tc_file_kind kind, tc_framing *framing) {
-    const tc_archive *archive = &reader->scan.trace->archive;
-    char path[TC_PATH_SIZE];
-    tc_location_path(archive, id, kind, path);
-    const uint64_t chunk =
-        kind == TC_EVENT_FILE ? archive->anchor.event_chunk : archive->anchor.definition_chunk;
-    const int failure = tc_walk_file(path, kind, chunk, &reader->buffer, framing);
-    if (failure) tc_abandon_unreadable(path, failure);
-}
-
-static tc_damage damage_of(tc_damaged_file file, const tc_framing *framing) {
-    return (tc_damage){file, framing->damage, framing->whole_bytes,
-                       .file_bytes = framing->file_bytes};
-}
-
-static void survey(tc_process_reader *reader, const tc_location *location, surveyed_location *out) {
-    const tc_trace *trace = reader->scan.trace;
-    tc_framing *events = &out->events;
-    walk(reader, location->id, TC_EVENT_FILE, events);
-    /* A recorder need not write a file for a location with no events. */
-    if (events->damage == TC_MISSING && trace->definitions.declares_events &&
-        !location->declared_events)
-        events->damage = TC_SOUND;
-    out->damage = damage_of(TC_IN_EVENTS, events);
-    tc_recall_damage(&trace->definitions, location->id, &out->damage, events);
-    out->local_definitions = 0;
-    if (tc_archive_is_unfinished(&trace->archive)) out->damage.cause = TC_UNFINISHED;
-    if (!events->records || !reader->needs_mappings) return;
-    tc_framing local;
-    walk(reader, location->id, TC_DEFINITION_FILE, &local);
-    if (local.damage == TC_SOUND) {
-        out->local_definitions = local.records;
-    } else if (!trace->definitions.guessed) {
-        /* Unmapped ids would give wrong pairs. */
-        out->damage = damage_of(TC_IN_LOCAL_DEFINITIONS, &local);
-        *events = (tc_framing){.file_bytes = events->file_bytes};
-    }
-}
-
-static OTF2_Reader *library_for(tc_process_reader *reader, uint64_t location) {
-    const tc_archive *archive = &reader->scan.trace->archive;
-    if (reader->locations_opened++ % LOCATIONS_PER_READER == 0) {
-        if (reader->library) OTF2_Reader_Close(reader->library);
-        reader->library = tc_library_open(archive->readable_anchor);
-        if (!reader->library || OTF2_Reader_OpenDefFiles(reader->library) != OTF2_SUCCESS ||
-            OTF2_Reader_OpenEvtFiles(reader->library) != OTF2_SUCCESS) {
-            tc_library_blame_machine(archive->anchor_path);
-            tc_abandon("`%s` changed while it was read. Check it when the run has ended",
-                       archive->anchor_path);
-        }
-    }
-    OTF2_Reader_SelectLocation(reader->library, location);
-    return reader->library;
-}
-
-static bool read_mappings(OTF2_Reader *library, uint64_t location, uint64_t count) {
-    if (!count) return true;
-    OTF2_DefReader *file = OTF2_Reader_GetDefReader(library, location);
-    if (!file) return false;
-    const bool read =
-        OTF2_Reader_ReadLocalDefinitions(library, file, count, &count) == OTF2_SUCCESS;
-    OTF2_Reader_CloseDefReader(library, file);
-    return read;
-}
-
-/* Asks for exactly the events that the framing showed to be whole. Returns how many it got. */
-static uint64_t decode(tc_process_reader *reader, OTF2_Reader *library, uint64_t location,
-                       const surveyed_location *surveyed) {
-    const tc_framing *framing = &surveyed->events;
-    OTF2_EvtReader *file = OTF2_Reader_GetEvtReader(library, location);
-    if (!file) return 0;
-    OTF2_Reader_RegisterEvtCallbacks(library, file, reader->callbacks, &reader->scan);
-    /* The library would look for mappings and clock offsets anew at every event. */
-    OTF2_EvtReader_ApplyMappingTables(file, surveyed->local_definitions > 0);
-    OTF2_EvtReader_ApplyClockOffsets(file, surveyed->local_definitions > 0);
-    uint64_t total = 0;
-    for (bool more = true; more && total < framing->records;) {
-        const uint64_t wanted = TC_MIN(framing->records - total, EVENTS_PER_BATCH);
-        uint64_t got = 0;
-        const OTF2_ErrorCode result = OTF2_Reader_ReadLocalEvents(library, file, wanted, &got);
-        total += got - (result == OTF2_ERROR_INTERRUPTED_BY_CALLBACK);
-        more = result == OTF2_SUCCESS && got == wanted;
-        tc_progress_add(
-            (uint64_t)((double)framing->file_bytes * (double)got / (double)framing->records));
-    }
-    OTF2_Reader_CloseEvtReader(library, file);
-    return total;
-}
-
-static uint64_t read_events(tc_process_reader *reader, uint64_t id, surveyed_location *surveyed) {
-    if (!surveyed->events.records) return 0;
-    OTF2_Reader *library = library_for(reader, id);
-    const bool mapped = read_mappings(library, id, surveyed->local_definitions);
-    const uint64_t events = mapped ? decode(reader, library, id, surveyed) : 0;
-    if (events == surveyed->events.records) return events;
-    char path[TC_PATH_SIZE];
-    tc_location_path(&reader->scan.trace->archive, id, mapped ? TC_EVENT_FILE : TC_DEFINITION_FILE,
-                     path);
-    tc_library_blame_machine(path);
-    /* The framing held and the contents did not, so the place is known only as an event. */
-    tc_framing framing;
-    walk(reader, id, mapped ? TC_EVENT_FILE : TC_DEFINITION_FILE, &framing);
-    surveyed->damage = (tc_damage){.file = mapped ? TC_IN_EVENTS : TC_IN_LOCAL_DEFINITIONS,
-                                   .cause = TC_CORRUPT,
-                                   .file_bytes = framing.file_bytes};
-    return events;
-}
-
-static void read_location(tc_process_reader *reader, uint32_t location, surveyed_location *surveyed,
-                          tc_location_facts *location_facts) {
-    tc_scan *scan = &reader->scan;
-    tc_process_facts *facts = &reader->ledger.facts;
-    tc_scan_begin_location(scan, location, surveyed->events.of_kind);
-    const uint64_t events =
-        read_events(reader, scan->definitions->locations.items[location].id, surveyed);
-    location_facts->events = events;
-    location_facts->damage = surveyed->damage.cause;
-    if (surveyed->damage.cause != TC_SOUND) {
-        surveyed->damage.last = tc_scan_event(scan, TC_OTHER_EVENT, tc_scan_time(scan), events);
-        TC_PUSH(reader->damage, surveyed->damage);
-    }
-    tc_scan_end_location(scan, events, surveyed->damage.cause == TC_SOUND);
-    TC_PUSH(reader->log_ends, scan->log.count);
-    if (!events) return;
-    /* A thread that never calls MPI would only dilute the rank's share of time in it. */
-    if (!facts->events || scan->mpi_ticks) facts->total_ticks += scan->last_time - scan->first_time;
-    facts->events += events;
-    facts->mpi_ticks += scan->mpi_ticks;
-    facts->first_time = TC_MIN(facts->first_time, scan->first_time);
-    facts->last_time = TC_MAX(facts->last_time, scan->last_time);
 }
 
 static uint64_t completions_in(const uint64_t *of_kind) {
@@ -191,100 +54,200 @@ static uint64_t operations_in(const uint64_t *of_kind) {
     return count;
 }
 
-static void begin_process(tc_process_reader *reader, uint32_t process,
-                          tc_location_facts *locations) {
-    tc_trace *trace = reader->scan.trace;
-    const tc_process *defined = &trace->definitions.processes.items[process];
-    surveyed_location *surveyed = TC_SCRATCH(reader->surveyed, defined->location_count);
-    uint64_t of_kind[TC_KIND_COLLECTIVE_COMPLETE + 1] = {0}, nodes = 0;
+/* Counts the process's events and numbers its steps. Returns whether several threads communicate.
+ */
+static bool survey(tc_process_reader *reader, uint32_t process, tc_location_facts *locations,
+                   uint64_t *of_kind) {
+    const tc_process *defined = &reader->context.trace->definitions.processes.items[process];
+    thread_reading *threads = TC_SCRATCH(reader->threads, defined->location_count);
+    uint64_t steps = 0;
     uint32_t communicating = 0;
     for (uint32_t t = 0; t < defined->location_count; t++) {
-        survey(reader, &trace->definitions.locations.items[defined->first_location + t],
-               &surveyed[t]);
-        const uint64_t *counted = surveyed[t].events.of_kind;
-        for (size_t kind = 0; kind < TC_LENGTH(of_kind); kind++)
+        tc_location_files *files = &threads[t].files;
+        tc_survey_location(reader->decoder, defined->first_location + t, files);
+        const uint64_t *counted = files->events.of_kind;
+        for (size_t kind = 0; kind <= TC_KIND_COLLECTIVE_COMPLETE; kind++)
             of_kind[kind] += counted[kind];
         /* A damaged thread may have communicated in the part that is lost. */
-        communicating += operations_in(counted) > 0 || surveyed[t].damage.cause != TC_SOUND;
-        locations[t].first_node = (uint32_t)nodes;
-        locations[t].node_count = (uint32_t)completions_in(counted) + 1;
-        nodes += locations[t].node_count;
+        communicating += operations_in(counted) > 0 || files->damage.cause != TC_SOUND;
+        locations[t].first_step = (uint32_t)steps;
+        locations[t].step_count = (uint32_t)completions_in(counted) + 1;
+        steps += locations[t].step_count;
     }
-    const uint64_t operations = operations_in(of_kind);
-    if (operations >= 1 << 30)
-        tc_abandon("rank %u has more than 2^30 communication records, which is tracecheck's limit. "
-                   "Record a shorter run",
-                   process);
-    tc_scan *scan = &reader->scan;
-    scan->process = process;
-    scan->activity = &trace->activities[process - trace->own_first];
-    scan->last_call = (tc_event){.comm = TC_NONE, .peer = TC_NONE, .kind = TC_OTHER_EVENT};
-    scan->log.count = reader->log_ends.count = reader->damage.count = 0;
-    if (communicating > 1) TC_RESERVE(scan->log, operations);
-    tc_ledger_begin(&reader->ledger, process, locations, of_kind, communicating > 1);
+    tc_require_record_count(process, operations_in(of_kind));
+    return communicating > 1;
 }
 
-/* Notes where the process's recording ends before the process did. */
-static void end_process(tc_process_reader *reader, uint32_t process) {
-    tc_ledger *ledger = &reader->ledger;
-    tc_activity *activity = reader->scan.activity;
-    for (size_t i = 0; i < reader->damage.count; i++) {
-        tc_damage *damage = &reader->damage.items[i];
-        damage->last_communication = tc_ledger_last_communication(ledger, damage->last.location);
-        tc_ledger_end_at(ledger, &damage->last, TC_UNCHECKED_DAMAGE);
+/* `slot` is the place of its scan in `scans`. */
+static void open_thread(tc_process_reader *reader, uint32_t location, thread_reading *thread,
+                        size_t slot, tc_operation_log *log) {
+    while (reader->scans.count <= slot)
+        TC_PUSH(reader->scans, TC_NEW(tc_scan, 1));
+    thread->scan = reader->scans.items[slot];
+    tc_scan_begin_location(thread->scan, &reader->context, location, thread->files.events.of_kind,
+                           log);
+    tc_open_location(reader->decoder, &thread->files, thread->scan);
+}
+
+static bool read_on(tc_process_reader *reader, thread_reading *thread, uint64_t events) {
+    if (!thread->scan) return false;
+    if (tc_decode_events(reader->decoder, &thread->files, thread->scan, events)) return true;
+    thread->summary = thread->scan->summary;
+    thread->scan = NULL;
+    return false;
+}
+
+static void read_whole(tc_process_reader *reader, uint32_t location, thread_reading *thread,
+                       tc_operation_log *log) {
+    open_thread(reader, location, thread, 0, log);
+    while (read_on(reader, thread, EVENTS_PER_BATCH))
+        continue;
+}
+
+static bool read_piece(void *context, size_t index) {
+    tc_process_reader *reader = context;
+    return read_on(reader, &reader->threads.items[index], EVENTS_PER_PIECE);
+}
+
+/* An open file costs a descriptor and libotf2's buffer, so a short log is better read whole. */
+static void read_threads_together(tc_process_reader *reader, uint32_t first_location) {
+    const size_t count = reader->threads.count;
+    const uint64_t buffer_size = reader->context.trace->archive.anchor.event_chunk;
+    tc_operation_log *logs = TC_NEW(tc_operation_log, count);
+    tc_indices long_threads = {0};
+    for (uint32_t t = 0; t < count; t++) {
+        thread_reading *thread = &reader->threads.items[t];
+        if (long_threads.count < reader->most_open_files &&
+            operations_in(thread->files.events.of_kind) * sizeof(tc_operation) > buffer_size)
+            TC_PUSH(long_threads, t);
+        else
+            read_whole(reader, first_location + t, thread, &logs[t]);
     }
-    const tc_process *defined = &ledger->definitions->processes.items[process];
+    for (size_t slot = 0; slot < long_threads.count; slot++) {
+        const uint32_t t = long_threads.items[slot];
+        open_thread(reader, first_location + t, &reader->threads.items[t], slot, &logs[t]);
+    }
+    tc_merge_logs(reader->context.tracker, logs, count, read_piece, reader);
+    for (size_t t = 0; t < count; t++)
+        TC_RELEASE(logs[t].operations);
+    tc_free(logs);
+    TC_RELEASE(long_threads);
+}
+
+/* Returns the process's last MPI call. */
+static tc_event sum_threads(const tc_process_reader *reader, tc_location_facts *locations,
+                            tc_activity *activity, tc_process_facts *facts) {
+    tc_event last_call = {0};
+    for (size_t t = 0; t < reader->threads.count; t++) {
+        const tc_location_files *files = &reader->threads.items[t].files;
+        const tc_location_summary *summary = &reader->threads.items[t].summary;
+        locations[t].events = files->events_read;
+        locations[t].damage = files->damage.cause;
+        if (!files->events_read) continue;
+        /* A thread that never calls MPI would only dilute the rank's share of time in it. */
+        if (!facts->events || summary->mpi_ticks)
+            facts->total_ticks += summary->last_time - summary->first_time;
+        facts->events += files->events_read;
+        facts->other_records += summary->other_records;
+        facts->mpi_ticks += summary->mpi_ticks;
+        facts->first_time = TC_MIN(facts->first_time, summary->first_time);
+        facts->last_time = TC_MAX(facts->last_time, summary->last_time);
+        activity->has_init |= summary->has_init;
+        activity->has_finalize |= summary->has_finalize;
+        if (!summary->first_call.kind) continue;
+        if (!activity->first_call.kind || summary->first_call.time < activity->first_call.time)
+            activity->first_call = summary->first_call;
+        if (summary->last_call.time >= last_call.time) last_call = summary->last_call;
+    }
+    return last_call;
+}
+
+static void note_damage(tc_process_reader *reader, tc_activity *activity) {
+    tc_scan_context *context = &reader->context;
+    TC_ARRAY(tc_damage) list = {0};
+    for (size_t t = 0; t < reader->threads.count; t++) {
+        tc_damage damage = reader->threads.items[t].files.damage;
+        if (damage.cause == TC_SOUND) continue;
+        damage.last = reader->threads.items[t].summary.last_event;
+        damage.last_communication = tc_last_communication(context->tracker, damage.last.location);
+        tc_tracker_end_at(context->tracker, &damage.last, TC_EXCUSE_DAMAGE);
+        TC_PUSH(list, damage);
+    }
+    activity->damage = tc_arena_copy(&context->arena, list.items, list.count, sizeof(tc_damage));
+    activity->damage_count = (uint32_t)list.count;
+    TC_RELEASE(list);
+}
+
+/* Notes where the process's recording ends before the process did, if its files are whole. */
+static void note_early_end(tc_process_reader *reader, const tc_process *defined,
+                           const tc_activity *activity, const tc_process_facts *facts,
+                           const tc_event *last_call) {
+    tc_tracker *tracker = reader->context.tracker;
     const tc_event nothing = {.location =
                                   defined->location_count ? defined->first_location : TC_NONE,
                               .comm = TC_NONE,
                               .peer = TC_NONE,
                               .kind = TC_OTHER_EVENT};
-    const bool has_ended = ledger->gaps.count && TC_LAST(ledger->gaps).end == TC_FOREVER;
-    if (ledger->definitions->guessed)
-        tc_ledger_end_at(ledger, &nothing, TC_UNCHECKED_DAMAGE);
-    else if (!has_ended && !ledger->facts.events)
-        tc_ledger_end_at(ledger, &nothing, TC_UNCHECKED_UNTRACED);
-    else if (!has_ended && activity->has_init && !activity->has_finalize)
-        tc_ledger_end_at(ledger, &reader->scan.last_call, TC_UNCHECKED_STOPPED);
-    activity->damage = tc_arena_copy(&ledger->arena, reader->damage.items, reader->damage.count,
-                                     sizeof(tc_damage));
-    activity->damage_count = (uint32_t)reader->damage.count;
-    tc_ledger_close(ledger, process, activity);
+    if (reader->context.trace->definitions.guessed)
+        tc_tracker_end_at(tracker, &nothing, TC_EXCUSE_DAMAGE);
+    else if (tc_tracker_has_ended(tracker))
+        return;
+    else if (!facts->events)
+        tc_tracker_end_at(tracker, &nothing, TC_EXCUSE_UNTRACED);
+    else if (activity->has_init && !activity->has_finalize)
+        tc_tracker_end_at(tracker, last_call, TC_EXCUSE_STOPPED);
 }
 
 void tc_read_process(tc_process_reader *reader, uint32_t process) {
-    tc_trace *trace = reader->scan.trace;
+    tc_scan_context *context = &reader->context;
+    tc_trace *trace = context->trace;
     const tc_process *processes = trace->definitions.processes.items;
     const uint32_t first = processes[process].first_location;
     tc_location_facts *locations =
         &trace->locations.items[first - processes[trace->own_first].first_location];
-    begin_process(reader, process, locations);
-    for (uint32_t t = 0; t < processes[process].location_count; t++)
-        read_location(reader, first + t, &reader->surveyed.items[t], &locations[t]);
-    if (reader->ledger.is_threaded)
-        tc_ledger_apply_logs(&reader->ledger, reader->scan.log.items, reader->log_ends.items,
-                             reader->log_ends.count);
-    end_process(reader, process);
-    trace->processes.items[process - trace->own_first] = reader->ledger.facts;
+    uint64_t of_kind[TC_KIND_COLLECTIVE_COMPLETE + 1] = {0};
+    const bool is_threaded = survey(reader, process, locations, of_kind);
+    tc_anomalies_clear(&context->anomalies);
+    tc_tracker_begin(context->tracker, process, locations, of_kind, is_threaded);
+    if (is_threaded) read_threads_together(reader, first);
+    for (uint32_t t = 0; !is_threaded && t < reader->threads.count; t++)
+        read_whole(reader, first + t, &reader->threads.items[t], NULL);
+
+    tc_activity activity = {0};
+    tc_process_facts facts = {.first_time = TC_FOREVER};
+    const tc_event last_call = sum_threads(reader, locations, &activity, &facts);
+    note_damage(reader, &activity);
+    note_early_end(reader, &processes[process], &activity, &facts, &last_call);
+    tc_tracker_close(context->tracker, &activity, &facts, reader->unchecked);
+    activity.anomaly_count = (uint32_t)context->anomalies.list.count;
+    activity.anomalies = tc_arena_copy(&context->arena, context->anomalies.list.items,
+                                       activity.anomaly_count, sizeof(tc_anomaly));
+    trace->activities[process - trace->own_first] = activity;
+    trace->processes.items[process - trace->own_first] = facts;
 }
 
 void tc_process_reader_finish(tc_process_reader *reader, uint64_t *recorded_regions) {
-    tc_scan *scan = &reader->scan;
-    tc_arena_merge(&scan->trace->arena, &reader->ledger.arena);
+    tc_scan_context *context = &reader->context;
+    tc_trace *trace = context->trace;
+    tc_arena_merge(&trace->arena, &context->arena);
 #pragma omp critical(tc_reader_totals)
     {
-        for (int fate = 0; fate < TC_FATE_COUNT; fate++)
-            scan->trace->unchecked[fate] += reader->ledger.unchecked[fate];
-        for (size_t word = 0; word < tc_region_words(scan->definitions); word++)
-            recorded_regions[word] |= scan->recorded_regions[word];
+        for (int excuse = 0; excuse < TC_EXCUSE_COUNT; excuse++)
+            trace->unchecked[excuse] += reader->unchecked[excuse];
+        for (size_t word = 0; word < tc_region_words(&trace->definitions); word++)
+            recorded_regions[word] |= context->recorded_regions[word];
     }
-    if (reader->library) OTF2_Reader_Close(reader->library);
-    OTF2_EvtReaderCallbacks_Delete(reader->callbacks);
-    tc_ledger_free(&reader->ledger);
-    tc_scan_free(scan);
-    TC_RELEASE(reader->buffer);
-    TC_RELEASE(reader->surveyed);
-    TC_RELEASE(reader->damage);
-    TC_RELEASE(reader->log_ends);
+    for (size_t i = 0; i < reader->scans.count; i++) {
+        tc_scan_free(reader->scans.items[i]);
+        tc_free(reader->scans.items[i]);
+    }
+    TC_RELEASE(reader->scans);
+    TC_RELEASE(reader->threads);
+    tc_decoder_free(reader->decoder);
+    tc_tracker_free(context->tracker);
+    tc_path_finder_free(context->finder);
+    tc_anomalies_free(&context->anomalies);
+    tc_map_free(&context->declared);
+    tc_free(context->recorded_regions);
     tc_free(reader);
 }

@@ -1,209 +1,172 @@
 /* Enters, leaves and calling contexts. Nothing is kept of them but a stack. */
-#include "reader/events/scan.h"
+#include "reader/events/callbacks.h"
 
-TC_OUT_OF_LINE static void note_region(tc_scan *scan, tc_oddity_kind kind, uint32_t id,
+TC_OUT_OF_LINE static void note_region(tc_scan *scan, tc_anomaly_kind kind, uint32_t id,
                                        uint64_t time, uint64_t number) {
     if (scan->definitions->guessed) return;
-    const tc_event like = {.location = scan->location};
-    tc_event *kept = tc_oddities_add(&scan->ledger->oddities, kind, &like);
+    tc_event *kept =
+        tc_anomalies_add(&scan->context->anomalies, kind, (tc_event){.location = scan->location});
     if (!kept) return;
     *kept = tc_scan_event(scan, TC_OTHER_EVENT, time, number);
     kept->reference = id;
 }
 
-TC_OUT_OF_LINE static void note_landmark(tc_scan *scan, uint64_t time, uint64_t number) {
-    if (scan->call.traits & TC_CALL_INIT) scan->activity->has_init = true;
-    if (scan->call.traits & TC_CALL_FINALIZE) scan->activity->has_finalize = true;
-    tc_event *first = &scan->activity->first_call;
-    if (!first->kind || time < first->time)
-        *first = tc_scan_event(scan, TC_OTHER_EVENT, time, number);
+TC_OUT_OF_LINE static void note_first_or_last_call(tc_scan *scan, uint64_t time, uint64_t number) {
+    tc_location_summary *summary = &scan->summary;
+    summary->has_init |= (scan->stack.call.traits & TC_CALL_INIT) != 0;
+    summary->has_finalize |= (scan->stack.call.traits & TC_CALL_FINALIZE) != 0;
+    if (!summary->first_call.kind || time < summary->first_call.time)
+        summary->first_call = tc_scan_event(scan, TC_OTHER_EVENT, time, number);
 }
 
-/* The call that was entered last is still in `call` after it has returned. */
-static void note_last_call(tc_scan *scan) {
-    const tc_open_call *call = &scan->call;
-    if (!call->event || call->entered < scan->last_call.time) return;
-    scan->last_call.time = call->entered;
-    scan->last_call.number = call->event;
-    scan->last_call.location = scan->location;
-    scan->last_call.path = call->path;
+static TC_INLINE void enter_call(tc_scan *scan, uint32_t traits, uint64_t time, uint64_t number) {
+    const bool is_first = !scan->stack.call.event;
+    tc_enter_call(&scan->stack, traits, time, number);
+    if (!TC_USUALLY(!is_first && !(traits & (TC_CALL_INIT | TC_CALL_FINALIZE))))
+        note_first_or_last_call(scan, time, number);
 }
 
-static inline void enter_call(tc_scan *scan, uint32_t traits, uint64_t time, uint64_t number) {
-    tc_open_call *call = &scan->call;
-    const bool is_first = !call->event;
-    if (call->traits) TC_PUSH(scan->outer_calls, *call);
-    call->entered = time;
-    call->event = number;
-    call->depth = scan->stack.count;
-    call->first_logged = scan->log.count;
-    call->traits = traits;
-    call->has_record = false;
-    call->path = TC_LAST(scan->stack).path;
-    if (is_first || traits & (TC_CALL_INIT | TC_CALL_FINALIZE)) note_landmark(scan, time, number);
-}
-
-TC_OUT_OF_LINE static void note_silence(tc_scan *scan, const tc_open_call *call, uint64_t time) {
-    tc_operation operation;
-    tc_scan_begin(scan, &operation, TC_OP_SILENT_CALL, TC_OTHER_EVENT, time, call->event);
-    if (call->traits & TC_CALL_BRIDGES && !scan->definitions->recorder->mistakes_intercomms) return;
+TC_OUT_OF_LINE static void note_empty_call(tc_scan *scan, uint64_t time) {
+    const tc_recorder *recorder = scan->definitions->recorder;
+    const tc_open_call *call = &scan->stack.call;
+    tc_operation operation =
+        tc_scan_operation(scan, TC_OP_EMPTY_CALL, TC_OTHER_EVENT, time, call->event);
     if (!(call->traits & (TC_CALL_OWES_RECORD | TC_CALL_BRIDGES))) {
-        tc_scan_submit(scan, &operation);
-    } else if (!(call->traits & TC_CALL_EXCHANGES &&
-                 scan->definitions->recorder->records_exchanges)) {
-        operation.event.time = call->entered;
-        tc_oddities_add(&scan->ledger->oddities, TC_SILENT_CALL, &operation.event);
-    }
-}
-
-static inline void leave_call(tc_scan *scan, uint64_t time, bool has_returned) {
-    enum {
-        SILENCE_MATTERS = TC_CALL_OWES_RECORD | TC_CALL_WAITS | TC_CALL_TESTS | TC_CALL_FREES |
-                          TC_CALL_CANCELS | TC_CALL_BRIDGES
-    };
-    tc_open_call *call = &scan->call;
-    const uint32_t region = TC_LAST(scan->stack).region;
-    if (call->has_record) {
-        if (call->traits & TC_CALL_OWES_RECORD)
-            scan->recorded_regions[region / 64] |= UINT64_C(1) << region % 64;
-        for (size_t i = call->first_logged; i < scan->log.count; i++)
-            if (scan->log.items[i].call == call->event) scan->log.items[i].left = time;
-    } else if (has_returned && call->traits & SILENCE_MATTERS) {
-        note_silence(scan, call, time);
-    }
-    scan->collective_began = TC_FOREVER;
-    if (scan->outer_calls.count) {
-        TC_LAST(scan->outer_calls).has_record |= call->has_record;
-        *call = scan->outer_calls.items[--scan->outer_calls.count];
+        if (scan->log)
+            tc_log_empty_call(scan->log, &operation);
+        else
+            tc_track(scan->tracker, &operation);
         return;
     }
-    if (time > call->entered) scan->mpi_ticks += time - call->entered;
-    call->traits = 0;
-    call->depth = SIZE_MAX;
+    if (call->traits & TC_CALL_BRIDGES && !recorder->mistakes_intercomms) return;
+    if (call->traits & TC_CALL_EXCHANGES && recorder->records_exchanges) return;
+    operation.event.time = call->entered;
+    tc_anomalies_add(&scan->context->anomalies, TC_UNRECORDED_CALL, operation.event);
 }
 
-TC_OUT_OF_LINE static void deepen_stack(tc_scan *scan) {
-    if (scan->stack.count >= TC_DEPTH_LIMIT)
-        tc_abandon("calls nest more than %d deep, which is tracecheck's limit. Filter the "
-                   "recursive functions out when recording",
-                   TC_DEPTH_LIMIT);
-    TC_RESERVE(scan->stack, scan->stack.count + 1);
-    scan->stack.capacity = TC_MIN(scan->stack.capacity, TC_DEPTH_LIMIT);
+static TC_INLINE void leave_call(tc_scan *scan, uint64_t time, bool has_returned) {
+    enum {
+        MATTERS_IF_EMPTY = TC_CALL_OWES_RECORD | TC_CALL_WAITS | TC_CALL_TESTS | TC_CALL_FREES |
+                           TC_CALL_CANCELS | TC_CALL_BRIDGES,
+        BLOCKING_SEND = TC_CALL_BLOCKS | TC_CALL_SENDS,
+    };
+    const tc_open_call *call = &scan->stack.call;
+    if (!call->has_record) {
+        if (has_returned && call->traits & MATTERS_IF_EMPTY) note_empty_call(scan, time);
+    } else if (call->traits & TC_CALL_OWES_RECORD) {
+        const uint32_t region = TC_LAST(scan->stack.frames).region;
+        scan->context->recorded_regions[region / 64] |= UINT64_C(1) << region % 64;
+    }
+    if (!TC_USUALLY(!scan->log))
+        tc_log_return(scan->log, call->event, time, !scan->stack.outer_calls.count);
+    else if ((call->traits & BLOCKING_SEND) == BLOCKING_SEND)
+        tc_track_return(scan->tracker, scan->location, time);
+    scan->collective_began = TC_FOREVER;
+    tc_leave_call(&scan->stack, time);
 }
 
-static inline tc_frame *push(tc_scan *scan, uint32_t id, uint32_t region, uint32_t path) {
-    if (scan->stack.count == scan->stack.capacity) deepen_stack(scan);
-    tc_frame *frame = &scan->stack.items[scan->stack.count++];
-    frame->id = id;
-    frame->region = region;
-    frame->path = path;
-    return frame;
+static TC_INLINE void pop(tc_scan *scan, uint64_t time, bool has_returned) {
+    if (scan->stack.call.depth == scan->stack.frames.count) leave_call(scan, time, has_returned);
+    scan->stack.frames.count--;
+}
+
+/* Unless the region is on top, either the leaves of inner regions are missing, or its enter is. */
+TC_OUT_OF_LINE static void leave(tc_scan *scan, uint32_t region, uint64_t time, uint64_t number) {
+    enum { FARTHEST_SEARCH = 64 };
+    const size_t depth = scan->stack.frames.count, reach = TC_MIN(depth, FARTHEST_SEARCH);
+    size_t inner = 0;
+    while (inner < reach && scan->stack.frames.items[depth - 1 - inner].region != region)
+        inner++;
+    if ((inner || !depth) && !scan->was_paused)
+        note_region(scan, TC_UNBALANCED_REGION, 0, time, number);
+    for (size_t left = inner < reach ? inner + 1 : 0; left; left--)
+        pop(scan, time, left == 1);
+}
+
+/* The index of the region or calling context with this local id, or TC_NONE. */
+TC_OUT_OF_LINE static uint32_t find(tc_scan *scan, OTF2_MappingType type, uint32_t id,
+                                    uint64_t time, uint64_t number) {
+    const tc_definitions *definitions = scan->definitions;
+    id = tc_global_id(&scan->local, type, id);
+    const uint32_t index = tc_ids_get(
+        type == OTF2_MAPPING_REGION ? &definitions->region_ids : &definitions->context_ids, id);
+    if (index == TC_NONE) note_region(scan, TC_UNDEFINED_REGION, id, time, number);
+    return index;
 }
 
 static uint32_t traits_of(const tc_scan *scan, uint32_t region) {
     return region == TC_NONE ? 0 : scan->definitions->regions.items[region].traits;
 }
 
-static inline void pop(tc_scan *scan, uint64_t time, bool has_returned) {
-    if (scan->call.depth == scan->stack.count) leave_call(scan, time, has_returned);
-    scan->stack.count--;
+TC_OUT_OF_LINE static void remember_path(tc_call_stack *stack, tc_known_region *known) {
+    stack->sampled_context = TC_NONE;
+    known->path = tc_find_path(stack);
+    known->parent =
+        stack->frames.count > 1 ? stack->frames.items[stack->frames.count - 2].path : TC_EMPTY_PATH;
 }
 
-/* Either the leaves of inner regions are missing, or this region's enter is. */
-static void leave_out_of_turn(tc_scan *scan, uint32_t region, uint64_t time, uint64_t number) {
-    enum { FARTHEST_SEARCH = 64 };
-    if (!scan->was_paused) note_region(scan, TC_UNBALANCED_REGION, 0, time, number);
-    for (size_t inner = 1; inner < TC_MIN(scan->stack.count, FARTHEST_SEARCH); inner++) {
-        if (scan->stack.items[scan->stack.count - 1 - inner].region != region) continue;
-        while (inner--)
-            pop(scan, time, false);
-        pop(scan, time, true);
-        return;
-    }
-}
-
-TC_OUT_OF_LINE static void leave(tc_scan *scan, uint32_t region, uint64_t time, uint64_t number) {
-    if (scan->stack.count && TC_LAST(scan->stack).region == region)
-        pop(scan, time, true);
-    else
-        leave_out_of_turn(scan, region, time, number);
-}
-
-static inline uint32_t find(tc_scan *scan, const tc_ids *ids, uint32_t id, uint64_t time,
-                            uint64_t number) {
-    const uint32_t index = tc_ids_get(ids, id);
-    if (index == TC_NONE) note_region(scan, TC_UNDEFINED_REGION, id, time, number);
-    return index;
-}
-
-TC_OUT_OF_LINE static void look_up_region(tc_scan *scan, tc_known_region *known, uint32_t id,
-                                          uint64_t time, uint64_t number) {
-    const uint32_t region = find(scan, &scan->definitions->region_ids, id, time, number);
-    /* An undefined one is never known, so that each use of it is counted. */
-    const uint64_t key = region == TC_NONE ? 0 : id + UINT64_C(1);
-    *known = (tc_known_region){key, region, traits_of(scan, region), TC_NONE, TC_NONE};
-}
-
-static OTF2_CallbackCode on_enter(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
-    tc_scan *scan = tc_scan_at(user, time, number);
+TC_FREQUENT static OTF2_CallbackCode on_enter(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
+    tc_scan *scan = tc_scan_at(user, &time, number);
+    tc_call_stack *stack = &scan->stack;
     tc_known_region *known = &scan->known_regions[id % TC_LENGTH(scan->known_regions)];
-    if (known->key != id + UINT64_C(1)) {
+    const uint64_t key = (scan->location + UINT64_C(1)) << 32 | id;
+    if (!TC_USUALLY(known->key == key)) {
         /* Without definitions there are no names, and so no call paths. */
         if (scan->definitions->guessed) return OTF2_CALLBACK_SUCCESS;
-        look_up_region(scan, known, id, time, number);
+        const uint32_t region = find(scan, OTF2_MAPPING_REGION, id, time, number);
+        /* An undefined one is never known, so that each use of it is counted. */
+        *known = (tc_known_region){region == TC_NONE ? 0 : key, region, traits_of(scan, region),
+                                   TC_NONE, TC_NONE};
     }
-    const uint32_t parent = scan->stack.count ? TC_LAST(scan->stack).path : TC_EMPTY_PATH;
-    tc_frame *frame =
-        push(scan, id, known->region, parent == known->parent ? known->path : TC_NONE);
+    const uint32_t parent = stack->frames.count ? TC_LAST(stack->frames).path : TC_EMPTY_PATH;
+    const uint32_t path = parent == known->parent ? known->path : TC_NONE;
+    tc_push_frame(stack, (tc_frame){id, known->region, path});
     if (!known->traits) return OTF2_CALLBACK_SUCCESS;
-    if (frame->path == TC_NONE) {
-        scan->sampled_context = TC_NONE;
-        known->path = tc_scan_resolve_path(scan);
-        known->parent = scan->stack.count > 1 ? frame[-1].path : TC_EMPTY_PATH;
-    }
+    if (!TC_USUALLY(path != TC_NONE)) remember_path(stack, known);
     enter_call(scan, known->traits, time, number);
     return OTF2_CALLBACK_SUCCESS;
 }
 
-static OTF2_CallbackCode on_leave(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
-    tc_scan *scan = tc_scan_at(user, time, number);
-    if (scan->stack.count && TC_LAST(scan->stack).id == id &&
-        TC_LAST(scan->stack).region != TC_NONE)
+TC_FREQUENT static OTF2_CallbackCode on_leave(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
+    tc_scan *scan = tc_scan_at(user, &time, number);
+    const tc_frame *top = scan->stack.frames.count ? &TC_LAST(scan->stack.frames) : NULL;
+    if (TC_USUALLY(top && top->id == id && top->region != TC_NONE))
         pop(scan, time, true);
     else if (!scan->definitions->guessed)
-        leave(scan, find(scan, &scan->definitions->region_ids, id, time, number), time, number);
+        leave(scan, find(scan, OTF2_MAPPING_REGION, id, time, number), time, number);
     return OTF2_CALLBACK_SUCCESS;
 }
 
 /* A sample stands for the time until the next one, or until the next instrumented call. */
 static void end_sample(tc_scan *scan, uint64_t time) {
-    if (scan->sampled_context != TC_NONE && time > scan->sampled_at &&
-        scan->definitions->contexts.items[scan->sampled_context].call != TC_NONE)
-        scan->mpi_ticks += time - scan->sampled_at;
-    scan->sampled_context = TC_NONE;
+    tc_call_stack *stack = &scan->stack;
+    if (stack->sampled_context != TC_NONE && time > scan->sampled_at &&
+        scan->definitions->contexts.items[stack->sampled_context].call != TC_NONE)
+        stack->mpi_ticks += time - scan->sampled_at;
+    stack->sampled_context = TC_NONE;
 }
 
 static uint32_t change_context(tc_scan *scan, uint32_t id, uint64_t time, uint64_t number) {
     end_sample(scan, time);
-    return find(scan, &scan->definitions->context_ids, id, time, number);
+    return find(scan, OTF2_MAPPING_CALLING_CONTEXT, id, time, number);
 }
 
 static OTF2_CallbackCode on_context_enter(TC_EVENT_PARAMETERS, OTF2_CallingContextRef id,
                                           uint32_t unwind_distance) {
-    tc_scan *scan = tc_scan_at(user, time, number);
+    tc_scan *scan = tc_scan_at(user, &time, number);
     const uint32_t context = change_context(scan, id, time, number);
     if (context == TC_NONE) return OTF2_CALLBACK_SUCCESS;
-    scan->sampled_context = context;
-    const uint32_t path = tc_scan_resolve_path(scan);
-    scan->sampled_context = TC_NONE;
+    scan->stack.sampled_context = context;
+    const uint32_t path = tc_find_path(&scan->stack);
+    scan->stack.sampled_context = TC_NONE;
     const uint32_t region = scan->definitions->contexts.items[context].region;
-    push(scan, TC_NONE, region, path);
+    tc_push_frame(&scan->stack, (tc_frame){TC_NONE, region, path});
     if (traits_of(scan, region)) enter_call(scan, traits_of(scan, region), time, number);
     return OTF2_CALLBACK_SUCCESS;
 }
 
 static OTF2_CallbackCode on_context_leave(TC_EVENT_PARAMETERS, OTF2_CallingContextRef id) {
-    tc_scan *scan = tc_scan_at(user, time, number);
+    tc_scan *scan = tc_scan_at(user, &time, number);
     const uint32_t context = change_context(scan, id, time, number);
     if (context != TC_NONE)
         leave(scan, scan->definitions->contexts.items[context].region, time, number);
@@ -212,24 +175,36 @@ static OTF2_CallbackCode on_context_leave(TC_EVENT_PARAMETERS, OTF2_CallingConte
 
 static OTF2_CallbackCode on_sample(TC_EVENT_PARAMETERS, OTF2_CallingContextRef id,
                                    uint32_t unwind_distance, OTF2_InterruptGeneratorRef generator) {
-    tc_scan *scan = tc_scan_at(user, time, number);
+    tc_scan *scan = tc_scan_at(user, &time, number);
     const uint32_t context = change_context(scan, id, time, number);
     /* An instrumented call accounts for its own time and path. */
-    if (!scan->call.traits) scan->sampled_context = context;
+    if (!scan->stack.call.traits) scan->stack.sampled_context = context;
     scan->sampled_at = time;
     return OTF2_CALLBACK_SUCCESS;
 }
 
 void tc_scan_end_location(tc_scan *scan, uint64_t events, bool is_whole) {
+    tc_location_summary *summary = &scan->summary;
     const uint64_t time = tc_scan_time(scan);
-    scan->last_time = TC_MAX(scan->last_time, time);
+    summary->last_time = TC_MAX(summary->last_time, time);
+    if (!is_whole) summary->last_event = tc_scan_event(scan, TC_OTHER_EVENT, time, events);
     end_sample(scan, time);
-    while (scan->stack.count) {
+    while (scan->stack.frames.count) {
         if (is_whole && !scan->was_paused)
-            note_region(scan, TC_UNBALANCED_REGION, (uint32_t)scan->stack.count, time, events);
+            note_region(scan, TC_UNBALANCED_REGION, (uint32_t)scan->stack.frames.count, time,
+                        events);
         pop(scan, time, false);
     }
-    note_last_call(scan);
+    const tc_open_call *call = &scan->stack.call;
+    summary->mpi_ticks = scan->stack.mpi_ticks;
+    if (call->event)
+        summary->last_call = (tc_event){.number = call->event,
+                                        .time = call->entered,
+                                        .location = scan->location,
+                                        .path = call->path,
+                                        .comm = TC_NONE,
+                                        .peer = TC_NONE,
+                                        .kind = TC_OTHER_EVENT};
 }
 
 void tc_set_region_callbacks(OTF2_EvtReaderCallbacks *callbacks) {

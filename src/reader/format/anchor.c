@@ -86,8 +86,8 @@ int tc_write_stand_in_anchor(const char *path, const tc_anchor *anchor) {
                                  [END_AT] = TC_END_OF_FILE,
                                  1};
     memcpy(bytes + MAGIC_AT, magic, sizeof magic);
-    tc_store(bytes + EVENT_CHUNK_AT, anchor->event_chunk, 8, TC_LITTLE_ENDIAN);
-    tc_store(bytes + DEFINITION_CHUNK_AT, anchor->definition_chunk, 8, TC_LITTLE_ENDIAN);
+    tc_store_bytes(bytes + EVENT_CHUNK_AT, anchor->event_chunk, 8, TC_LITTLE_ENDIAN);
+    tc_store_bytes(bytes + DEFINITION_CHUNK_AT, anchor->definition_chunk, 8, TC_LITTLE_ENDIAN);
     FILE *file = fopen(path, "wb");
     if (!file) return errno;
     const bool written = fwrite(bytes, sizeof bytes, 1, file) == 1;
@@ -104,11 +104,11 @@ tc_snapshot_counts tc_count_snapshots(const uint8_t *bytes, const tc_anchor *anc
 }
 
 void tc_forget_snapshots(uint8_t *bytes, const tc_anchor *anchor) {
-    if (anchor->snapshots_at) tc_store(bytes + anchor->snapshots_at, 0, 8, bytes[1]);
+    if (anchor->snapshots_at) tc_store_bytes(bytes + anchor->snapshots_at, 0, 8, bytes[1]);
 }
 
 void tc_set_anchor_counts(uint8_t *bytes, uint64_t locations, uint64_t definitions) {
     enum { LOCATIONS_AT = 30, DEFINITIONS_AT = 38 };
-    tc_store(bytes + LOCATIONS_AT, locations, 8, bytes[1]);
-    tc_store(bytes + DEFINITIONS_AT, definitions, 8, bytes[1]);
+    tc_store_bytes(bytes + LOCATIONS_AT, locations, 8, bytes[1]);
+    tc_store_bytes(bytes + DEFINITIONS_AT, definitions, 8, bytes[1]);
 }

@@ -2,7 +2,7 @@
 
 void tc_append_integer(tc_bytes *out, uint64_t value, size_t size, uint8_t order) {
     uint8_t bytes[8];
-    tc_store(bytes, value, size, order);
+    tc_store_bytes(bytes, value, size, order);
     TC_APPEND(*out, bytes, size);
 }
 

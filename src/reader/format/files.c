@@ -114,7 +114,7 @@ int tc_copy_events(const char *from, const char *to, size_t chunk_size, uint64_t
             at += size;
         }
         chunk.count = at;
-        tc_store(chunk.items + LAST_EVENT_AT, events, 8, order);
+        tc_store_bytes(chunk.items + LAST_EVENT_AT, events, 8, order);
     }
     tc_end_chunks(&chunk, chunk.count, chunk_size, order, events);
     const int failure = create(to, file, offset, &chunk);

@@ -41,7 +41,7 @@ uint64_t tc_load_u64(const uint8_t *bytes, uint8_t order) {
     return value;
 }
 
-void tc_store(uint8_t *bytes, uint64_t value, size_t size, uint8_t order) {
+void tc_store_bytes(uint8_t *bytes, uint64_t value, size_t size, uint8_t order) {
     for (size_t i = 0; i < size; i++)
         bytes[order == TC_BIG_ENDIAN ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
 }

@@ -69,6 +69,6 @@ size_t tc_infer_chunk_size(const char *path, tc_file_kind kind);
 uint64_t tc_load_u64(const uint8_t *bytes, uint8_t order);
 
 /* Stores the lowest `size` bytes of the value. */
-void tc_store(uint8_t *bytes, uint64_t value, size_t size, uint8_t order);
+void tc_store_bytes(uint8_t *bytes, uint64_t value, size_t size, uint8_t order);
 
 #endif

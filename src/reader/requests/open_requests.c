@@ -1,19 +1,34 @@
-/* Decides, for each request that never completes, whether the program or the recording is why. */
-#include "reader/requests/ledger.h"
+#include "reader/requests/open_requests.h"
+
+void tc_note_empty_call(tc_empty_calls *calls, const tc_operation *call) {
+    const uint64_t time = call->event.time;
+    if (call->traits & TC_CALL_FREES) TC_PUSH(calls->frees, time);
+    if (call->traits & TC_CALL_CANCELS) calls->last_cancel = TC_MAX(calls->last_cancel, time);
+    if (call->traits & TC_CALL_WAITS) TC_PUSH(calls->waits, call->event);
+    if (call->traits & (TC_CALL_WAITS | TC_CALL_TESTS))
+        calls->last_wait_or_test = TC_MAX(calls->last_wait_or_test, time);
+}
+
+void tc_empty_calls_free(tc_empty_calls *calls) {
+    TC_RELEASE(calls->waits);
+    TC_RELEASE(calls->frees);
+    *calls = (tc_empty_calls){0};
+}
 
 typedef struct {
-    tc_record *record;
-    tc_event_kind kind;
+    tc_record record;
+    uint64_t start;
     bool is_freed;
 } open_request;
 
 typedef TC_ARRAY(open_request) open_requests;
 
 static int by_start(const void *a, const void *b) {
-    const tc_record *x = ((const open_request *)a)->record, *y = ((const open_request *)b)->record;
-    if (x->time != y->time) return TC_COMPARE(x->time, y->time);
-    if (x->location != y->location) return TC_COMPARE(x->location, y->location);
-    return TC_COMPARE(x->event, y->event);
+    const open_request *x = a, *y = b;
+    if (x->start != y->start) return TC_COMPARE(x->start, y->start);
+    const uint32_t x_location = tc_location_of(x->record), y_location = tc_location_of(y->record);
+    if (x_location != y_location) return TC_COMPARE(x_location, y_location);
+    return TC_COMPARE(tc_event_number(x->record), tc_event_number(y->record));
 }
 
 static int by_time(const void *a, const void *b) {
@@ -21,22 +36,23 @@ static int by_time(const void *a, const void *b) {
 }
 
 static int by_position(const void *a, const void *b) {
-    return TC_COMPARE(((const tc_hole *)a)->position, ((const tc_hole *)b)->position);
+    return TC_COMPARE(((const tc_unknown_receive *)a)->position,
+                      ((const tc_unknown_receive *)b)->position);
 }
 
-static void collect(open_requests *open, tc_record *records, size_t count, tc_event_kind kind) {
-    for (size_t i = 0; i < count; i++)
-        if (records[i].done == TC_NONE && records[i].fate != TC_NO_MESSAGE)
-            TC_PUSH(*open, (open_request){&records[i], kind, false});
+static void collect(open_requests *open, const tc_store *store) {
+    for (tc_record record = {store, 0}; record.index < store->count; record.index++)
+        if (tc_is_open(record))
+            TC_PUSH(*open, (open_request){record, tc_started_at(record), false});
 }
 
 /* MPI_Request_free writes no record. Each call is taken to end the newest request then open. */
-static void match_frees(tc_ledger *ledger, open_requests *open) {
-    TC_SORT(ledger->frees, by_time);
+static void match_frees(tc_empty_calls *calls, open_requests *open) {
+    TC_SORT(calls->frees, by_time);
     tc_indices waiting = {0};
     size_t next = 0;
-    for (size_t f = 0; f < ledger->frees.count; f++) {
-        while (next < open->count && open->items[next].record->time <= ledger->frees.items[f])
+    for (size_t f = 0; f < calls->frees.count; f++) {
+        while (next < open->count && open->items[next].start <= calls->frees.items[f])
             TC_PUSH(waiting, (uint32_t)next++);
         if (waiting.count) open->items[waiting.items[--waiting.count]].is_freed = true;
     }
@@ -44,70 +60,76 @@ static void match_frees(tc_ledger *ledger, open_requests *open) {
 }
 
 /* A wait with no record, while a receive that never completes was open, must have completed it
- * silently. Returns the time of the last such wait, or 0. */
-static uint64_t report_silent_waits(tc_ledger *ledger, const open_requests *open) {
+ * unrecorded. Returns the time of the last such wait, or 0. */
+static uint64_t report_empty_waits(const tc_request_evidence *evidence, const open_requests *open,
+                                   tc_anomalies *anomalies) {
     uint64_t since = TC_FOREVER, last = 0;
     for (size_t i = 0; i < open->count && since == TC_FOREVER; i++) {
         const open_request *request = &open->items[i];
-        if (request->kind == TC_RECEIVE_EVENT && !request->is_freed &&
-            !tc_gap_after(ledger, request->record->time))
-            since = request->record->time;
+        if (request->record.store == evidence->receives && !request->is_freed &&
+            !tc_gap_after(evidence->pauses, request->start))
+            since = request->start;
     }
-    for (size_t i = 0; i < ledger->silent_waits.count; i++) {
-        const tc_event *wait = &ledger->silent_waits.items[i];
+    for (size_t i = 0; i < evidence->empty_calls->waits.count; i++) {
+        const tc_event *wait = &evidence->empty_calls->waits.items[i];
         if (wait->time < since) continue;
-        tc_oddities_add(&ledger->oddities, TC_SILENT_COMPLETION, wait);
+        tc_anomalies_add(anomalies, TC_UNRECORDED_COMPLETION, *wait);
         last = TC_MAX(last, wait->time);
     }
     return last;
 }
 
-/* Reports the request where that is due, and gives the fate of a send that it may have taken. */
-static tc_fate explain(tc_ledger *ledger, const open_request *request, uint64_t last_silent_wait) {
-    const uint64_t start = request->record->time;
-    if (request->is_freed) return TC_UNCHECKED_UNRECORDED;
-    const tc_gap *gap = tc_gap_after(ledger, start);
+/* Reports the request where that is due, and gives the excuse of a send that it may have taken. */
+static tc_excuse explain(const tc_request_evidence *evidence, const open_request *request,
+                         uint64_t last_empty_wait, tc_anomalies *anomalies) {
+    if (request->is_freed) return TC_EXCUSE_UNRECORDED;
+    const tc_gap *gap = tc_gap_after(evidence->pauses, request->start);
     if (gap) return gap->excuse;
-    if (last_silent_wait && start <= last_silent_wait) return TC_UNCHECKED_UNRECORDED;
+    if (last_empty_wait && request->start <= last_empty_wait) return TC_EXCUSE_UNRECORDED;
 
-    const bool omitted = ledger->definitions->recorder->omits_completions;
-    const bool never_records_any = !ledger->completions && ledger->silent_waits.count;
-    if (request->kind == TC_SEND_EVENT && (omitted || never_records_any) &&
-        start <= ledger->last_silent_completion)
-        return TC_UNCHECKED_UNRECORDED;
-    const tc_event event = tc_event_of(request->record, request->kind);
-    tc_oddities_add(&ledger->oddities, omitted ? TC_SILENT_COMPLETION : TC_OPEN_REQUEST, &event);
-    return omitted ? TC_UNCHECKED_UNRECORDED : TC_UNCHECKED_REQUEST;
+    const bool omitted = evidence->recorder->omits_completions;
+    const bool never_records_any = !evidence->has_completions && evidence->empty_calls->waits.count;
+    if (request->record.store->kind == TC_SEND_EVENT && (omitted || never_records_any) &&
+        request->start <= evidence->empty_calls->last_wait_or_test)
+        return TC_EXCUSE_UNRECORDED;
+    tc_anomalies_add(anomalies, omitted ? TC_UNRECORDED_COMPLETION : TC_OPEN_REQUEST,
+                     tc_event_of(request->record));
+    return omitted ? TC_EXCUSE_UNRECORDED : TC_EXCUSE_OPEN_REQUEST;
 }
 
-void tc_explain_open_requests(tc_ledger *ledger) {
-    open_requests open = {0};
-    collect(&open, ledger->sends.items, ledger->sends.count, TC_SEND_EVENT);
-    collect(&open, ledger->receives, ledger->receive_count, TC_RECEIVE_EVENT);
-    collect(&open, ledger->collectives.items, ledger->collectives.count, TC_COLLECTIVE_EVENT);
-    TC_SORT(open, by_start);
-    match_frees(ledger, &open);
-    const uint64_t last_silent_wait = report_silent_waits(ledger, &open);
+static bool may_be_cancelled(const tc_empty_calls *calls, const open_request *send,
+                             tc_excuse excuse) {
+    return excuse == TC_EXCUSE_DAMAGE || (calls->last_cancel && send->start <= calls->last_cancel &&
+                                          excuse != TC_EXCUSE_OPEN_REQUEST);
+}
 
+uint64_t tc_explain_open_requests(const tc_request_evidence *evidence, tc_anomalies *anomalies,
+                                  tc_unknown_receives *unknown) {
+    open_requests open = {0};
+    collect(&open, &evidence->sends->store);
+    collect(&open, evidence->receives);
+    collect(&open, evidence->collectives);
+    TC_SORT(open, by_start);
+    match_frees(evidence->empty_calls, &open);
+    const uint64_t last_empty_wait = report_empty_waits(evidence, &open, anomalies);
+
+    uint64_t first_collective = TC_FOREVER;
     for (size_t i = 0; i < open.count; i++) {
         const open_request *request = &open.items[i];
-        tc_record *record = request->record;
-        const tc_fate excuse = explain(ledger, request, last_silent_wait);
-        tc_forget_wait(record);
-        if (request->kind == TC_RECEIVE_EVENT)
-            TC_PUSH(ledger->holes, (tc_hole){(uint32_t)(record - ledger->receives), excuse,
-                                             request->is_freed, false});
-        else if (request->kind == TC_COLLECTIVE_EVENT)
-            ledger->facts.collectives_sure_until =
-                TC_MIN(ledger->facts.collectives_sure_until, tc_entered(record));
-        else if (excuse == TC_UNCHECKED_DAMAGE ||
-                 (ledger->last_cancel && record->time <= ledger->last_cancel &&
-                  excuse != TC_UNCHECKED_REQUEST))
-            record->flags |= TC_MAY_BE_CANCELLED;
+        const tc_record record = request->record;
+        const tc_excuse excuse = explain(evidence, request, last_empty_wait, anomalies);
+        if (record.store == evidence->receives)
+            TC_PUSH(*unknown, (tc_unknown_receive){record.index, excuse, request->is_freed});
+        else if (record.store == evidence->collectives)
+            first_collective = TC_MIN(first_collective, tc_posted_at(record));
+        else if (may_be_cancelled(evidence->empty_calls, request, excuse))
+            tc_add_field(evidence->sends, record.index, TC_FIELD_MAY_BE_CANCELLED, true);
     }
-    for (uint32_t i = 0; ledger->spoiled_receives && i < ledger->receive_count; i++)
-        if (tc_is_unchecked(ledger->receives[i].fate))
-            TC_PUSH(ledger->holes, (tc_hole){.position = i, .excuse = ledger->receives[i].fate});
-    TC_SORT(ledger->holes, by_position);
+    for (tc_record receive = {evidence->receives, 0}; receive.index < receive.store->count;
+         receive.index++)
+        if (tc_excuse_of(receive))
+            TC_PUSH(*unknown, (tc_unknown_receive){receive.index, tc_excuse_of(receive), false});
+    TC_SORT(*unknown, by_position);
     TC_RELEASE(open);
+    return first_collective;
 }

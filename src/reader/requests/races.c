@@ -1,5 +1,6 @@
-/* Finds the calls of different threads that overlap on one channel. MPI does not order them. */
-#include "reader/requests/ledger.h"
+#include "reader/requests/races.h"
+
+#include "base/map.h"
 
 /* The latest end of any call on a channel, and the latest of any other thread's. */
 typedef struct {
@@ -7,27 +8,35 @@ typedef struct {
     uint32_t location;
 } channel_state;
 
-void tc_mark_races(tc_ledger *ledger, tc_record *records, const tc_call_spans *spans) {
+static bool overlaps_earlier_call(channel_state *state, tc_record record) {
+    const uint64_t left = tc_posting_returned_at(record);
+    const bool same_thread = state->location == tc_posting_location(record);
+    const bool overlaps =
+        tc_posted_at(record) < (same_thread ? state->left_elsewhere : state->left);
+    if (left > state->left) {
+        if (!same_thread) state->left_elsewhere = state->left;
+        state->left = left;
+        state->location = tc_posting_location(record);
+    } else if (!same_thread) {
+        state->left_elsewhere = TC_MAX(state->left_elsewhere, left);
+    }
+    return overlaps;
+}
+
+void tc_mark_overlaps(tc_store_writer *writer, const tc_indices *skipped) {
     TC_ARRAY(channel_state) states = {0};
-    tc_map_reset(&ledger->channels, 0);
-    for (size_t i = 0; i < spans->count; i++) {
-        tc_record *record = &records[i];
-        if (record->fate != TC_BY_ORDER) continue;
-        const tc_call_span *span = &spans->items[i];
+    tc_map channels = {0};
+    for (uint32_t i = 0, next_skipped = 0; i < writer->store.count; i++) {
+        const tc_record record = {&writer->store, i};
+        const bool is_skipped = next_skipped < skipped->count && skipped->items[next_skipped] == i;
+        next_skipped += is_skipped;
+        if (is_skipped || !tc_is_matchable(record)) continue;
         const uint32_t channel = tc_map_number(
-            &ledger->channels, (uint64_t)record->comm << 32 | record->tag, record->peer);
+            &channels, (uint64_t)tc_comm_of(record) << 32 | tc_tag_of(record), tc_peer_of(record));
         if (channel >= states.count) TC_PUSH(states, (channel_state){0});
-        channel_state *state = &states.items[channel];
-        const bool same_thread = state->location == span->location;
-        if (span->entered < (same_thread ? state->left_elsewhere : state->left))
-            record->flags |= TC_RACES;
-        if (span->left > state->left) {
-            if (!same_thread) state->left_elsewhere = state->left;
-            state->left = span->left;
-            state->location = span->location;
-        } else if (!same_thread) {
-            state->left_elsewhere = TC_MAX(state->left_elsewhere, span->left);
-        }
+        if (overlaps_earlier_call(&states.items[channel], record))
+            tc_add_field(writer, i, TC_FIELD_OVERLAPS, true);
     }
     TC_RELEASE(states);
+    tc_map_free(&channels);
 }

@@ -1,0 +1,48 @@
+/* Events that are wrong by themselves, or that show what was not recorded. Of like ones only the
+ * first few are kept, and the rest are counted. */
+#ifndef TC_READER_ANOMALIES_H
+#define TC_READER_ANOMALIES_H
+
+#include "base/array.h"
+#include "base/map.h"
+#include "model/event.h"
+
+typedef enum {
+    TC_TIME_OUT_OF_RANGE,
+    TC_TIME_REVERSAL,
+    TC_UNBALANCED_REGION,
+    TC_UNDEFINED_REGION,
+    TC_UNDEFINED_COMM,
+    TC_UNDEFINED_WINDOW,
+    TC_PEER_OUT_OF_RANGE,
+    TC_NOT_A_MEMBER,
+    TC_TAG_OUT_OF_RANGE,
+    TC_UNRECORDED_CALL,       /* It may have moved data, and has no record. */
+    TC_UNRECORDED_COMPLETION, /* It may have ended a request, and has no usable record. */
+    TC_OPEN_REQUEST,
+    TC_OPEN_TRANSFER,
+    TC_OPEN_LOCK,
+} tc_anomaly_kind;
+
+typedef struct {
+    tc_event event;
+    uint64_t count; /* Itself, and the like ones after it that were not kept. */
+    uint32_t ordinal;
+    tc_anomaly_kind kind;
+    bool mixed_tags;
+} tc_anomaly;
+
+typedef struct {
+    TC_ARRAY(tc_anomaly) list;
+    tc_map latest;
+    uint32_t keep;
+} tc_anomalies;
+
+/* Like ones share kind, location, call path and communicator. Returns the copy if one was kept. */
+TC_OUT_OF_LINE tc_event *tc_anomalies_add(tc_anomalies *anomalies, tc_anomaly_kind kind,
+                                          tc_event event);
+
+void tc_anomalies_clear(tc_anomalies *anomalies);
+void tc_anomalies_free(tc_anomalies *anomalies);
+
+#endif

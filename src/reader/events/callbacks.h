@@ -1,0 +1,17 @@
+/* The callbacks for each family of events. Their user data is a tc_scan. */
+#ifndef TC_READER_EVENTS_CALLBACKS_H
+#define TC_READER_EVENTS_CALLBACKS_H
+
+#include "reader/events/scan.h"
+
+void tc_set_region_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+void tc_set_message_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+void tc_set_declaration_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+void tc_set_collective_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+void tc_set_one_sided_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+void tc_set_other_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+
+/* After the location's last event: leaves what is still entered, and completes the summary. */
+void tc_scan_end_location(tc_scan *scan, uint64_t events, bool is_whole);
+
+#endif

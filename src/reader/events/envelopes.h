@@ -1,0 +1,55 @@
+/* Turns the communicator and the peer that an event names into indices, and notes those that cannot
+ * be. */
+#ifndef TC_READER_EVENTS_ENVELOPES_H
+#define TC_READER_EVENTS_ENVELOPES_H
+
+#include "reader/anomalies.h"
+#include "reader/definitions/definitions.h"
+#include "reader/events/local_definitions.h"
+#include "reader/requests/operation.h"
+
+/* For one location. */
+typedef struct {
+    const tc_definitions *definitions;
+    const tc_local_definitions *local;
+    tc_anomalies *anomalies;
+    uint32_t process;
+    /* The last communicator that it could use, as written and as resolved, and its peers. */
+    uint32_t known_id, known_comm, known_size;
+    const uint32_t *known_members;
+} tc_envelope_reader;
+
+static inline bool tc_is_null_peer(uint32_t peer) {
+    return peer >= UINT32_MAX - 1;
+}
+
+/* Looks up the operation's communicator or window. Where it cannot be used, this says so in the
+ * operation and gives NULL. Otherwise `*peers` is the group that ranks refer to. */
+const tc_comm *tc_resolve_comm(tc_envelope_reader *reader, tc_operation *operation, uint32_t id,
+                               bool is_window, const tc_group **peers);
+
+/* Turns the event's peer from a rank among `peers` into a process. False if there is none. */
+bool tc_resolve_peer(tc_envelope_reader *reader, tc_operation *operation, const tc_group *peers);
+
+TC_OUT_OF_LINE void tc_look_up_envelope(tc_envelope_reader *reader, tc_operation *operation,
+                                        uint32_t comm);
+
+/* Does both for a send or receive, whose event has the peer and the tag as written. */
+static TC_INLINE void tc_resolve_envelope(tc_envelope_reader *reader, tc_operation *operation,
+                                          uint32_t comm) {
+    tc_event *event = &operation->event;
+    if (TC_USUALLY(comm == reader->known_id && event->peer < reader->known_size &&
+                   reader->known_members[event->peer] != TC_NONE && event->tag <= INT32_MAX)) {
+        event->comm = reader->known_comm;
+        event->peer = reader->known_members[event->peer];
+        return;
+    }
+    tc_operation copy = *operation; /* So that the usual case need not write it to memory. */
+    tc_look_up_envelope(reader, &copy, comm);
+    event->comm = copy.event.comm;
+    event->peer = copy.event.peer;
+    operation->excuse = copy.excuse;
+    operation->is_no_message = copy.is_no_message;
+}
+
+#endif

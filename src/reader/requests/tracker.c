@@ -1,0 +1,525 @@
+/* The hot path of reading. All of it is inlined into the callbacks, so the rare cases get copies
+ * of what they need, and the operation itself can stay in registers. */
+#include "reader/requests/tracker.h"
+
+#include "model/collective_calls.h"
+#include "reader/requests/arrangement.h"
+#include "reader/requests/numbering.h"
+#include "reader/requests/one_sided.h"
+#include "reader/requests/open_requests.h"
+#include "reader/requests/races.h"
+#include "reader/requests/request_table.h"
+
+/* An open request is the kind of its record, above the record's index. */
+enum { SENDS, RECEIVES, COLLECTIVES, KINDS };
+_Static_assert((uint64_t)KINDS *TC_RECORD_LIMIT < TC_NONE, "a request is one 32-bit value");
+
+/* Open MPI finishes sends up to about this size at once, and gives them all one handle. */
+enum { LARGEST_IMMEDIATE_SEND = 8192 };
+
+typedef struct {
+    uint64_t call;
+    uint32_t step, step_at_call;
+    uint32_t blocking_send; /* Of the current call, or TC_NONE. */
+    bool is_paused;
+    tc_numbering numbering;
+} thread_state;
+
+typedef struct {
+    uint32_t index;
+    tc_ending ending;
+} finished_send;
+
+struct tc_tracker {
+    const tc_trace *trace;
+    tc_anomalies *anomalies;
+    tc_arena *arena;
+    bool has_number_parameter;
+
+    uint32_t first_location, thread_count;
+    bool is_threaded, shares_handle;
+    TC_ARRAY(thread_state) threads;
+    tc_store_writer records[KINDS];
+    uint32_t most_receives;
+    tc_unposted_receives unposted;
+
+    tc_requests requests;
+    size_t open_requests;
+    bool has_completions, has_invalid_envelopes;
+    size_t open_sharers;
+    TC_ARRAY(finished_send) finished_sharers;
+    uint64_t sends, receives, bytes_sent, bytes_received, collectives_sure_until;
+
+    tc_pauses pauses;
+    tc_empty_calls empty_calls;
+    tc_one_sided one_sided;
+    tc_arranger arranger;
+};
+
+static thread_state *thread_at(tc_tracker *tracker, uint32_t location) {
+    assert(location - tracker->first_location < tracker->thread_count);
+    return &tracker->threads.items[location - tracker->first_location];
+}
+
+static thread_state *thread_of(tc_tracker *tracker, const tc_operation *op) {
+    thread_state *thread = thread_at(tracker, op->event.location);
+    /* All that one call posts is posted before any of it completes, as in MPI_Sendrecv. */
+    if (thread->call != op->call) {
+        thread->call = op->call;
+        thread->step_at_call = thread->step;
+    }
+    return thread;
+}
+
+static tc_record record_of(const tc_tracker *tracker, uint32_t request) {
+    return (tc_record){&tracker->records[request / TC_RECORD_LIMIT].store,
+                       request % TC_RECORD_LIMIT};
+}
+
+/* A repeated id leaves the earlier request open for good. */
+static void open_request(tc_tracker *tracker, const tc_operation *op, uint32_t kind,
+                         uint32_t index) {
+    tc_requests_put(&tracker->requests, op->id, op->event.location, kind * TC_RECORD_LIMIT + index);
+    tracker->open_requests++;
+}
+
+static uint32_t take_by_id(tc_tracker *tracker, uint64_t id, uint32_t location) {
+    return tc_requests_take(&tracker->requests, id, location, tracker->first_location,
+                            tracker->thread_count);
+}
+
+/* A request that ended in a gap is still listed, and must not hide another thread's newer one. */
+TC_OUT_OF_LINE static uint32_t prefer_newer(tc_tracker *tracker, uint64_t id, uint32_t location,
+                                            uint32_t request) {
+    while (request != TC_NONE &&
+           tc_started_at(record_of(tracker, request)) < TC_LAST(tracker->pauses.gaps).end) {
+        const uint32_t other = take_by_id(tracker, id, location);
+        if (other == TC_NONE) break;
+        if (tc_started_at(record_of(tracker, other)) > tc_started_at(record_of(tracker, request)))
+            request = other;
+    }
+    return request;
+}
+
+static uint32_t take_request(tc_tracker *tracker, const tc_operation *op) {
+    const uint32_t request = take_by_id(tracker, op->id, op->event.location);
+    if (TC_USUALLY(!tracker->pauses.gaps.count) || !tracker->is_threaded) return request;
+    return prefer_newer(tracker, op->id, op->event.location, request);
+}
+
+/* The index of the record that `op` completes, or TC_NONE if no request of this kind has its id. */
+static uint32_t end_request(tc_tracker *tracker, const tc_operation *op, uint32_t kind) {
+    const uint32_t request = take_request(tracker, op);
+    tracker->has_completions = true;
+    if (request / TC_RECORD_LIMIT != kind) return TC_NONE;
+    tracker->open_requests--;
+    return request % TC_RECORD_LIMIT;
+}
+
+static tc_draft_record new_message(tc_tracker *tracker, const tc_operation *op, uint32_t kind) {
+    tc_draft_record draft = tc_new_record(&tracker->records[kind]);
+    if (tracker->is_threaded) tc_put(&draft, TC_FIELD_CALL_LENGTH, op->left - op->event.entered);
+    return draft;
+}
+
+static void put_envelope(tc_tracker *tracker, tc_draft_record *draft, const tc_operation *op) {
+    if (TC_USUALLY(!op->excuse && !op->is_no_message)) {
+        tc_put_envelope(draft, &op->event);
+    } else if (op->is_no_message) {
+        tc_put(draft, TC_FIELD_IS_NO_MESSAGE, true);
+    } else {
+        tracker->has_invalid_envelopes = true;
+        tc_put(draft, TC_FIELD_EXCUSE, op->excuse);
+        if (op->event.kind != TC_OTHER_EVENT) tc_put_envelope(draft, &op->event);
+    }
+}
+
+static void close_message(tc_tracker *tracker, thread_state *thread, tc_draft_record *draft,
+                          const tc_operation *op) {
+    put_envelope(tracker, draft, op);
+    if (op->is_numbered) tc_put_number(draft, op->sequence_number);
+    tc_close_record(draft);
+    if (tracker->has_number_parameter)
+        tc_await_number(&thread->numbering, op->call, draft->writer, draft->index);
+}
+
+static bool shares_handle(const tc_tracker *tracker, tc_record send) {
+    return tracker->shares_handle && tc_send_mode_of(send) != TC_SEND_SYNCHRONOUS &&
+           tc_bytes_of(send) <= LARGEST_IMMEDIATE_SEND;
+}
+
+static void add_send(tc_tracker *tracker, const tc_operation *op) {
+    thread_state *thread = thread_of(tracker, op);
+    tc_draft_record send = new_message(tracker, op, SENDS);
+    tc_put_posting(&send, &op->event, thread->step_at_call);
+    tc_put(&send, TC_FIELD_SEND_MODE,
+           op->traits & TC_CALL_SYNCHRONOUS ? TC_SEND_SYNCHRONOUS
+           : op->traits & TC_CALL_STANDARD  ? TC_SEND_STANDARD
+                                            : TC_SEND_BUFFERED_OR_UNKNOWN);
+    if (op->kind == TC_OP_START_SEND) {
+        open_request(tracker, op, SENDS, send.index);
+    } else {
+        /* TAU records a nonblocking send like a blocking one, and never its end. */
+        const bool blocks = op->traits & TC_CALL_BLOCKS;
+        tc_put_step(&send, ++thread->step, blocks ? TC_ENDS_IN_OWN_CALL : TC_ENDS_UNSEEN);
+        if (blocks) thread->blocking_send = send.index;
+    }
+    close_message(tracker, thread, &send, op);
+    if (op->kind == TC_OP_START_SEND)
+        tracker->open_sharers +=
+            shares_handle(tracker, (tc_record){&send.writer->store, send.index});
+    tracker->sends += !op->is_no_message;
+    tracker->bytes_sent += op->is_no_message ? 0 : op->event.bytes;
+}
+
+void tc_track_return(tc_tracker *tracker, uint32_t location, uint64_t time) {
+    thread_state *thread = thread_at(tracker, location);
+    if (thread->blocking_send == TC_NONE) return;
+    const tc_record send = {&tracker->records[SENDS].store, thread->blocking_send};
+    tc_add_field(&tracker->records[SENDS], send.index, TC_FIELD_WAIT_LENGTH,
+                 time - tc_posted_at(send));
+    thread->blocking_send = TC_NONE;
+}
+
+static void complete_send(tc_tracker *tracker, thread_state *thread, uint32_t index,
+                          const tc_event *at, tc_ending ending) {
+    tc_draft_record send = tc_reopen_record(&tracker->records[SENDS], index);
+    tc_put_completion(&send, at, ++thread->step, ending);
+    tc_close_record(&send);
+}
+
+/* Which of the sends that share a handle a wait ended is not known. So none of them is complete
+ * until the last one ends, when all are. */
+TC_OUT_OF_LINE static void end_sharer(tc_tracker *tracker, thread_state *thread, tc_event at) {
+    if (--tracker->open_sharers) return;
+    for (size_t i = 0; i < tracker->finished_sharers.count; i++) {
+        const finished_send send = tracker->finished_sharers.items[i];
+        complete_send(tracker, thread, send.index, &at, send.ending);
+    }
+    tracker->finished_sharers.count = 0;
+}
+
+static void end_send(tc_tracker *tracker, const tc_operation *op) {
+    thread_state *thread = thread_of(tracker, op);
+    const uint32_t index = end_request(tracker, op, SENDS);
+    if (index == TC_NONE) return;
+    if (!shares_handle(tracker, record_of(tracker, index))) {
+        complete_send(tracker, thread, index, &op->event, tc_ending_in(op->traits));
+        return;
+    }
+    TC_PUSH(tracker->finished_sharers, (finished_send){index, tc_ending_in(op->traits)});
+    end_sharer(tracker, thread, op->event);
+}
+
+static void close_receive(tc_tracker *tracker, thread_state *thread, tc_draft_record *receive,
+                          const tc_operation *op) {
+    close_message(tracker, thread, receive, op);
+    tracker->receives += !op->is_no_message;
+    tracker->bytes_received += op->is_no_message ? 0 : op->event.bytes;
+}
+
+static void add_receive(tc_tracker *tracker, const tc_operation *op, bool is_posted_here) {
+    thread_state *thread = thread_of(tracker, op);
+    tc_draft_record receive = new_message(tracker, op, RECEIVES);
+    tc_put_whole_call(&receive, &op->event, thread->step_at_call, ++thread->step,
+                      tc_ending_in(op->traits));
+    tc_put(&receive, TC_FIELD_POSTING_IS_UNKNOWN, !is_posted_here);
+    close_receive(tracker, thread, &receive, op);
+}
+
+static void start_receive(tc_tracker *tracker, const tc_operation *op) {
+    tc_draft_record receive = new_message(tracker, op, RECEIVES);
+    tc_put_posting(&receive, &op->event, thread_of(tracker, op)->step_at_call);
+    tc_close_record(&receive);
+    open_request(tracker, op, RECEIVES, receive.index);
+}
+
+/* It was posted while recording was off, if it ever was. */
+TC_OUT_OF_LINE static void add_unposted_receive(tc_tracker *tracker, tc_operation op) {
+    tc_store_writer *receives = &tracker->records[RECEIVES];
+    const tc_pauses *pauses = &tracker->pauses;
+    tc_store_reserve(receives, tracker->most_receives, tracker->arena);
+    TC_PUSH(tracker->unposted.indices, receives->store.count);
+    TC_PUSH(tracker->unposted.places,
+            pauses->gaps.count ? TC_LAST(pauses->gaps).receives_before : receives->store.count);
+    add_receive(tracker, &op, false);
+}
+
+static void end_receive(tc_tracker *tracker, const tc_operation *op) {
+    const uint32_t index = end_request(tracker, op, RECEIVES);
+    if (index == TC_NONE) {
+        add_unposted_receive(tracker, *op);
+        return;
+    }
+    thread_state *thread = thread_of(tracker, op);
+    tc_draft_record receive = tc_reopen_record(&tracker->records[RECEIVES], index);
+    tc_put_completion(&receive, &op->event, ++thread->step, tc_ending_in(op->traits));
+    close_receive(tracker, thread, &receive, op);
+}
+
+static void lose_count_of_collectives(tc_tracker *tracker, uint64_t time) {
+    tracker->collectives_sure_until = TC_MIN(tracker->collectives_sure_until, time);
+}
+
+static void close_collective(tc_tracker *tracker, tc_draft_record *call, const tc_operation *op) {
+    put_envelope(tracker, call, op);
+    tc_put(call, TC_FIELD_BYTES_RECEIVED, op->bytes_received);
+    tc_close_record(call);
+}
+
+static void add_collective(tc_tracker *tracker, const tc_operation *op) {
+    thread_state *thread = thread_of(tracker, op);
+    if (op->excuse) lose_count_of_collectives(tracker, op->event.entered);
+    tc_draft_record call = tc_new_record(&tracker->records[COLLECTIVES]);
+    tc_put_whole_call(&call, &op->event, thread->step_at_call, ++thread->step, TC_ENDS_IN_OWN_CALL);
+    close_collective(tracker, &call, op);
+}
+
+/* Only the start shows that a collective is nonblocking, or among neighbours. */
+static void start_collective(tc_tracker *tracker, const tc_operation *op) {
+    tc_draft_record call = tc_new_record(&tracker->records[COLLECTIVES]);
+    tc_put_posting(&call, &op->event, thread_of(tracker, op)->step_at_call);
+    tc_put(&call, TC_FIELD_TAG, op->event.tag);
+    tc_close_record(&call);
+    open_request(tracker, op, COLLECTIVES, call.index);
+}
+
+static void end_collective(tc_tracker *tracker, const tc_operation *op) {
+    thread_state *thread = thread_of(tracker, op);
+    const tc_pauses *pauses = &tracker->pauses;
+    const uint32_t index = end_request(tracker, op, COLLECTIVES);
+    if (index == TC_NONE) {
+        lose_count_of_collectives(tracker, pauses->gaps.count ? TC_LAST(pauses->gaps).begin : 0);
+        return;
+    }
+    /* In a gap, the id may have gone to another collective. */
+    const tc_record start = {&tracker->records[COLLECTIVES].store, index};
+    if (op->excuse || tc_gap_after(pauses, tc_started_at(start)))
+        lose_count_of_collectives(tracker, tc_posted_at(start) - 1);
+    tc_draft_record call = tc_reopen_record(&tracker->records[COLLECTIVES], index);
+    tc_put_completion(&call, &op->event, ++thread->step, tc_ending_in(op->traits));
+    close_collective(tracker, &call, op);
+}
+
+TC_OUT_OF_LINE static void cancel(tc_tracker *tracker, tc_operation op) {
+    const uint32_t request = take_request(tracker, &op);
+    if (request == TC_NONE) return;
+    const tc_record record = record_of(tracker, request);
+    tc_store_writer *writer = &tracker->records[request / TC_RECORD_LIMIT];
+    const bool is_send = record.store->kind == TC_SEND_EVENT;
+    tracker->open_requests--;
+    tc_add_field(writer, record.index, TC_FIELD_ENDING, TC_ENDS_CANCELLED);
+    if (is_send && shares_handle(tracker, record))
+        end_sharer(tracker, thread_of(tracker, &op), op.event);
+    if (tc_is_no_message(record)) return;
+    tc_add_field(writer, record.index, TC_FIELD_IS_NO_MESSAGE, true);
+    tracker->sends -= is_send;
+    tracker->bytes_sent -= is_send ? tc_bytes_of(record) : 0;
+}
+
+static bool has_records(const tc_tracker *tracker) {
+    return tracker->records[SENDS].store.count || tracker->records[RECEIVES].store.count ||
+           tracker->records[COLLECTIVES].store.count;
+}
+
+TC_OUT_OF_LINE static void pause_or_resume(tc_tracker *tracker, tc_operation op) {
+    thread_state *thread = thread_of(tracker, &op);
+    const bool pauses = op.kind == TC_OP_PAUSE;
+    if (pauses != thread->is_paused)
+        (pauses ? tc_pause : tc_resume)(&tracker->pauses, &op.event,
+                                        tracker->records[RECEIVES].store.count);
+    else if (!pauses && !tracker->pauses.gaps.count && !has_records(tracker))
+        tc_begin_recording_at(&tracker->pauses, &op.event); /* It is switched on in mid-run. */
+    thread->is_paused = pauses;
+}
+
+void tc_track(tc_tracker *tracker, const tc_operation *op) {
+    switch ((tc_operation_kind)op->kind) {
+    case TC_OP_SEND:
+    case TC_OP_START_SEND:
+        add_send(tracker, op);
+        break;
+    case TC_OP_END_SEND:
+        end_send(tracker, op);
+        break;
+    case TC_OP_RECEIVE:
+        /* TAU records a nonblocking receive only where it completes. */
+        add_receive(tracker, op, !(op->traits & (TC_CALL_WAITS | TC_CALL_TESTS)));
+        break;
+    case TC_OP_START_RECEIVE:
+        start_receive(tracker, op);
+        break;
+    case TC_OP_END_RECEIVE:
+        end_receive(tracker, op);
+        break;
+    case TC_OP_COLLECTIVE:
+        add_collective(tracker, op);
+        break;
+    case TC_OP_START_COLLECTIVE:
+        start_collective(tracker, op);
+        break;
+    case TC_OP_END_COLLECTIVE:
+        end_collective(tracker, op);
+        break;
+    case TC_OP_CANCELLED:
+        cancel(tracker, *op);
+        break;
+    case TC_OP_NUMBER:
+        tc_give_number(&thread_at(tracker, op->event.location)->numbering, op->sequence_number);
+        break;
+    case TC_OP_PAUSE:
+    case TC_OP_RESUME:
+        pause_or_resume(tracker, *op);
+        break;
+    case TC_OP_EMPTY_CALL:
+        if (tracker->open_requests) tc_note_empty_call(&tracker->empty_calls, op);
+        break;
+    case TC_OP_TRANSFER:
+    case TC_OP_END_TRANSFER:
+    case TC_OP_LOCK:
+    case TC_OP_UNLOCK:
+        tc_track_one_sided(&tracker->one_sided, op);
+    }
+}
+
+tc_tracker *tc_tracker_new(const tc_trace *trace, tc_anomalies *anomalies, tc_arena *arena) {
+    tc_tracker *tracker = TC_NEW(tc_tracker, 1);
+    *tracker = (tc_tracker){trace, anomalies, arena,
+                            .has_number_parameter = trace->definitions.has_number_parameter};
+    return tracker;
+}
+
+static tc_store_writer begin_store(const tc_tracker *tracker, tc_event_kind kind,
+                                   uint64_t capacity) {
+    const tc_paths *paths = &tracker->trace->paths;
+    return tc_store_begin(kind, (uint32_t)capacity, tracker->first_location, paths->first,
+                          paths->mask, tracker->arena);
+}
+
+void tc_tracker_begin(tc_tracker *tracker, uint32_t process, const tc_location_facts *locations,
+                      const uint64_t *of_kind, bool is_threaded) {
+    const tc_definitions *definitions = &tracker->trace->definitions;
+    tracker->first_location = definitions->processes.items[process].first_location;
+    tracker->thread_count = definitions->processes.items[process].location_count;
+    tracker->is_threaded = is_threaded;
+    tracker->shares_handle = definitions->recorder->shares_send_handle && !is_threaded;
+    thread_state *threads = TC_SCRATCH(tracker->threads, tracker->thread_count);
+    for (size_t t = 0; t < tracker->thread_count; t++)
+        threads[t] = (thread_state){.step = locations[t].first_step, .blocking_send = TC_NONE};
+
+    const uint64_t postings = of_kind[TC_KIND_RECV] + of_kind[TC_KIND_IRECV_REQUEST];
+    tracker->most_receives = (uint32_t)(postings + of_kind[TC_KIND_IRECV]);
+    tracker->records[SENDS] =
+        begin_store(tracker, TC_SEND_EVENT, of_kind[TC_KIND_SEND] + of_kind[TC_KIND_ISEND]);
+    tracker->records[RECEIVES] = begin_store(tracker, TC_RECEIVE_EVENT, postings);
+    tracker->records[COLLECTIVES] =
+        begin_store(tracker, TC_COLLECTIVE_EVENT,
+                    of_kind[TC_KIND_COLLECTIVE_END] + of_kind[TC_KIND_RMA_COLLECTIVE_END] +
+                        of_kind[TC_KIND_COLLECTIVE_REQUEST]);
+    tracker->unposted.indices.count = tracker->unposted.places.count = 0;
+    tracker->open_requests = tracker->open_sharers = tracker->finished_sharers.count = 0;
+    tracker->has_completions = tracker->has_invalid_envelopes = false;
+    tracker->sends = tracker->receives = tracker->bytes_sent = tracker->bytes_received = 0;
+    tracker->collectives_sure_until = TC_FOREVER;
+    tracker->pauses.gaps.count = tracker->pauses.paused_threads = 0;
+    tc_requests_begin(&tracker->requests);
+}
+
+void tc_tracker_end_at(tc_tracker *tracker, const tc_event *last, tc_excuse excuse) {
+    /* With several threads, the others may have gone on recording. */
+    const tc_store *receives = &tracker->records[RECEIVES].store;
+    uint32_t position = receives->count;
+    while (tracker->is_threaded && position &&
+           tc_posted_at((tc_record){receives, position - 1}) > last->time)
+        position--;
+    tc_end_recording_at(&tracker->pauses, last, position, excuse);
+}
+
+bool tc_tracker_has_ended(const tc_tracker *tracker) {
+    return tc_recording_has_ended(&tracker->pauses);
+}
+
+tc_event tc_last_communication(const tc_tracker *tracker, uint32_t location) {
+    tc_event last = {0};
+    for (int kind = 0; kind < KINDS; kind++)
+        for (tc_record record = {&tracker->records[kind].store, 0};
+             record.index < record.store->count; record.index++)
+            if (tc_location_of(record) == location && tc_event_number(record) > last.number &&
+                (tc_is_matchable(record) || tc_excuse_of(record)))
+                last = tc_event_of(record);
+    return last;
+}
+
+static void count_invalid_envelopes(const tc_tracker *tracker, tc_process_facts *facts,
+                                    uint64_t *unchecked) {
+    for (int kind = SENDS; kind <= RECEIVES; kind++)
+        for (tc_record record = {&tracker->records[kind].store, 0};
+             record.index < record.store->count; record.index++) {
+            if (!tc_excuse_of(record) || tc_is_no_message(record)) continue;
+            unchecked[tc_excuse_of(record)]++;
+            if (kind != SENDS) continue;
+            facts->invalid_sends++;
+            facts->invalid_excuse = tc_excuse_of(record);
+        }
+}
+
+#define KEEP(array) tc_arena_copy(tracker->arena, (array).items, (array).count, TC_ITEM_SIZE(array))
+
+static void close_requests(tc_tracker *tracker, tc_activity *activity) {
+    const tc_request_evidence evidence = {tracker->trace->definitions.recorder,
+                                          &tracker->pauses,
+                                          &tracker->empty_calls,
+                                          tracker->has_completions,
+                                          &tracker->records[SENDS],
+                                          &tracker->records[RECEIVES].store,
+                                          &tracker->records[COLLECTIVES].store};
+    tc_unknown_receives unknown = {0};
+    lose_count_of_collectives(tracker,
+                              tc_explain_open_requests(&evidence, tracker->anomalies, &unknown));
+    activity->unknown_receives = (tc_unknown_receives){KEEP(unknown), unknown.count, 0};
+    TC_RELEASE(unknown);
+}
+
+void tc_tracker_close(tc_tracker *tracker, tc_activity *activity, tc_process_facts *facts,
+                      uint64_t *unchecked) {
+    tc_store_writer *records = tracker->records;
+    tc_requests_free(&tracker->requests);
+    for (size_t t = 0; t < tracker->thread_count; t++)
+        TC_RELEASE(tracker->threads.items[t].numbering.records);
+    for (size_t i = 0; i < tracker->finished_sharers.count; i++)
+        tc_add_field(&records[SENDS], tracker->finished_sharers.items[i].index, TC_FIELD_ENDING,
+                     TC_ENDS_UNSEEN);
+    if (tracker->is_threaded) {
+        tc_mark_overlaps(&records[SENDS], &(tc_indices){0});
+        tc_mark_overlaps(&records[RECEIVES], &tracker->unposted.indices);
+    }
+    tc_place_receives(&tracker->arranger, &records[RECEIVES], &tracker->unposted, &tracker->pauses);
+    if (tracker->open_requests || tracker->has_invalid_envelopes) close_requests(tracker, activity);
+    tc_empty_calls_free(&tracker->empty_calls);
+    tc_close_one_sided(&tracker->one_sided, &tracker->pauses, tracker->anomalies);
+    if (tracker->has_invalid_envelopes) count_invalid_envelopes(tracker, facts, unchecked);
+    facts->sends = tracker->sends;
+    facts->receives = tracker->receives;
+    facts->bytes_sent = tracker->bytes_sent;
+    facts->bytes_received = tracker->bytes_received;
+    facts->collectives_sure_until = tracker->collectives_sure_until;
+
+    activity->send_runs = tc_split_into_runs(&tracker->arranger, &records[SENDS], tracker->arena);
+    activity->collective_runs =
+        tc_split_into_runs(&tracker->arranger, &records[COLLECTIVES], tracker->arena);
+    activity->sends = tc_store_finish(&records[SENDS], tracker->arena);
+    activity->receives = tc_store_finish(&records[RECEIVES], tracker->arena);
+    activity->collectives = tc_store_finish(&records[COLLECTIVES], tracker->arena);
+    activity->gaps = KEEP(tracker->pauses.gaps);
+    activity->gap_count = (uint32_t)tracker->pauses.gaps.count;
+}
+
+void tc_tracker_free(tc_tracker *tracker) {
+    TC_RELEASE(tracker->threads);
+    TC_RELEASE(tracker->unposted.indices);
+    TC_RELEASE(tracker->unposted.places);
+    TC_RELEASE(tracker->finished_sharers);
+    TC_RELEASE(tracker->pauses.gaps);
+    tc_arranger_free(&tracker->arranger);
+    tc_free(tracker);
+}

@@ -1,0 +1,101 @@
+/* What replaying the run shows: cycles of waits, and the pairs that could be otherwise. */
+#ifndef TC_REPLAY_RESULTS_H
+#define TC_REPLAY_RESULTS_H
+
+#include "match/collectives/collectives.h"
+#include "match/messages/pairs.h"
+#include "replay/graph/graph.h"
+
+typedef struct {
+    tc_event event;
+    bool is_guaranteed; /* It waits under every MPI library. */
+} tc_wait;
+
+typedef struct {
+    tc_cycles list;
+    tc_wait *heads; /* By cycle: what waits at its first vertex. */
+    /* Of the cycles that begin at one call site, only the first is described in full. By cycle,
+     * this is where its waits begin in `waits`, or SIZE_MAX. */
+    size_t *first_wait;
+    tc_wait *waits;
+    size_t wait_count;
+} tc_found_cycles;
+
+static inline size_t tc_cycle_begin(const tc_cycles *cycles, size_t cycle) {
+    return cycle ? cycles->ends.items[cycle - 1] : 0;
+}
+
+static inline size_t tc_cycle_length(const tc_cycles *cycles, size_t cycle) {
+    return cycles->ends.items[cycle] - tc_cycle_begin(cycles, cycle);
+}
+
+/* Marks of a receive on an unordered communicator. */
+enum {
+    TC_COULD_OVERTAKE = 1 << 0,
+    TC_IS_UNDETERMINED = 1 << 1,
+    TC_NOT_PROVEN = 1 << 2,      /* The search for an order ran out of budget. */
+    TC_ORDER_IS_PROVEN = 1 << 3, /* Its pair needs no lengths to be certain. */
+};
+
+/* Both are NULL in an inbox with no chain. */
+typedef struct {
+    uint8_t *marks; /* By receive. */
+    bool *crosses;  /* By link: a message before it may swap with one from it on. */
+} tc_inbox_order;
+
+typedef struct {
+    const tc_trace *trace;
+    const tc_pairs *pairs;
+    const tc_collectives *collectives;
+    tc_vertex *first_vertex;         /* By process. Each of its steps is a vertex. */
+    tc_vertex first_instance_vertex; /* Of this worker's blocks. */
+    tc_vertex vertex_count;
+    tc_graph graph; /* On worker 0. */
+
+    uint64_t
+        *on_causal_cycle; /* Bits by vertex, for this worker's records. NULL if there is none. */
+    tc_found_cycles causal, buffering;     /* On worker 0. */
+    tc_inbox_order *orders;                /* By inbox. NULL if no worker has a chain. */
+    uint64_t undetermined, could_overtake; /* Over all workers. */
+    tc_arena arena;
+} tc_replay;
+
+/* Such a record, or its partner, waits in a way that no run can. So it is left out of all else. */
+static TC_INLINE bool tc_is_on_causal_cycle(const tc_replay *replay, uint32_t process,
+                                            tc_record record) {
+    if (TC_USUALLY(!replay->on_causal_cycle) || tc_step_of(record) == TC_NONE) return false;
+    const tc_vertex vertex = replay->first_vertex[process] + tc_step_of(record);
+    return replay->on_causal_cycle[vertex / 64] >> vertex % 64 & 1;
+}
+
+static inline const tc_inbox_order *tc_order_of(const tc_replay *replay, const tc_inbox *inbox) {
+    static const tc_inbox_order none;
+    return replay->orders ? &replay->orders[inbox->receiver - replay->trace->own_first] : &none;
+}
+
+static inline uint8_t tc_order_marks(const tc_replay *replay, const tc_inbox *inbox,
+                                     uint32_t position) {
+    const uint8_t *marks = tc_order_of(replay, inbox)->marks;
+    return marks ? marks[position] : 0;
+}
+
+static inline bool tc_crosses(const tc_replay *replay, const tc_inbox *inbox, const tc_chain *chain,
+                              uint32_t k) {
+    const bool *crosses = tc_order_of(replay, inbox)->crosses;
+    return crosses && crosses[chain->first_link + k];
+}
+
+/* What decides the receive's pair, in the end. */
+static inline tc_basis tc_basis_of(const tc_replay *replay, const tc_inbox *inbox,
+                                   uint32_t position) {
+    const uint8_t marks = tc_order_marks(replay, inbox, position);
+    if (marks & TC_IS_UNDETERMINED) return TC_UNDETERMINED;
+    return marks & TC_ORDER_IS_PROVEN ? TC_BY_ORDER : tc_receive_result(inbox, position).basis;
+}
+
+/* Only on worker 0. */
+static inline uint32_t tc_process_of_vertex(const tc_replay *replay, tc_vertex vertex) {
+    return tc_process_of(replay->trace, tc_strand_of(&replay->graph, vertex));
+}
+
+#endif

@@ -1,0 +1,14 @@
+/* Finds the records that wait on cycles. The graph does not hold them, so every worker calls these
+ * and looks through its own. */
+#ifndef TC_REPLAY_WAITERS_H
+#define TC_REPLAY_WAITERS_H
+
+#include "replay/results.h"
+
+/* Fills in all of `*found` but its list. */
+void tc_describe_cycles(tc_replay *replay, tc_found_cycles *found);
+
+/* Sets `on_causal_cycle`. */
+void tc_mark_causal_cycles(tc_replay *replay);
+
+#endif
