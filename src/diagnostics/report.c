@@ -1,5 +1,9 @@
 #include "diagnostics/report.h"
 
+#include "base/text.h"
+
+#include <inttypes.h>
+
 const char *tc_verdict_name(tc_verdict verdict) {
     static const char *const names[] = {"pass", "fail", "error", "incomplete"};
     return names[verdict];
@@ -8,6 +12,18 @@ const char *tc_verdict_name(tc_verdict verdict) {
 bool tc_fails_gate(const tc_report *report, const tc_finding *finding) {
     return report->fail_on != TC_OFF && finding->severity >= report->fail_on &&
            !finding->baselined && finding->rule->family != TC_COVERAGE;
+}
+
+const char *tc_place_phrase(tc_arena *arena, const tc_example *example) {
+    const char *function = example->function;
+    if (!example->file) return function ? tc_format(arena, "in `%s`", function) : NULL;
+    const char *source = example->line
+                             ? tc_format(arena, "%s:%" PRIu32, example->file, example->line)
+                             : example->file;
+    if (!function) return tc_format(arena, "at %s", source);
+    if (example->is_own_line) return tc_format(arena, "at %s, in `%s`", source, function);
+    return tc_format(arena, "in `%s` (%s %s)", function, example->line ? "which begins at" : "of",
+                     source);
 }
 
 const tc_finding **tc_reading_order(const tc_report *report, tc_arena *arena) {

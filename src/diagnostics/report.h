@@ -24,8 +24,10 @@ typedef struct tc_example {
     size_t depth;
     const char *function, *file; /* The innermost user function. Either may be NULL. */
     uint32_t line;               /* 0 when unknown. */
-    const char *action;          /* Such as "MPI_Send to rank 1, tag 7, 24 bytes". */
-    const char *label;           /* What is wrong here, or NULL. */
+    bool is_own_line;    /* It is the call's or the event's. Otherwise the function begins there. */
+    bool never_returned; /* It lies in the MPI call in which its thread's events end. */
+    const char *action;  /* Such as "MPI_Send to rank 1, tag 7, 24 bytes". */
+    const char *label;   /* What is wrong here, or NULL. */
     struct tc_example *partner;
 } tc_example;
 
@@ -48,7 +50,9 @@ typedef struct {
     size_t rank_count;
     const char *communicator; /* Its name, or NULL where the finding has none. */
     uint32_t communicator_id;
-    size_t communicators;         /* How many it is on, of which that is the first. */
+    size_t communicators; /* How many it is on, of which that is the first. */
+    const char
+        *unnamed; /* Sentences on where its communicators without a name were made, or NULL. */
     const tc_finding_part *parts; /* Only where there are several. */
     size_t part_count;
     char fingerprint[17];
@@ -90,6 +94,7 @@ typedef struct {
     const char *rule, *fingerprint, *message;
     tc_severity severity;
     double count_per_rank, communicators;
+    bool is_clock_note; /* It comes and goes from run to run. */
 } tc_old_finding;
 
 typedef enum { TC_PASS, TC_FAIL, TC_NOT_CHECKED, TC_INCOMPLETE } tc_verdict;
@@ -100,9 +105,10 @@ typedef struct {
     const char *error;
     int exit_status;
     bool complete;
-    uint64_t incomplete_rules; /* The set of rules that make it incomplete. */
-    uint64_t disabled_rules;   /* Those that --rule turned off, or any of whose findings. */
-    tc_severity fail_on;       /* TC_OFF for never. */
+    uint64_t incomplete_rules;     /* The set of rules that make it incomplete. */
+    uint64_t disabled_rules;       /* Those that --rule turned off, or any of whose findings. */
+    uint64_t not_applicable_rules; /* Those whose evidence this recorder's traces cannot hold. */
+    tc_severity fail_on;           /* TC_OFF for never. */
 
     const char *path, *creator, *otf2_version; /* The version is NULL without an anchor. */
     uint64_t processes, locations, events;
@@ -128,6 +134,15 @@ const char *tc_verdict_name(tc_verdict verdict);
 
 /* Whether the finding makes the verdict `fail`. */
 bool tc_fails_gate(const tc_report *report, const tc_finding *finding);
+
+/* What the example's line is that of: "call" or "function". NULL where it has no line. */
+static inline const char *tc_line_of(const tc_example *example) {
+    return !example->line ? NULL : example->is_own_line ? "call" : "function";
+}
+
+/* Where the example is, in words that never pass a function's first line off as the call's:
+ * "at a.c:12, in `f`", "in `f` (which begins at a.c:7)" or "in `f`". NULL when nothing is known. */
+const char *tc_place_phrase(tc_arena *arena, const tc_example *example);
 
 /* All the findings, with what is new before what the baseline knows. */
 const tc_finding **tc_reading_order(const tc_report *report, tc_arena *arena);
