@@ -80,14 +80,19 @@ static tc_status add_finding(tc_baseline *baseline, json_t *finding, size_t inde
                        ranks);
     const double communicators =
         json_number_value(json_object_get(json_object_get(finding, "details"), "communicators"));
-    tc_old_finding old = {
-        tc_format(&baseline->arena, "%s", rule),    tc_format(&baseline->arena, "%s", fingerprint),
-        tc_format(&baseline->arena, "%s", message), TC_OFF,
-        per_rank(count, count_ranks(ranks)),        TC_MAX(communicators, 1)};
+    tc_old_finding old = {tc_format(&baseline->arena, "%s", rule),
+                          tc_format(&baseline->arena, "%s", fingerprint),
+                          tc_format(&baseline->arena, "%s", message),
+                          TC_OFF,
+                          per_rank(count, count_ranks(ranks)),
+                          TC_MAX(communicators, 1),
+                          false};
     if (!tc_severity_named(severity, &old.severity))
         return tc_fail(err, TC_BAD_INPUT,
                        "finding %zu has the severity `%s`, not error, warning or note", index + 1,
                        severity);
+    const tc_rule *known = tc_rule_named(rule);
+    old.is_clock_note = old.severity == TC_NOTE && known && known->blame == TC_CLOCKS;
     add_keys(baseline, fingerprint, json_object_get(finding, "examples"));
     TC_PUSH(baseline->findings, old);
     return TC_OK;
@@ -155,7 +160,8 @@ static size_t first_with(const tc_baseline *baseline, const char *fingerprint) {
 static bool may_be_hidden(const tc_baseline *baseline, const tc_report *report,
                           const tc_old_finding *old) {
     const tc_rule *rule = tc_rule_named(old->rule);
-    return rule && (tc_hidden_by(report, rule) & ~baseline->incomplete_rules);
+    return rule && (report->not_applicable_rules & tc_rule_bit(rule) ||
+                    tc_hidden_by(report, rule) & ~baseline->incomplete_rules);
 }
 
 /* A finding, or a part of one, as a baseline judges it. */
@@ -228,7 +234,8 @@ void tc_apply_baseline(const tc_baseline *baseline, tc_report *report) {
     report->baseline_path = baseline->path;
     for (size_t i = 0; i < baseline->findings.count; i++) {
         const tc_old_finding *old = &baseline->findings.items[i];
-        if (!is_present[i] && !may_be_hidden(baseline, report, old)) TC_PUSH(report->gone, *old);
+        if (!is_present[i] && !old->is_clock_note && !may_be_hidden(baseline, report, old))
+            TC_PUSH(report->gone, *old);
     }
     tc_free(is_matched);
     tc_free(is_present);

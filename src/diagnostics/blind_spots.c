@@ -27,6 +27,7 @@ uint64_t tc_hidden_by(const tc_report *report, const tc_rule *rule) {
 }
 
 bool tc_was_checked(const tc_report *report, const tc_rule *rule) {
-    return report->verdict != TC_NOT_CHECKED && !(report->disabled_rules & tc_rule_bit(rule)) &&
+    return report->verdict != TC_NOT_CHECKED &&
+           !((report->disabled_rules | report->not_applicable_rules) & tc_rule_bit(rule)) &&
            !tc_hidden_by(report, rule);
 }

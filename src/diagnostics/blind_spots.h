@@ -7,7 +7,7 @@
 /* The report's incomplete rules that may hide a finding of `rule`. Each hides its own. */
 uint64_t tc_hidden_by(const tc_report *report, const tc_rule *rule);
 
-/* Whether the rule was on, and saw all that it needs. */
+/* Whether the rule was on, applies to this trace, and saw all that it needs. */
 bool tc_was_checked(const tc_report *report, const tc_rule *rule);
 
 #endif
