@@ -7,12 +7,14 @@ project(
 
 option(TRACECHECK_TESTS "Build the tests and the benchmark" OFF)
 option(TRACECHECK_MPI "Build tracecheck-mpi, if MPI is found" ON)
+option(TRACECHECK_RUN "Build tracecheck-run, if MPI, libunwind and xxHash are found" ON)
 option(TRACECHECK_STRICT "Treat warnings as errors" OFF)
 option(TRACECHECK_SANITIZE "Build with ASan and UBSan" OFF)
 option(TRACECHECK_RACE_TESTS "Add the tests that need ThreadSanitizer" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(CompilerSettings)
+include(GNUInstallDirs)
 find_package(OTF2 3.0 REQUIRED)
 find_package(Jansson 2.13 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)

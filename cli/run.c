@@ -2,6 +2,7 @@
 
 #include "base/available_memory.h"
 #include "base/progress.h"
+#include "base/temporary.h"
 #include "base/text.h"
 #include "base/workers.h"
 #include "check/check.h"
@@ -11,6 +12,7 @@
 #include "help.h"
 #include "mend/mend.h"
 #include "output_file.h"
+#include "raw_folder.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -121,7 +123,11 @@ int tc_run_check(const tc_options *options, tc_run_state *state) {
                          options->scratch_folder);
     json_set_alloc_funcs(allocate_json, tc_free); /* Or a failed allocation would drop a field. */
     tc_check check;
-    const tc_status opened = tc_check_open(options->archive, &options->check, &check, &err);
+    tc_arena arena = {0};
+    const char *archive;
+    require(tc_archive_to_check(options, &arena, &archive, &err), &err, state);
+    const tc_status opened = tc_check_open(archive, &options->check, &check, &err);
+    check.report.path = tc_valid_utf8(&check.report.arena, options->archive);
     if (opened == TC_BAD_USAGE) tc_restore_old_outputs(&state->old_outputs);
     tc_close_old_outputs(&state->old_outputs);
     require(opened, &err, state);
@@ -129,6 +135,8 @@ int tc_run_check(const tc_options *options, tc_run_state *state) {
                            ? list_communicators(&check, state)
                            : check_and_write(options, &check, state);
     tc_check_free(&check);
+    if (archive != options->archive) tc_temporaries_remove_all();
+    tc_arena_free(&arena);
     return status;
 }
 

@@ -1,11 +1,14 @@
 # What `cmake --install` and `cpack` put where.
 
-include(GNUInstallDirs)
-
 # A cluster's OTF2 lies outside the loader's path, and must be found without its module.
 set(programs tracecheck)
 if(TARGET tracecheck-mpi)
   list(APPEND programs tracecheck-mpi)
+endif()
+if(TARGET tracecheck-run)
+  list(APPEND programs tracecheck-run)
+  configure_file(share/tracecheck-run.1.in tracecheck-run.1 @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/tracecheck-run.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${programs})
@@ -22,6 +25,16 @@ install(
   FILES share/completions/tracecheck.zsh
   DESTINATION ${TRACECHECK_ZSH_DIR}
   RENAME _tracecheck)
+if(TARGET tracecheck-run)
+  install(
+    FILES share/completions/tracecheck-run.bash
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+    RENAME tracecheck-run)
+  install(
+    FILES share/completions/tracecheck-run.zsh
+    DESTINATION ${TRACECHECK_ZSH_DIR}
+    RENAME _tracecheck-run)
+endif()
 install(FILES share/tracecheck-report.schema.json share/grafana-dashboard.json
         DESTINATION ${CMAKE_INSTALL_DATADIR}/tracecheck)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)

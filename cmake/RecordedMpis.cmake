@@ -1,0 +1,31 @@
+# Finds each MPI to build a recorder for, by asking its compiler wrapper. Sets `mpis` to the sonames
+# of their libraries, and SONAME_INCLUDES and SONAME_LIBRARY for each.
+
+set(TRACECHECK_RECORDED_MPIS "mpicc;mpicc.openmpi;mpicc.mpich"
+    CACHE STRING "The compiler wrappers of the MPIs that tracecheck-run is to record")
+
+set(mpis)
+foreach(wrapper IN LISTS TRACECHECK_RECORDED_MPIS)
+  execute_process(COMMAND ${wrapper} -show OUTPUT_VARIABLE command RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed)
+    continue()
+  endif()
+  separate_arguments(words UNIX_COMMAND "${command}")
+  foreach(letter I L)
+    set(${letter}_folders ${words})
+    list(FILTER ${letter}_folders INCLUDE REGEX "^-${letter}.")
+    list(TRANSFORM ${letter}_folders REPLACE "^-${letter}" "")
+  endforeach()
+  list(FILTER words INCLUDE REGEX "^-lmpi(ch)?$")
+  list(TRANSFORM words REPLACE "^-l" "")
+  unset(mpi_library CACHE)
+  find_library(mpi_library NAMES ${words} HINTS ${L_folders})
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${mpi_library} OUTPUT_VARIABLE headers ERROR_QUIET)
+  if(headers MATCHES "SONAME +([^\n]+)" AND NOT CMAKE_MATCH_1 IN_LIST mpis)
+    list(APPEND mpis ${CMAKE_MATCH_1})
+    set(${CMAKE_MATCH_1}_INCLUDES ${I_folders})
+    set(${CMAKE_MATCH_1}_LIBRARY ${mpi_library})
+    message(STATUS "A recorder for ${mpi_library}")
+  endif()
+endforeach()
+unset(mpi_library CACHE)

@@ -1,0 +1,227 @@
+#include "recorder/rank/stacks.h"
+#include "base/numbers.h"
+
+#define UNW_LOCAL_ONLY
+#include <errno.h>
+#include <libunwind.h>
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_SITES = 1 << 14 };
+
+typedef struct {
+    uint32_t count;
+    uintptr_t addresses[TC_MOST_FRAMES];
+    const uintptr_t *slots[TC_MOST_FRAMES];
+    uint32_t modules[TC_MOST_FRAMES];
+    uintptr_t offsets[TC_MOST_FRAMES];
+} stack;
+
+typedef struct {
+    uintptr_t address;
+    struct dl_phdr_info info;
+} module_search;
+
+static int holds_address(struct dl_phdr_info *info, size_t size, void *user) {
+    (void)size;
+    module_search *search = user;
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            search->address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
+            search->info = *info;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* The name is NULL for code that no file holds, and empty for the program itself. */
+static struct dl_phdr_info module_at(uintptr_t address) {
+    module_search search = {.address = address};
+    dl_iterate_phdr(holds_address, &search);
+    return search.info;
+}
+
+static void put_build_id(tc_stream *stream, const struct dl_phdr_info *module) {
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type != PT_NOTE || segment->p_align > 4) continue;
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers. */
+        const char *at = (const char *)(module->dlpi_addr + segment->p_vaddr);
+        for (const char *end = at + segment->p_memsz; at + sizeof(ElfW(Nhdr)) < end;) {
+            const ElfW(Nhdr) *note = (const void *)at;
+            const char *content = at + sizeof *note + ((note->n_namesz + 3) & ~3U);
+            if (note->n_type == NT_GNU_BUILD_ID && strcmp(at + sizeof *note, "GNU") == 0) {
+                tc_put_text(stream, content, note->n_descsz);
+                return;
+            }
+            at = content + ((note->n_descsz + 3) & ~3U);
+        }
+    }
+    tc_put_text(stream, "", 0);
+}
+
+static uint32_t define_module(tc_modules *known, tc_stream *stream,
+                              const struct dl_phdr_info *module) {
+    const char *name = module->dlpi_name ? module->dlpi_name : "";
+    uint64_t key = (uintptr_t)module->dlpi_phdr;
+    for (const char *at = name; *at; at++)
+        key = tc_mix(key) + (uint8_t)*at;
+    for (uint32_t age = 1; age <= TC_MIN(known->count, TC_LENGTH(known->keys)); age++)
+        if (known->keys[(known->count - age) % TC_LENGTH(known->keys)] == key)
+            return known->count - age;
+    char path[PATH_MAX];
+    if (!module->dlpi_name || *name == '/' || !realpath(*name ? name : "/proc/self/exe", path))
+        *stpncpy(path, name, sizeof path - 1) = '\0';
+    tc_put(stream, TC_RECORD_MODULE);
+    tc_put_text(stream, path, strlen(path));
+    put_build_id(stream, module);
+    known->keys[known->count % TC_LENGTH(known->keys)] = key;
+    return known->count++;
+}
+
+static void add_frame(stack *found, unw_cursor_t *cursor, uintptr_t address) {
+    unw_save_loc_t saved = {0};
+    unw_get_save_loc(cursor, UNW_REG_IP, &saved);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): libunwind gives addresses as integers. */
+    found->slots[found->count] = saved.type == UNW_SLT_MEMORY ? (void *)saved.u.addr : NULL;
+    found->addresses[found->count++] = address;
+}
+
+/* From `caller` outward, or from the frame that a signal interrupted, or else all. */
+static void unwind(stack *found, const void *caller) {
+    unw_context_t context;
+    unw_cursor_t cursor;
+    found->count = 0;
+    unw_getcontext(&context);
+    if (unw_init_local(&cursor, &context) != 0) return;
+    bool has_begun = !caller, was_interrupted = false;
+    while (found->count < TC_MOST_FRAMES && unw_step(&cursor) > 0) {
+        unw_word_t address = 0;
+        unw_get_reg(&cursor, UNW_REG_IP, &address);
+        has_begun |= address == (uintptr_t)caller;
+        if (!caller && !was_interrupted && unw_is_signal_frame(&cursor) > 0) {
+            /* No call precedes this address, so it is moved to where a return address would be. */
+            was_interrupted = true;
+            found->count = 0;
+            address++;
+        }
+        if (has_begun) add_frame(found, &cursor, address);
+    }
+}
+
+static void define_modules(stack *found, tc_modules *known, tc_stream *stream) {
+    for (uint32_t i = 0; i < found->count; i++) {
+        const struct dl_phdr_info module = module_at(found->addresses[i] - 1);
+        found->modules[i] = define_module(known, stream, &module);
+        found->offsets[i] = found->addresses[i] - 1 - module.dlpi_addr;
+    }
+}
+
+static void put_frames(tc_stream *stream, const stack *found) {
+    tc_put(stream, found->count);
+    for (uint32_t i = 0; i < found->count; i++) {
+        tc_put(stream, found->modules[i]);
+        tc_put(stream, (int64_t)found->offsets[i]);
+    }
+}
+
+static void forget_sites(tc_sites *sites) {
+    for (size_t i = 0; i < TC_LENGTH(sites->buckets); i++)
+        for (tc_site *site; (site = sites->buckets[i]); free(site))
+            sites->buckets[i] = site->next;
+    sites->kept = 0;
+}
+
+TC_OUT_OF_LINE static tc_site *add_site(tc_sites *sites, tc_site **bucket, tc_stream *stream,
+                                        tc_call_id call, const void *caller, const void *frame) {
+    const int error = errno;
+    stack found;
+    unwind(&found, caller);
+    if (!found.count) found = (stack){.count = 1, .addresses = {(uintptr_t)caller}};
+    if (sites->kept == MOST_SITES) forget_sites(sites);
+    tc_site *site = malloc(sizeof *site + found.count * sizeof *site->returns);
+    if (!site) return NULL;
+    *site = (tc_site){*bucket, caller, frame, 0, sites->defined++, call, 0};
+    for (uint32_t i = 1; i < found.count; i++) {
+        if (!found.slots[i]) continue;
+        site->returns[site->depth].slot = found.slots[i];
+        site->returns[site->depth++].address = *found.slots[i];
+    }
+    sites->kept++;
+    define_modules(&found, &sites->modules, stream);
+    tc_put(stream, TC_RECORD_SITE);
+    tc_put_text(stream, tc_calls[call].name, strlen(tc_calls[call].name));
+    tc_put_text(stream, tc_calls[call].roles, strlen(tc_calls[call].roles));
+    put_frames(stream, &found);
+    errno = error;
+    return *bucket = site;
+}
+
+/* Inner frames come first, so each slot that is read belongs to a frame that exists. */
+static inline bool is_in_place(const tc_site *site) {
+    for (uint32_t i = 0; i < site->depth; i++)
+        if (*site->returns[i].slot != site->returns[i].address) return false;
+    return true;
+}
+
+tc_site *tc_site_of(tc_sites *sites, tc_stream *stream, tc_call_id call, const void *caller,
+                    const void *frame) {
+    const uint64_t hash = ((uintptr_t)caller + 5 * (uintptr_t)frame) * UINT64_C(0x9e3779b97f4a7c15);
+    tc_site **bucket = &sites->buckets[(hash >> 40) % TC_LENGTH(sites->buckets)];
+    for (tc_site **link = bucket, *site; (site = *link); link = &site->next) {
+        if (site->caller != caller || site->frame != frame || site->call != call ||
+            !is_in_place(site))
+            continue;
+        if (link == bucket) return site;
+        *link = site->next;
+        site->next = *bucket;
+        return *bucket = site;
+    }
+    return add_site(sites, bucket, stream, call, caller, frame);
+}
+
+void tc_put_ending(tc_stream *stream, tc_record_kind kind, int code) {
+    /* Only one thread at a time writes an ending, and its stack may be nearly full. */
+    static stack found;
+    static tc_modules known;
+    const uint64_t time = tc_ticks();
+    /* First without frames, since unwinding a damaged stack can be the end of the process. */
+    for (int has_frames = 0; has_frames < 2; has_frames++) {
+        found.count = known.count = 0;
+        if (has_frames) unwind(&found, NULL);
+        tc_rewind(stream, 0);
+        stream->time = 0;
+        define_modules(&found, &known, stream);
+        tc_put(stream, kind);
+        tc_put_time(stream, time);
+        tc_put(stream, code);
+        put_frames(stream, &found);
+        tc_commit(stream);
+    }
+}
+
+static bool is_library_of_mpi(uintptr_t address) {
+    static const char *const prefixes[] = {"recorder-for-", "libmpi.", "libmpich.", "libmpi_cray.",
+                                           "libmpi_gnu",    "mca_",    "libmca_",   "libopen-pal",
+                                           "libopen-rte",   "libucs.", "libhcoll."};
+    const char *path = module_at(address).dlpi_name;
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    for (size_t i = 0; slash && i < TC_LENGTH(prefixes); i++)
+        if (strncmp(slash + 1, prefixes[i], strlen(prefixes[i])) == 0) return true;
+    return false;
+}
+
+bool tc_is_inside_mpi(const void *code) {
+    /* An address, and the answer in the lowest bit. */
+    static _Atomic uintptr_t answers[1 << 12];
+    const uintptr_t address = (uintptr_t)code;
+    _Atomic uintptr_t *slot = &answers[(address ^ address >> 12) % TC_LENGTH(answers)];
+    uintptr_t answer = atomic_load_explicit(slot, memory_order_relaxed);
+    if (answer >> 1 != address) *slot = answer = address << 1 | is_library_of_mpi(address);
+    return answer & 1;
+}
