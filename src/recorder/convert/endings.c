@@ -33,6 +33,13 @@ static standing judge_alone(const tc_raw_rank *rank, const tc_last_state *last, 
                               .detail = tc_format(arena, "%s%s", last->error, within)};
         return blames_others(last->error) ? DOUBTFUL : FAILED;
     }
+    if (last->open_call && last->open_call->action == TC_DOES_ABORT) {
+        *ending =
+            (tc_ending){"abort", tc_format(arena, "MPI_Abort with code %ld", last->abort_code),
+                        true, last->abort_code};
+        /* A handler of the program may answer the launcher's SIGTERM so. */
+        return last->signal == SIGTERM && last->signal_time < last->call_time ? DOUBTFUL : FAILED;
+    }
     if (last->signal && !(last->is_finalized && last->signal == SIGTERM && !last->open_call)) {
         *ending = (tc_ending){
             "signal", tc_format(arena, "%s%s", signal_in_words(last->signal, arena), within), true,
@@ -40,12 +47,6 @@ static standing judge_alone(const tc_raw_rank *rank, const tc_last_state *last, 
         if (last->is_misplaced) return FAILED;
         return last->signal == SIGTERM || (last->open_call && last->signal != SIGSEGV) ? DOUBTFUL
                                                                                        : FAILED;
-    }
-    if (last->open_call && last->open_call->action == TC_DOES_ABORT) {
-        *ending =
-            (tc_ending){"abort", tc_format(arena, "MPI_Abort with code %ld", last->abort_code),
-                        true, last->abort_code};
-        return FAILED;
     }
     if (rank->is_alive) {
         *ending = (tc_ending){.cause = "running", .detail = "it still runs"};

@@ -317,7 +317,7 @@ static void note_open_call(tc_process_state *p, const tc_logged_call *call) {
     last->is_misplaced = call->misplacement;
     last->abort_code = tc_argument(call, 'j');
     last->context = call->context;
-    last->time = call->entered;
+    last->time = last->call_time = call->entered;
 }
 
 static void end_thread(tc_process_state *p, tc_thread_state *thread) {
@@ -351,6 +351,7 @@ static void read_ending(tc_process_state *p, const tc_raw_rank *rank) {
     /* A program that went on to MPI_Finalize had survived the signal. */
     const bool is_past = last->is_finalized && time < p->result->last_time;
     last->has_exited = ending.next_kind == TC_RECORD_EXIT;
+    last->signal_time = time;
     if (last->has_exited) last->status = code;
     if (ending.next_kind == TC_RECORD_SIGNAL && !is_past) last->signal = (int)code;
     const bool is_own_fault = last->signal && last->signal != SIGTERM && !last->error;

@@ -29,7 +29,7 @@ typedef struct {
     bool is_misplaced; /* The open call came before MPI_Init or after MPI_Finalize. */
     int signal;
     int64_t status, abort_code;
-    uint64_t time;
+    uint64_t time, call_time, signal_time; /* The first is the latest sign of life. */
     const tc_context *context;
 } tc_last_state;
 

@@ -15,10 +15,14 @@ static void note_ending(tc_record_kind kind, int code) {
     /* A handler may raise its signal again, or call exit. The first note has the cause. */
     static const tc_thread *signalled;
     static uint64_t signalled_at;
+    static bool has_exited;
     const tc_thread *thread = tc_this_thread;
     if (!tc_process_file || atomic_flag_test_and_set(&is_busy)) return;
     const uint64_t place = thread ? tc_place(&thread->stream) : 0;
-    if (!thread || thread != signalled || place != signalled_at) tc_put_ending(&ending, kind, code);
+    const bool is_consequence =
+        (thread && thread == signalled && place == signalled_at) || (has_exited && code == SIGTERM);
+    if (!is_consequence) tc_put_ending(&ending, kind, code);
+    has_exited |= kind == TC_RECORD_EXIT;
     signalled = kind == TC_RECORD_SIGNAL ? thread : NULL;
     signalled_at = place;
     atomic_flag_clear(&is_busy);
