@@ -77,7 +77,7 @@ static void write_reports(const tc_options *options, const tc_report *report, tc
 static void write_remarks(tc_mending *mending) {
     fprintf(stderr, "\nwrote `%s`\n", tc_printable(&mending->arena, mending->anchor_path));
     for (size_t i = 0; i < mending->remarks.count; i++) {
-        const tc_remark *remark = &mending->remarks.items[i];
+        const tc_mend_note *remark = &mending->remarks.items[i];
         const size_t column = strlen(remark->label) + strlen("  : ");
         fprintf(stderr, "  %s: ", remark->label);
         tc_write_wrapped(stderr, remark->text, column, column);

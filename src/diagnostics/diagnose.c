@@ -175,6 +175,10 @@ void tc_diagnose(tc_facts *facts, uint32_t examples, const char *source_root, tc
     summarize(facts, report);
     for (size_t r = 0; r < tc_rule_count; r++) {
         const tc_rule *rule = tc_rules[r];
+        if (rule->applies && !rule->applies(facts)) {
+            report->not_applicable_rules |= tc_rule_bit(rule);
+            continue;
+        }
         tc_tallies tallies = {.facts = facts, .keep = TC_MAX(examples, 1)};
         if (rule->check) rule->check(&tallies);
         if (rule->check_whole && tc_worker_index() == 0) rule->check_whole(&tallies);

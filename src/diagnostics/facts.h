@@ -5,7 +5,7 @@
 #include "replay/results.h"
 #include "timing/timing.h"
 
-typedef struct {
+typedef struct tc_facts {
     tc_trace trace;
     uint64_t tolerance; /* In ticks. */
     tc_pairs pairs;

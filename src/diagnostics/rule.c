@@ -8,8 +8,8 @@ const char *tc_severity_name(tc_severity severity) {
 }
 
 const char *tc_family_name(tc_family family) {
-    static const char *const names[] = {"irregular", "pending",  "range",
-                                        "hazard",    "coverage", "archive"};
+    static const char *const names[] = {"run",    "irregular", "pending", "range",
+                                        "hazard", "coverage",  "archive"};
     return names[family];
 }
 

@@ -7,9 +7,18 @@
 #include <stdint.h>
 
 typedef enum { TC_OFF, TC_NOTE, TC_WARNING, TC_ERROR } tc_severity;
-typedef enum { TC_IRREGULAR, TC_PENDINGS, TC_RANGE, TC_HAZARD, TC_COVERAGE, TC_ARCHIVE } tc_family;
+typedef enum {
+    TC_RUN,
+    TC_IRREGULAR,
+    TC_PENDINGS,
+    TC_RANGE,
+    TC_HAZARD,
+    TC_COVERAGE,
+    TC_ARCHIVE
+} tc_family;
 typedef enum { TC_NOBODY, TC_PROGRAM, TC_RECORDER, TC_CLOCKS, TC_FILES } tc_blame;
 
+struct tc_facts;
 struct tc_tallies;
 struct tc_draft;
 
@@ -22,6 +31,8 @@ typedef struct {
     const char *counts;      /* What a finding's `count` counts. */
     const char *explanation; /* Markdown paragraphs, each on one line. */
 
+    /* False where the trace cannot hold the evidence. NULL if every trace can. */
+    bool (*applies)(const struct tc_facts *facts);
     /* Either may be NULL. The first looks at the records of some ranks, and runs once for each such
      * share. The second looks at what is known of the run as a whole, and runs once. */
     void (*check)(struct tc_tallies *tallies);

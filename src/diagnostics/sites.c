@@ -18,9 +18,10 @@ static uint32_t *fold_recursion(const tc_trace *trace) {
         uint32_t same = parent;
         while (same != TC_EMPTY_PATH && plain.items[same].region != path->region)
             same = plain.items[same].parent;
-        folded[i] = same != TC_EMPTY_PATH ? same : 1 + tc_map_number(&known, path->region, parent);
+        const uint32_t above = same != TC_EMPTY_PATH ? plain.items[same].parent : parent;
+        folded[i] = 1 + tc_map_number(&known, (uint64_t)path->source << 32 | path->region, above);
         if (folded[i] == plain.count)
-            TC_PUSH(plain, (tc_path){.parent = parent, .region = path->region});
+            TC_PUSH(plain, (tc_path){.parent = above, .region = path->region});
     }
     TC_RELEASE(plain);
     tc_map_free(&known);

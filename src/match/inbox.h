@@ -133,7 +133,7 @@ static inline void tc_index_runs(const tc_inbox *inbox, const tc_run **by_sender
 }
 
 static TC_INLINE bool tc_lengths_differ(tc_record send, tc_record receive) {
-    return tc_bytes_of(send) != tc_bytes_of(receive);
+    return tc_bytes_of(send) != tc_bytes_of(receive) && !tc_length_is_unknown(receive);
 }
 
 typedef struct {

@@ -8,12 +8,12 @@
 
 typedef struct {
     const char *label, *text;
-} tc_remark;
+} tc_mend_note;
 
 /* What was done, for people. All text is valid UTF-8. */
 typedef struct {
     const char *anchor_path;
-    TC_ARRAY(tc_remark) remarks;
+    TC_ARRAY(tc_mend_note) remarks;
     tc_arena arena;
 } tc_mending;
 

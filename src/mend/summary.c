@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define SAY(label, ...)                                                                            \
-    TC_PUSH(mending->remarks, (tc_remark){label, tc_format(&mending->arena, __VA_ARGS__)})
+    TC_PUSH(mending->remarks, (tc_mend_note){label, tc_format(&mending->arena, __VA_ARGS__)})
 
 bool tc_is_mended(const tc_copy *copy, const tc_finding *finding) {
     const uint64_t *flaws = copy->facts->trace.definitions.flaws;

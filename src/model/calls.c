@@ -41,8 +41,10 @@ static const struct {
      "compare_and_swap "},
     {TC_CALL_PART_OF_GROUP, " comm_create_group comm_create_from_group "},
     {TC_CALL_BRIDGES, " intercomm_create "},
-    {TC_CALL_MPI, " start startall probe iprobe mprobe improbe send_init bsend_init ssend_init "
-                  "rsend_init recv_init comm_dup comm_split comm_create comm_free "},
+    {TC_CALL_STANDARD, " send_init rsend_init "},
+    {TC_CALL_SYNCHRONOUS, " ssend_init "},
+    {TC_CALL_MPI, " start startall probe iprobe mprobe improbe bsend_init recv_init comm_dup "
+                  "comm_split comm_create comm_free "},
 };
 
 static const char collectives[] =

@@ -32,6 +32,18 @@ typedef enum {
     TC_FIELD_BYTES_RECEIVED,
     TC_FIELD_SEQUENCE_NUMBER,
 
+    /* What only some recorders say. Each is stored plus 1, but for the last two. */
+    TC_FIELD_CONTEXT,
+    TC_FIELD_BORROWED_CONTEXT, /* Of another call, which has its arguments. */
+    TC_FIELD_CAPACITY,
+    TC_FIELD_CONTENT,
+    TC_FIELD_SEND_BYTES, /* These four are strings with a value for each peer. */
+    TC_FIELD_RECEIVE_BYTES,
+    TC_FIELD_SEND_SIGNATURES,
+    TC_FIELD_RECEIVE_SIGNATURES,
+    TC_FIELD_LENGTH_DOUBT,
+    TC_FIELD_REQUEST,
+
     /* The rest always fit the row. */
     TC_SIDE_COLUMN_COUNT,
     TC_FIELD_SEND_MODE = TC_SIDE_COLUMN_COUNT,

@@ -10,7 +10,7 @@ void tc_paths_init(tc_paths *paths) {
     while ((paths->mask + UINT64_C(1)) * tc_worker_count() > INT32_MAX + UINT64_C(1))
         paths->mask /= 2;
     paths->first = tc_worker_index() * (paths->mask + 1);
-    TC_PUSH(paths->list, (tc_path){TC_NONE, TC_NONE, 0});
+    TC_PUSH(paths->list, (tc_path){TC_NONE, TC_NONE, 0, TC_NONE});
 }
 
 void tc_paths_free(tc_paths *paths) {
@@ -18,14 +18,15 @@ void tc_paths_free(tc_paths *paths) {
     tc_map_free(&paths->index);
 }
 
-uint32_t tc_paths_intern(tc_paths *paths, uint32_t parent, uint32_t region) {
+uint32_t tc_paths_intern(tc_paths *paths, uint32_t parent, uint32_t region, uint32_t source) {
     uint32_t place;
 #pragma omp critical(tc_paths)
     {
-        place =
-            *tc_map_at(&paths->index, region, parent & paths->mask, (uint32_t)paths->list.count);
+        place = *tc_map_at(&paths->index, (uint64_t)source << 32 | region, parent & paths->mask,
+                           (uint32_t)paths->list.count);
         const uint32_t depth = tc_path_at(paths, parent)->depth + 1;
-        if (place == paths->list.count) TC_PUSH(paths->list, (tc_path){parent, region, depth});
+        if (place == paths->list.count)
+            TC_PUSH(paths->list, (tc_path){parent, region, depth, source});
     }
     if (place > paths->mask)
         tc_abandon("the program calls MPI from more than %u different call paths, which is "
@@ -39,7 +40,7 @@ typedef struct {
 } wanted_path;
 
 typedef struct {
-    uint32_t id, parent, region;
+    uint32_t id, parent, region, source;
 } exported_path;
 
 typedef TC_ARRAY(exported_path) exported_paths;
@@ -57,7 +58,8 @@ static exported_paths export(const tc_paths *paths, const wanted_path *wanted, s
     for (uint32_t place = 1; place < paths->list.count; place++) {
         const tc_path *path = &paths->list.items[place];
         if (is_needed[place])
-            TC_PUSH(out, (exported_path){paths->first + place, path->parent, path->region});
+            TC_PUSH(out, (exported_path){paths->first + place, path->parent, path->region,
+                                         path->source});
     }
     tc_free(is_needed);
     return out;
@@ -84,7 +86,8 @@ void tc_paths_import(tc_paths *paths, tc_path_references *references) {
     for (size_t i = 0; i < arrived.count; i++) {
         const exported_path *path = &arrived.items[i];
         tc_map_at(&imported, path->id, 0,
-                  tc_paths_intern(paths, own_id(paths, &imported, path->parent), path->region));
+                  tc_paths_intern(paths, own_id(paths, &imported, path->parent), path->region,
+                                  path->source));
     }
     for (size_t i = 0; i < references->count; i++)
         *references->items[i] = own_id(paths, &imported, *references->items[i]);

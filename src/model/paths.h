@@ -15,6 +15,7 @@ typedef struct {
     uint32_t parent;
     uint32_t region; /* TC_NONE when it is not defined. */
     uint32_t depth;
+    uint32_t source; /* The line at which that function is, or TC_NONE: see contexts.h. */
 } tc_path;
 
 typedef struct {
@@ -33,7 +34,8 @@ static inline const tc_path *tc_path_at(const tc_paths *paths, uint32_t id) {
 }
 
 /* Safe to call from any thread. */
-TC_OUT_OF_LINE uint32_t tc_paths_intern(tc_paths *paths, uint32_t parent, uint32_t region);
+TC_OUT_OF_LINE uint32_t tc_paths_intern(tc_paths *paths, uint32_t parent, uint32_t region,
+                                        uint32_t source);
 
 typedef TC_ARRAY(uint32_t *) tc_path_references;
 

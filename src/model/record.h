@@ -178,6 +178,48 @@ static TC_INLINE bool tc_may_be_cancelled(tc_record send) {
     return tc_field_of(send, TC_FIELD_MAY_BE_CANCELLED);
 }
 
+/* What only some recorders say. */
+
+/* The context of the call that has its arguments, or TC_NONE. */
+static TC_INLINE uint32_t tc_context_of(tc_record record) {
+    const uint64_t borrowed = tc_field_of(record, TC_FIELD_BORROWED_CONTEXT);
+    return (uint32_t)(borrowed ? borrowed : tc_field_of(record, TC_FIELD_CONTEXT)) - 1;
+}
+
+/* The bytes of its buffer where the trace gives them, and otherwise its length. */
+static TC_INLINE uint64_t tc_capacity_of(tc_record receive) {
+    const uint64_t given = tc_field_of(receive, TC_FIELD_CAPACITY);
+    return given ? given - 1 : tc_bytes_of(receive);
+}
+
+/* Equal for equal contents on one channel. 0 where it is not known. */
+static TC_INLINE uint64_t tc_content_of(tc_record message) {
+    return tc_field_of(message, TC_FIELD_CONTENT);
+}
+
+enum { TC_UNKNOWN_LENGTH = 1, TC_TRUNCATED_LENGTH };
+
+static TC_INLINE bool tc_length_is_unknown(tc_record receive) {
+    return tc_field_of(receive, TC_FIELD_LENGTH_DOUBT);
+}
+
+/* The program was told so, and went on. */
+static TC_INLINE bool tc_was_truncated(tc_record receive) {
+    return tc_field_of(receive, TC_FIELD_LENGTH_DOUBT) == TC_TRUNCATED_LENGTH;
+}
+
+enum { TC_PEER_LISTS = TC_FIELD_RECEIVE_SIGNATURES - TC_FIELD_SEND_BYTES + 1 };
+
+/* The index of a string, or TC_NONE. `list` is TC_FIELD_SEND_BYTES or one of its kin. */
+static TC_INLINE uint32_t tc_peer_list(tc_record collective, tc_field list) {
+    return (uint32_t)tc_field_of(collective, list) - 1;
+}
+
+/* The id by which remarks name it, or 0. */
+static TC_INLINE uint64_t tc_request_of(tc_record record) {
+    return tc_field_of(record, TC_FIELD_REQUEST);
+}
+
 /* The record as a whole. */
 
 /* It was cancelled, or its peer is MPI_PROC_NULL, or its communicator is not MPI's. */
@@ -189,10 +231,10 @@ static TC_INLINE bool tc_is_open(tc_record record) {
     return tc_ending_of(record) == TC_NEVER_ENDS && !tc_is_no_message(record);
 }
 
-/* Whether it has an envelope by which it can be matched. Any other receive only holds its place. */
+/* Whether it has an envelope by which it can be matched. Any other receive only holds its place.
+ * A collective that never completes has one only if the recorder added it. */
 static TC_INLINE bool tc_is_matchable(tc_record record) {
-    return !tc_excuse_of(record) && !tc_is_no_message(record) &&
-           (tc_ending_of(record) != TC_NEVER_ENDS || record.store->kind == TC_SEND_EVENT);
+    return !tc_excuse_of(record) && !tc_is_no_message(record) && tc_comm_of(record) != TC_NONE;
 }
 
 /* A report shows a record by the event that gives its envelope, or by its posting if none does. */

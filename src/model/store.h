@@ -66,6 +66,12 @@ static TC_INLINE void tc_put(tc_draft_record *draft, tc_field field, uint64_t va
     draft->row.words[place.word] |= value << place.shift;
 }
 
+/* For a field that lies wholly in the row. */
+static inline void tc_erase(tc_draft_record *draft, tc_field field) {
+    const tc_field_place place = tc_row_layout[field];
+    draft->row.words[place.word] ^= tc_row_bits(&draft->row, field) << place.shift;
+}
+
 /* Adds one field to a record that was closed. */
 static TC_INLINE void tc_add_field(tc_store_writer *writer, uint32_t index, tc_field field,
                                    uint64_t value) {

@@ -4,6 +4,7 @@
 #define TC_READER_TRACE_H
 
 #include "model/paths.h"
+#include "model/remarks.h"
 #include "model/run.h"
 #include "reader/anomalies.h"
 #include "reader/definitions/definitions.h"
@@ -77,6 +78,7 @@ typedef struct {
     tc_store sends, collectives;
     tc_slices send_runs, collective_runs;
     tc_unknown_receives unknown_receives;
+    tc_remarks remarks;
     tc_gap *gaps;
     tc_anomaly *anomalies;
     tc_damage *damage;

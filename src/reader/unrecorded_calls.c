@@ -14,7 +14,9 @@ static void judge_empty_calls(tc_trace *trace, tc_activity *activity, tc_process
             const uint32_t region = tc_call_on_path(trace, anomaly.event.path);
             const uint32_t traits =
                 region == TC_NONE ? 0 : trace->definitions.regions.items[region].traits;
-            if (traits & TC_CALL_NULL_PEER && recorded_regions[region / 64] >> region % 64 & 1)
+            const bool is_stated = trace->definitions.recorder->records_everything;
+            if (!is_stated && traits & TC_CALL_NULL_PEER &&
+                recorded_regions[region / 64] >> region % 64 & 1)
                 continue;
             /* Any number of messages may then name the wrong peer. */
             if (traits & TC_CALL_BRIDGES)

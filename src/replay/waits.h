@@ -89,7 +89,8 @@ static TC_INLINE unsigned tc_member_waits(const tc_replay *replay, tc_pattern pa
     bool must_wait = pattern == TC_ALL_WAIT || (pattern != TC_UNRELATED && tc_bytes_received(call));
     if (pattern == TC_FROM_ROOT || pattern == TC_TO_ROOT)
         must_wait &= (tc_peer_of(call) == process) == (pattern == TC_TO_ROOT);
-    if (tc_is_on_causal_cycle(replay, process, call)) return 0;
+    if (tc_ending_of(call) == TC_NEVER_ENDS || tc_is_on_causal_cycle(replay, process, call))
+        return 0;
     return (must_wait ? TC_MUST_WAIT : 0) | (tc_call_blocks(tc_ending_of(call)) ? TC_MAY_WAIT : 0);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/temporary.h"
 #include "base/text.h"
+#include "details.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +44,7 @@ tc_test_trace *tc_test_trace_new(tc_test_setup setup) {
     if (!setup.chunk_size) setup.chunk_size = OTF2_CHUNK_SIZE_MIN;
     if (!setup.ranks_per_node) setup.ranks_per_node = setup.ranks;
     trace->setup = setup;
+    trace->has_contexts = setup.creator && tc_starts_with(setup.creator, TC_TEST_OWN_RECORDER);
     trace->earliest = trace->latest = TC_TEST_EPOCH;
     trace->first_threads = TC_ARENA_NEW(&trace->arena, tc_test_thread *, setup.ranks);
     trace->thread_counts = TC_ARENA_NEW(&trace->arena, uint32_t, setup.ranks);
@@ -96,7 +98,7 @@ uint32_t tc_test_named(tc_test_trace *trace, tc_test_named_kind kind, const char
                        uint32_t type) {
     const uint32_t string = tc_test_string(trace, name), fresh = (uint32_t)trace->named[kind].count;
     const uint32_t id = *tc_map_at(&trace->named_ids, string, kind, fresh);
-    if (id == fresh) TC_PUSH(trace->named[kind], (tc_test_definition){string, type, 0});
+    if (id == fresh) TC_PUSH(trace->named[kind], (tc_test_definition){string, type, 0, 0});
     return id;
 }
 
@@ -132,7 +134,7 @@ uint32_t tc_test_window(tc_test_trace *trace, const char *name, uint32_t comm) {
 }
 
 uint32_t tc_test_context(tc_test_trace *trace, const char *region, uint32_t parent) {
-    const tc_test_definition context = {0, tc_test_region(trace, region), parent};
+    const tc_test_definition context = {0, tc_test_region(trace, region), parent, 0};
     TC_PUSH(trace->named[TC_TEST_CONTEXTS], context);
     return (uint32_t)trace->named[TC_TEST_CONTEXTS].count - 1;
 }
@@ -200,8 +202,7 @@ static OTF2_ErrorCode write_named(OTF2_GlobalDefWriter *writer, tc_test_named_ki
     case TC_TEST_WINDOWS:
         return OTF2_GlobalDefWriter_WriteRmaWin(writer, id, d.name, d.type, OTF2_RMA_WIN_FLAG_NONE);
     default:
-        return OTF2_GlobalDefWriter_WriteCallingContext(
-            writer, id, d.type, OTF2_UNDEFINED_SOURCE_CODE_LOCATION, d.parent);
+        return OTF2_GlobalDefWriter_WriteCallingContext(writer, id, d.type, d.line - 1, d.parent);
     }
 }
 
@@ -224,6 +225,7 @@ static void write_definitions(tc_test_trace *trace) {
         for (uint32_t id = 0; id < trace->named[kind].count; id++)
             tc_test_require(
                 write_named(writer, kind, id, trace->named[kind].items[id], source_file));
+    tc_test_write_details(trace, writer, source_file);
     if (trace->more_definitions) trace->more_definitions(trace, writer);
 }
 
@@ -261,6 +263,9 @@ void tc_test_trace_free(tc_test_trace *trace) {
     TC_RELEASE(trace->comms);
     tc_map_free(&trace->string_ids);
     tc_map_free(&trace->named_ids);
+    tc_map_free(&trace->context_ids);
+    TC_RELEASE(trace->properties);
+    TC_RELEASE(trace->next_call);
     tc_arena_free(&trace->arena);
     tc_free(trace);
 }

@@ -25,6 +25,9 @@ typedef struct {
     bool is_muted;                    /* Calls then take their time, and write nothing. */
     uint64_t events, declared_events; /* `declared_events` overrides the count, unless it is 0. */
     uint64_t last_message_event;      /* Of the latest send or completed receive. */
+    /* Only for tracecheck-run's calls: see details.h. Line 0 is none. */
+    const char *function;
+    uint32_t line, context;
 } tc_test_thread;
 
 typedef struct {

@@ -22,8 +22,15 @@ typedef struct {
     uint32_t name;
     uint32_t
         type; /* For a region: whether it is MPI's. A window's communicator. A context's region. */
-    uint32_t parent;
+    uint32_t parent, line;
 } tc_test_definition;
+
+typedef struct {
+    uint32_t owner, name;
+    OTF2_Type type;
+    bool is_of_rank;
+    OTF2_AttributeValue value;
+} tc_test_property;
 
 typedef struct {
     const uint64_t *members; /* NULL for MPI_COMM_SELF and for an intercommunicator. */
@@ -43,7 +50,10 @@ struct tc_test_trace {
     TC_ARRAY(const char *) strings;
     TC_ARRAY(tc_test_definition) named[TC_TEST_NAMED_KINDS];
     TC_ARRAY(tc_test_comm_definition) comms;
-    tc_map string_ids, named_ids;
+    tc_map string_ids, named_ids, context_ids;
+    bool has_contexts;
+    uint32_t last_line;
+    TC_ARRAY(tc_test_property) properties, next_call;
     void (*more_definitions)(tc_test_trace *trace, OTF2_GlobalDefWriter *writer);
     void (*local_definitions)(uint64_t location, OTF2_DefWriter *writer);
     tc_arena arena;

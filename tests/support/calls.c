@@ -1,6 +1,8 @@
 /* The records of each MPI call, as Score-P writes them. */
 #include "builder_state.h"
 
+#include "base/text.h"
+#include "details.h"
 #include "model/collective_calls.h"
 
 OTF2_TimeStamp tc_test_stamp(tc_test_thread *thread) {
@@ -19,11 +21,22 @@ OTF2_TimeStamp tc_test_stamp(tc_test_thread *thread) {
                               (thread)->writer, attributes, tc_test_stamp(thread), __VA_ARGS__)))
 
 void tc_test_enter(tc_test_thread *thread, const char *region) {
-    PUT(thread, Enter, NULL, tc_test_region(thread->trace, region));
+    if (!thread->trace->has_contexts)
+        PUT(thread, Enter, NULL, tc_test_region(thread->trace, region));
+    else if (tc_starts_with(region, "MPI_"))
+        PUT(thread, CallingContextEnter, NULL,
+            thread->context = tc_test_call_context(thread, region), 1);
+    else
+        thread->function = region;
 }
 
 void tc_test_leave(tc_test_thread *thread, const char *region) {
-    PUT(thread, Leave, NULL, tc_test_region(thread->trace, region));
+    if (!thread->trace->has_contexts)
+        PUT(thread, Leave, NULL, tc_test_region(thread->trace, region));
+    else if (tc_starts_with(region, "MPI_"))
+        PUT(thread, CallingContextLeave, NULL, thread->context);
+    else
+        thread->function = NULL;
 }
 
 static const char *open_call(tc_test_thread *thread, const char *call, const char *otherwise) {
@@ -45,7 +58,7 @@ void tc_test_call(tc_test_thread *thread, const char *region) {
 static OTF2_AttributeList *number_of(tc_test_thread *thread, const tc_test_message *message) {
     tc_test_trace *trace = thread->trace;
     thread->last_message_event = thread->events + 1;
-    if (!message->is_numbered) return NULL;
+    if (!message->is_numbered) return trace->attribute_list;
     const uint32_t attribute =
         tc_test_named(trace, TC_TEST_ATTRIBUTES, "mpi_sequence_number", OTF2_TYPE_UINT64);
     tc_test_require(
@@ -163,8 +176,8 @@ void tc_test_put_collective_begin(tc_test_thread *thread) {
 }
 
 void tc_test_put_collective_end(tc_test_thread *thread, tc_test_collective collective) {
-    PUT(thread, MpiCollectiveEnd, NULL, collective.operation, collective.comm, root_of(&collective),
-        bytes_of(&collective), bytes_of(&collective));
+    PUT(thread, MpiCollectiveEnd, thread->trace->attribute_list, collective.operation,
+        collective.comm, root_of(&collective), bytes_of(&collective), bytes_of(&collective));
 }
 
 void tc_test_collect(tc_test_thread *thread, tc_test_collective collective) {

@@ -1,6 +1,7 @@
 #include "script.h"
 
 #include "builder_state.h"
+#include "details.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -12,7 +13,8 @@ enum { MOST_NUMBERS = 32, MOST_REQUESTS = 128, NO_COLLECTIVE = 255 };
 
 typedef struct {
     char call[48];
-    const char *verb, *name;
+    const char *verb, *name, *value;
+    bool hangs;
     uint32_t numbers[MOST_NUMBERS], number_count;
     tc_test_message message, received;
     uint64_t until, times;
@@ -48,10 +50,20 @@ static statement parse(tc_test_thread *thread, char *text) {
         char *equals = strchr(word, '=');
         const uint64_t value = strtoull(equals ? equals + 1 : word, NULL, 10);
         if (equals) *equals = '\0';
-        if (isdigit((unsigned char)*word)) {
+        for (char *plus; (plus = strchr(equals ? equals + 1 : word, '+'));)
+            *plus = ' ';
+        if (!equals && tc_starts_with(s.name, "mpi_")) {
+            s.value = word;
+        } else if (strcmp(word, "hangs") == 0) {
+            s.hangs = true;
+        } else if (isdigit((unsigned char)*word)) {
             s.numbers[s.number_count++] = (uint32_t)value;
         } else if (!equals) {
             s.name = word;
+        } else if (tc_starts_with(word, "mpi_")) {
+            tc_test_detail(thread, word, equals + 1);
+        } else if (strcmp(word, "line") == 0) {
+            thread->line = (uint32_t)value;
         } else if (strcmp(word, "at") == 0) {
             thread->now = value * TC_US;
         } else if (strcmp(word, "skew") == 0) {
@@ -119,11 +131,13 @@ static void put_one_sided(tc_test_thread *thread, const statement *s) {
     const OTF2_TimeStamp time = tc_test_stamp(thread);
     const tc_test_message m = s->message;
     if (is(s, "Put"))
-        OTF2_EvtWriter_RmaPut(writer, NULL, time, m.comm, m.peer, m.bytes, m.request);
+        OTF2_EvtWriter_RmaPut(writer, thread->trace->attribute_list, time, m.comm, m.peer, m.bytes,
+                              m.request);
     else if (is(s, "Get"))
-        OTF2_EvtWriter_RmaGet(writer, NULL, time, m.comm, m.peer, m.bytes, m.request);
+        OTF2_EvtWriter_RmaGet(writer, thread->trace->attribute_list, time, m.comm, m.peer, m.bytes,
+                              m.request);
     else if (is(s, "Accumulate"))
-        OTF2_EvtWriter_RmaAtomic(writer, NULL, time, m.comm, m.peer,
+        OTF2_EvtWriter_RmaAtomic(writer, thread->trace->attribute_list, time, m.comm, m.peer,
                                  OTF2_RMA_ATOMIC_TYPE_ACCUMULATE, m.bytes, 0, m.request);
     else if (is(s, "Win_flush"))
         OTF2_EvtWriter_RmaOpCompleteNonBlocking(writer, NULL, time, m.comm, m.request);
@@ -141,6 +155,26 @@ static void put_one_sided(tc_test_thread *thread, const statement *s) {
         abort();
 }
 
+static void add_number(tc_test_thread *thread, const char *name, uint64_t value) {
+    tc_test_detail(thread, name,
+                   tc_format(&thread->trace->arena, "%llu", (unsigned long long)value));
+}
+
+static void leave_open(tc_test_thread *thread, const statement *s, tc_test_collective collective) {
+    const bool receives = is(s, "Recv") || is(s, "Sendrecv");
+    if (!receives && collective.operation == NO_COLLECTIVE) return;
+    add_number(thread, "mpi_communicator", s->received.comm);
+    if (receives) {
+        if (s->number_count) add_number(thread, "mpi_peer", s->received.peer);
+        add_number(thread, "mpi_tag", s->received.tag);
+        add_number(thread, "mpi_capacity", s->received.bytes);
+    } else {
+        add_number(thread, "mpi_operation", collective.operation);
+        add_number(thread, "mpi_root", collective.root);
+    }
+    tc_test_event(thread, receives ? "mpi_open_receive" : "mpi_open_collective", "0");
+}
+
 static void call_blocking(tc_test_thread *thread, statement *s, tc_test_collective collective,
                           const request *requests) {
     const bool sends = is(s, "Send") || is(s, "Sendrecv") || tc_ends_with(s->verb, "send");
@@ -149,6 +183,10 @@ static void call_blocking(tc_test_thread *thread, statement *s, tc_test_collecti
     if (collective.operation != NO_COLLECTIVE) tc_test_put_collective_begin(thread);
     if (sends) tc_test_put_send(thread, s->message);
     thread->now = TC_MAX(s->until, thread->now + TC_TEST_CALL_TIME);
+    if (s->hangs) {
+        leave_open(thread, s, collective);
+        return;
+    }
     if (is(s, "Recv") || is(s, "Sendrecv")) {
         tc_test_put_recv(thread, s->received);
     } else if (tc_starts_with(s->verb, "Wait") || tc_starts_with(s->verb, "Test")) {
@@ -203,6 +241,10 @@ static void perform(tc_test_thread *thread, char *rest, request *requests) {
             tc_test_leave(thread, s.name);
         else if (is(&s, "parameter"))
             tc_test_number_by_parameter(thread, s.numbers[0]);
+        else if (is(&s, "event"))
+            tc_test_event(thread, s.name, s.value);
+        else if (is(&s, "rank"))
+            tc_test_rank_property(thread, s.name, s.value);
         else if (is(&s, "call"))
             tc_test_call(thread, s.name);
         else if (is(&s, "Cancel"))

@@ -18,7 +18,12 @@
  * call. In microseconds there are `at`, `until`, and `skew`, which shifts the thread's clock from
  * here on. In Sendrecv, a setting with a capital letter is for the receive alone. Other statements
  * are `pause`, `resume`, `enter NAME`, `leave NAME`, `parameter NUMBER`, and `call NAME` for a call
- * with no record inside. A part with no statement leaves its rank untraced. */
+ * with no record inside. A part with no statement leaves its rank untraced.
+ *
+ * With tracecheck-run as the creator there is more (see details.h). The setting `line` holds from
+ * here on, and one that begins with `mpi_` is a detail, with `+` for a space. `event NAME VALUE`
+ * writes an event, and `rank NAME VALUE` a property. A blocking call with the word `hangs` never
+ * returns, and leaves the events for what it has open. */
 #ifndef TC_TESTS_SCRIPT_H
 #define TC_TESTS_SCRIPT_H
 

@@ -63,7 +63,7 @@ static TC_INLINE bool any_record(const tc_channel *channel, tc_field flag) {
 
 static bool has_numbers(const tc_channel *channel) {
     const tc_definitions *definitions = &channel->connection->trace->definitions;
-    return (definitions->has_number_attribute || definitions->has_number_parameter) &&
+    return (definitions->has_name[TC_SEQUENCE_NUMBER] || definitions->has_number_parameter) &&
            any_record(channel, TC_FIELD_IS_NUMBERED);
 }
 

@@ -23,6 +23,16 @@ static const tc_recorder unknown = {
 
 static const tc_recorder recorders[] = {
     {
+        .name = "tracecheck-run",
+        .creator = "tracecheck-run",
+        .records_everything = true,
+        .clock_advice = synchronize,
+        .range_advice = report_range,
+        .length_advice = report_lengths,
+        .unrecorded_advice = "such calls reach beyond what one job's trace can show",
+        .gap_advice = "give --archive a folder with more room",
+    },
+    {
         .name = "Score-P",
         .creator = "Score-P",
         .records_exchanges = true,

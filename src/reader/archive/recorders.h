@@ -10,6 +10,7 @@ typedef struct {
     const char *creator;     /* How the anchor's creator begins. */
     const char *mark_region; /* A region that only this recorder defines. */
 
+    bool records_everything;  /* So a call with no record moved no data, unless an event says so. */
     bool records_exchanges;   /* So a silent MPI_Sendrecv had MPI_PROC_NULL on both sides. */
     bool shares_send_handle;  /* A small send's completion may be booked to another open one. */
     bool omits_completions;   /* An open request says nothing about the program. */

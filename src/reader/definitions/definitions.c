@@ -71,10 +71,10 @@ void tc_definitions_free(tc_definitions *definitions) {
     tc_map_free(&definitions->former_damage);
     tc_map_free(&definitions->comm_names);
     TC_RELEASE(definitions->namesakes);
-    tc_ids *ids[] = {&definitions->string_ids,        &definitions->region_ids,
-                     &definitions->context_ids,       &definitions->comm_ids,
-                     &definitions->window_ids,        &definitions->attribute_meanings,
-                     &definitions->parameter_meanings};
+    tc_ids *ids[] = {&definitions->string_ids,         &definitions->region_ids,
+                     &definitions->context_ids,        &definitions->comm_ids,
+                     &definitions->window_ids,         &definitions->group_ids,
+                     &definitions->attribute_meanings, &definitions->parameter_meanings};
     for (size_t i = 0; i < TC_LENGTH(ids); i++)
         tc_ids_free(ids[i]);
     TC_RELEASE(definitions->processes);
@@ -82,7 +82,9 @@ void tc_definitions_free(tc_definitions *definitions) {
     TC_RELEASE(definitions->node_names);
     TC_RELEASE(definitions->regions);
     TC_RELEASE(definitions->contexts);
+    TC_RELEASE(definitions->sources);
     TC_RELEASE(definitions->comms);
+    TC_RELEASE(definitions->groups);
     TC_RELEASE(definitions->strings);
     tc_arena_free(&definitions->arena);
 }

@@ -4,6 +4,7 @@
 #define TC_READER_DEFINITIONS_DEFINITIONS_H
 
 #include "base/text.h"
+#include "model/contexts.h"
 #include "reader/archive/archive.h"
 #include "reader/archive/recorders.h"
 #include "reader/definitions/ids.h"
@@ -22,11 +23,6 @@ typedef struct {
 } tc_region;
 
 typedef struct {
-    uint32_t region, parent; /* `parent` is TC_NONE at the root. */
-    uint32_t call;           /* The innermost context at or above it that is an MPI call. */
-} tc_context;
-
-typedef struct {
     uint64_t id, declared_events;
     uint32_t process;
 } tc_location;
@@ -35,6 +31,7 @@ typedef struct {
 typedef struct {
     uint32_t first_location, location_count;
     uint32_t node; /* Indexes `node_names`, or TC_NONE. */
+    tc_values properties;
 } tc_process;
 
 typedef struct tc_group {
@@ -52,9 +49,6 @@ typedef struct {
     const tc_group *group, *other_group; /* Only an intercommunicator has the other. */
     bool is_window, is_shmem;
 } tc_comm;
-
-/* What an attribute or parameter says, by its name. */
-typedef enum { TC_SEQUENCE_NUMBER, TC_ALLOW_OVERTAKING, TC_DETERMINISTIC_MATCHING } tc_meaning;
 
 typedef enum {
     TC_REPEATED_ID,
@@ -83,14 +77,20 @@ typedef struct {
     TC_ARRAY(const char *) node_names;
     TC_ARRAY(tc_region) regions;
     TC_ARRAY(tc_context) contexts;
+    TC_ARRAY(tc_source) sources;
     TC_ARRAY(tc_comm) comms;
+    TC_ARRAY(tc_group)
+    groups; /* Only in a trace with details, and only with `size` and `members`. */
     TC_ARRAY(const char *) strings; /* As written, so not yet valid UTF-8. */
-    tc_ids string_ids, region_ids, context_ids, comm_ids, window_ids;
+    tc_ids string_ids, region_ids, context_ids, comm_ids, window_ids, group_ids;
     tc_ids attribute_meanings, parameter_meanings;
     tc_map comm_names;    /* For tc_first_comm_named. */
     tc_indices namesakes; /* For tc_next_comm_named. */
     tc_map former_damage; /* By location id, in a mended archive. */
-    bool has_number_attribute, has_number_parameter;
+    bool has_name[TC_NAME_COUNT];
+    bool has_details;    /* It has other names than those about overtaking. */
+    bool has_attributes; /* Details, or sequence numbers. */
+    bool has_number_parameter;
 
     uint64_t flaws[TC_FLAW_COUNT];
     const char *flaw_examples[TC_FLAW_COUNT][TC_FLAW_EXAMPLES]; /* The first, in words, or NULL. */
@@ -128,6 +128,29 @@ static inline size_t tc_region_words(const tc_definitions *definitions) {
 static inline const char *tc_string_of(const tc_definitions *definitions, uint32_t id) {
     const uint32_t index = tc_ids_get(&definitions->string_ids, id);
     return index == TC_NONE ? "" : definitions->strings.items[index];
+}
+
+/* The string with this index, as written. "" for TC_NONE. */
+static inline const char *tc_string_at(const tc_definitions *definitions, uint64_t index) {
+    return index < definitions->strings.count ? definitions->strings.items[index] : "";
+}
+
+/* The value that is a string, as written, or "". */
+static inline const char *tc_text_of(const tc_definitions *definitions, tc_values values,
+                                     tc_name name) {
+    return tc_string_at(definitions, tc_value_of(values, name, TC_NONE));
+}
+
+/* A context with no properties stands in for TC_NONE. */
+static inline const tc_context *tc_context_at(const tc_definitions *definitions, uint32_t context) {
+    static const tc_context none = {
+        .region = TC_NONE, .parent = TC_NONE, .call = TC_NONE, .source = TC_NONE};
+    return context == TC_NONE ? &none : &definitions->contexts.items[context];
+}
+
+/* Whether the trace would show it if the run had had this fact. */
+static inline bool tc_would_show(const tc_definitions *definitions, tc_name name) {
+    return definitions->recorder->records_everything || definitions->has_name[name];
 }
 
 /* The process's rank in the group, or TC_NONE. */

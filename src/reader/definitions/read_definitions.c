@@ -5,6 +5,7 @@
 #include "reader/definitions/communicators.h"
 #include "reader/definitions/guessed_processes.h"
 #include "reader/definitions/processes.h"
+#include "reader/definitions/properties.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -52,9 +53,27 @@ static void resolve_regions(tc_written_definitions *written) {
     tc_map_free(&known);
 }
 
+/* Locations with one file and line are one, whatever their ids. Returns the index of each. */
+static uint32_t *resolve_sources(tc_written_definitions *written) {
+    const tc_written_list *sources = &written->lists[TC_DEF_SOURCE_LOCATION];
+    uint32_t *indices = TC_ARENA_NEW(&written->arena, uint32_t, sources->count);
+    tc_map known = {0};
+    for (size_t i = 0; i < sources->count; i++) {
+        const tc_source source = {tc_written_name(written, sources->items[i].name),
+                                  sources->items[i].source_line};
+        const bool is_given = *source.file && source.line && source.line != OTF2_UNDEFINED_UINT32;
+        indices[i] =
+            is_given ? tc_map_number(&known, tc_hash_text(TC_HASH_START, source.file), source.line)
+                     : TC_NONE;
+        if (indices[i] == written->out->sources.count) TC_PUSH(written->out->sources, source);
+    }
+    tc_map_free(&known);
+    return indices;
+}
+
 /* Resolves a context after its ancestors, so that a parent always has the lower index. */
 static void resolve_context(tc_written_definitions *written, const tc_written *context,
-                            tc_indices *chain) {
+                            const uint32_t *sources, tc_indices *chain) {
     tc_definitions *out = written->out;
     const tc_written *first = written->lists[TC_DEF_CONTEXT].items;
     const uint32_t underway = TC_FOREIGN;
@@ -71,47 +90,29 @@ static void resolve_context(tc_written_definitions *written, const tc_written *c
         const uint32_t region = tc_ids_get(&out->region_ids, context->context.region);
         uint32_t call = parent == TC_NONE ? TC_NONE : out->contexts.items[parent].call;
         if (region != TC_NONE && out->regions.items[region].traits) call = index;
-        TC_PUSH(out->contexts, (tc_context){region, parent, call});
+        const uint32_t source =
+            tc_ids_get(&written->ids.indices[TC_DEF_SOURCE_LOCATION], context->context.source);
+        TC_PUSH(out->contexts,
+                (tc_context){region, parent, call,
+                             .source = source == TC_NONE ? TC_NONE : sources[source]});
         tc_ids_set(&out->context_ids, context->id, index);
         parent = index;
     }
-}
-
-/* Returns whether one of them gives sequence numbers. */
-static bool resolve_meanings(const tc_written_definitions *written, tc_def_kind kind,
-                             tc_ids *meanings) {
-    static const char *const names[] = {
-        [TC_SEQUENCE_NUMBER] = "mpi_sequence_number",
-        [TC_ALLOW_OVERTAKING] = "mpi_assert_allow_overtaking",
-        [TC_DETERMINISTIC_MATCHING] = "scorep_deterministic_matching",
-    };
-    bool has_numbers = false;
-    for (size_t i = 0; i < written->lists[kind].count; i++) {
-        const tc_written *definition = &written->lists[kind].items[i];
-        const char *name = tc_written_name(written, definition->name);
-        for (uint32_t meaning = 0; meaning < TC_LENGTH(names); meaning++) {
-            if (strcmp(name, names[meaning]) != 0) continue;
-            tc_ids_set(meanings, definition->id, meaning);
-            has_numbers |= meaning == TC_SEQUENCE_NUMBER;
-        }
-    }
-    return has_numbers;
 }
 
 static void resolve(tc_written_definitions *written) {
     tc_definitions *out = written->out;
     uint32_t *process_of_location = tc_resolve_processes(written);
     tc_resolve_comms(written, process_of_location);
-    tc_free(process_of_location);
+
     resolve_regions(written);
+    const uint32_t *sources = resolve_sources(written);
     tc_indices chain = {0};
     for (size_t i = 0; i < written->lists[TC_DEF_CONTEXT].count; i++)
-        resolve_context(written, &written->lists[TC_DEF_CONTEXT].items[i], &chain);
+        resolve_context(written, &written->lists[TC_DEF_CONTEXT].items[i], sources, &chain);
     TC_RELEASE(chain);
-    out->has_number_attribute =
-        resolve_meanings(written, TC_DEF_ATTRIBUTE, &out->attribute_meanings);
-    out->has_number_parameter =
-        resolve_meanings(written, TC_DEF_PARAMETER, &out->parameter_meanings);
+    tc_resolve_names(written, process_of_location);
+    tc_free(process_of_location);
     out->flaws[TC_NO_CLOCK] = !out->ticks_per_second;
 }
 

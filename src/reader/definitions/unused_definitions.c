@@ -41,18 +41,6 @@ static OTF2_CallbackCode on_node_domain(void *registry, OTF2_SystemTreeNodeRef i
     return OTF2_CALLBACK_SUCCESS;
 }
 
-static OTF2_CallbackCode on_location_group_property(void *registry, OTF2_LocationGroupRef id,
-                                                    OTF2_StringRef name, OTF2_Type type,
-                                                    OTF2_AttributeValue value) {
-    return add_property(registry, TC_DEF_LOCATION_GROUP, id, name, type, value);
-}
-
-static OTF2_CallbackCode on_context_property(void *registry, OTF2_CallingContextRef id,
-                                             OTF2_StringRef name, OTF2_Type type,
-                                             OTF2_AttributeValue value) {
-    return add_property(registry, TC_DEF_CONTEXT, id, name, type, value);
-}
-
 static OTF2_CallbackCode on_call_site(void *registry, OTF2_CallsiteRef id, OTF2_StringRef file,
                                       uint32_t line, OTF2_RegionRef entered, OTF2_RegionRef left) {
     tc_define(registry, TC_DEF_CALL_SITE, id);
@@ -76,13 +64,6 @@ static OTF2_CallbackCode on_call_path_parameter(void *registry, OTF2_CallpathRef
     tc_define_property(registry, TC_DEF_CALL_PATH, id);
     tc_refer(registry, TC_DEF_PARAMETER, parameter);
     tc_refer_by_value(registry, type, value);
-    return OTF2_CALLBACK_SUCCESS;
-}
-
-static OTF2_CallbackCode on_source_location(void *registry, OTF2_SourceCodeLocationRef id,
-                                            OTF2_StringRef file, uint32_t line) {
-    tc_define(registry, TC_DEF_SOURCE_LOCATION, id);
-    tc_refer(registry, TC_DEF_STRING, file);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -213,13 +194,11 @@ void tc_set_unused_definition_callbacks(OTF2_GlobalDefReaderCallbacks *callbacks
     OTF2_GlobalDefReaderCallbacks_SetParadigmPropertyCallback(callbacks, on_paradigm_property);
     OTF2_GlobalDefReaderCallbacks_SetSystemTreeNodePropertyCallback(callbacks, on_node_property);
     OTF2_GlobalDefReaderCallbacks_SetSystemTreeNodeDomainCallback(callbacks, on_node_domain);
-    OTF2_GlobalDefReaderCallbacks_SetLocationGroupPropertyCallback(callbacks,
-                                                                   on_location_group_property);
-    OTF2_GlobalDefReaderCallbacks_SetCallingContextPropertyCallback(callbacks, on_context_property);
+
     OTF2_GlobalDefReaderCallbacks_SetCallsiteCallback(callbacks, on_call_site);
     OTF2_GlobalDefReaderCallbacks_SetCallpathCallback(callbacks, on_call_path);
     OTF2_GlobalDefReaderCallbacks_SetCallpathParameterCallback(callbacks, on_call_path_parameter);
-    OTF2_GlobalDefReaderCallbacks_SetSourceCodeLocationCallback(callbacks, on_source_location);
+
     OTF2_GlobalDefReaderCallbacks_SetInterruptGeneratorCallback(callbacks, on_interrupt_generator);
     OTF2_GlobalDefReaderCallbacks_SetMetricMemberCallback(callbacks, on_metric_member);
     OTF2_GlobalDefReaderCallbacks_SetMetricClassCallback(callbacks, on_metric_class);

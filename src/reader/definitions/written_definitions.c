@@ -148,11 +148,38 @@ static OTF2_CallbackCode on_window(void *user, OTF2_RmaWinRef id, OTF2_StringRef
 static OTF2_CallbackCode on_context(void *user, OTF2_CallingContextRef id, OTF2_RegionRef region,
                                     OTF2_SourceCodeLocationRef source,
                                     OTF2_CallingContextRef parent) {
-    add(user, TC_DEF_CONTEXT, (tc_written){.id = id, .context = {region, parent}});
+    add(user, TC_DEF_CONTEXT, (tc_written){.id = id, .context = {region, parent, source}});
     tc_require(user, TC_DEF_REGION, region);
     tc_refer(user, TC_DEF_SOURCE_LOCATION, source);
     tc_refer_to_parent(user, parent);
     return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_source(void *user, OTF2_SourceCodeLocationRef id, OTF2_StringRef file,
+                                   uint32_t line) {
+    add(user, TC_DEF_SOURCE_LOCATION, (tc_written){id, file, .source_line = line});
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode add_property(tc_written_definitions *written,
+                                      tc_written_property property) {
+    tc_define_property(&written->ids, property.owner_kind, property.owner);
+    tc_refer(&written->ids, TC_DEF_STRING, property.name);
+    tc_refer_by_value(&written->ids, property.type, property.value);
+    TC_PUSH(written->properties, property);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_group_property(void *user, OTF2_LocationGroupRef id,
+                                           OTF2_StringRef name, OTF2_Type type,
+                                           OTF2_AttributeValue value) {
+    return add_property(user, (tc_written_property){TC_DEF_LOCATION_GROUP, id, name, type, value});
+}
+
+static OTF2_CallbackCode on_context_property(void *user, OTF2_CallingContextRef id,
+                                             OTF2_StringRef name, OTF2_Type type,
+                                             OTF2_AttributeValue value) {
+    return add_property(user, (tc_written_property){TC_DEF_CONTEXT, id, name, type, value});
 }
 
 static OTF2_CallbackCode on_attribute(void *user, OTF2_AttributeRef id, OTF2_StringRef name,
@@ -184,6 +211,9 @@ static OTF2_GlobalDefReaderCallbacks *new_callbacks(void) {
     OTF2_GlobalDefReaderCallbacks_SetCallingContextCallback(callbacks, on_context);
     OTF2_GlobalDefReaderCallbacks_SetAttributeCallback(callbacks, on_attribute);
     OTF2_GlobalDefReaderCallbacks_SetParameterCallback(callbacks, on_parameter);
+    OTF2_GlobalDefReaderCallbacks_SetSourceCodeLocationCallback(callbacks, on_source);
+    OTF2_GlobalDefReaderCallbacks_SetLocationGroupPropertyCallback(callbacks, on_group_property);
+    OTF2_GlobalDefReaderCallbacks_SetCallingContextPropertyCallback(callbacks, on_context_property);
     tc_set_unused_definition_callbacks(callbacks);
     return callbacks;
 }
@@ -233,6 +263,7 @@ const tc_written *tc_written_ranks(const tc_written_definitions *written) {
 void tc_written_free(tc_written_definitions *written) {
     for (int kind = 0; kind < TC_DEF_KIND_COUNT; kind++)
         TC_RELEASE(written->lists[kind]);
+    TC_RELEASE(written->properties);
     tc_id_registry_free(&written->ids);
     tc_arena_free(&written->arena);
 }

@@ -33,18 +33,27 @@ typedef struct {
             bool is_inter;
         } comm;
         struct {
-            uint32_t region, parent;
+            uint32_t region, parent, source;
         } context;
         uint32_t window_comm;
+        uint32_t source_line; /* The name is the file's. */
     };
 } tc_written;
 
 typedef TC_ARRAY(tc_written) tc_written_list;
 
 typedef struct {
+    tc_def_kind owner_kind;
+    uint32_t owner, name;
+    OTF2_Type type;
+    OTF2_AttributeValue value;
+} tc_written_property;
+
+typedef struct {
     tc_id_registry ids;  /* Gives the indices into `lists`. */
     tc_definitions *out; /* Gets the clock, the strings and the flaws directly. */
     tc_written_list lists[TC_DEF_KIND_COUNT]; /* Only of the kinds that the checks use. */
+    TC_ARRAY(tc_written_property) properties; /* Of contexts and location groups. */
     tc_arena arena;
 } tc_written_definitions;
 

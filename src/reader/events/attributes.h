@@ -4,21 +4,14 @@
 
 #include "reader/events/scan.h"
 
-typedef struct {
-    uint32_t meaning; /* A tc_meaning, or TC_NONE. */
-    OTF2_Type type;
-    OTF2_AttributeValue value; /* An id in it is the location's own. */
-} tc_attribute;
+/* Those with a tc_name. `items` has room for TC_NAME_COUNT, and `list` may be NULL. An assertion's
+ * value is whether it holds. */
+tc_values tc_read_values(const tc_scan *scan, const OTF2_AttributeList *list, tc_value *items);
 
-tc_attribute tc_attribute_at(const tc_scan *scan, const OTF2_AttributeList *list, uint32_t index);
-
-/* False unless its type is an integer's. */
-bool tc_integer_of(tc_attribute attribute, uint64_t *integer);
-
-/* The string with this id of the location's, as written. */
-const char *tc_local_string(const tc_scan *scan, uint32_t id);
-
-/* A tc_meaning, or TC_NONE. */
+/* A tc_name, or TC_NONE. */
 uint32_t tc_meaning_of_parameter(const tc_scan *scan, uint32_t id);
+
+/* Notes that the program made an assertion, or the promise, for the communicator. */
+void tc_declare(tc_scan *scan, uint32_t comm, tc_name assertion);
 
 #endif

@@ -30,12 +30,12 @@ static uint32_t child_path(tc_path_finder *finder, uint32_t parent, uint32_t reg
         finder->recent[at].path == TC_EMPTY_PATH) {
         finder->recent[at].parent = parent;
         finder->recent[at].region = region;
-        finder->recent[at].path = tc_paths_intern(finder->paths, parent, region);
+        finder->recent[at].path = tc_paths_intern(finder->paths, parent, region, TC_NONE);
     }
     return finder->recent[at].path;
 }
 
-static uint32_t path_of_context(tc_path_finder *finder, uint32_t context) {
+uint32_t tc_path_of_context(tc_path_finder *finder, uint32_t context) {
     const tc_context *contexts = finder->definitions->contexts.items;
     uint32_t *known = finder->context_paths;
     if (known[context]) return known[context];
@@ -46,7 +46,8 @@ static uint32_t path_of_context(tc_path_finder *finder, uint32_t context) {
     uint32_t path = at == TC_NONE ? TC_EMPTY_PATH : known[at];
     while (chain.count) {
         at = chain.items[--chain.count];
-        path = known[at] = tc_paths_intern(finder->paths, path, contexts[at].region);
+        path = known[at] =
+            tc_paths_intern(finder->paths, path, contexts[at].region, contexts[at].source);
     }
     TC_RELEASE(chain);
     return path;
@@ -54,7 +55,7 @@ static uint32_t path_of_context(tc_path_finder *finder, uint32_t context) {
 
 uint32_t tc_find_path(tc_call_stack *stack) {
     if (stack->sampled_context != TC_NONE)
-        return path_of_context(stack->finder, stack->sampled_context);
+        return tc_path_of_context(stack->finder, stack->sampled_context);
     tc_frame *frames = stack->frames.items;
     size_t resolved = stack->frames.count;
     while (resolved && frames[resolved - 1].path == TC_NONE)

@@ -13,6 +13,7 @@ typedef struct tc_path_finder tc_path_finder;
 
 tc_path_finder *tc_path_finder_new(const tc_definitions *definitions, tc_paths *paths);
 void tc_path_finder_free(tc_path_finder *finder);
+uint32_t tc_path_of_context(tc_path_finder *finder, uint32_t context);
 
 typedef struct {
     uint32_t id; /* As the location writes it. TC_NONE for a calling context. */

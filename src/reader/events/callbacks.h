@@ -11,6 +11,9 @@ void tc_set_collective_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 void tc_set_one_sided_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 void tc_set_other_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 
+/* Only for a trace with details. They replace some of the others. */
+void tc_set_window_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+
 /* After the location's last event: leaves what is still entered, and completes the summary. */
 void tc_scan_end_location(tc_scan *scan, uint64_t events, bool is_whole);
 

@@ -1,6 +1,7 @@
 /* Collective events, on communicators and on windows. */
 #include "model/collective_calls.h"
 #include "reader/events/callbacks.h"
+#include "reader/events/details.h"
 
 _Static_assert((int)TC_COLLECTIVE_BARRIER == OTF2_COLLECTIVE_OP_BARRIER &&
                    (int)TC_COLLECTIVE_ALLREDUCE == OTF2_COLLECTIVE_OP_ALLREDUCE &&
@@ -13,6 +14,7 @@ typedef struct {
     uint32_t comm, root;
     uint64_t sent, received;
     bool on_window;
+    const OTF2_AttributeList *attributes;
 } collective;
 
 static void resolve_root(tc_envelope_reader *envelopes, tc_operation *op, uint32_t root,
@@ -37,6 +39,7 @@ static TC_INLINE OTF2_CallbackCode submit_collective(tc_scan *scan, tc_operation
     op.event.tag = written.operation | (op.kind == TC_OP_COLLECTIVE ? neighbourhood_bit(&op) : 0);
     op.event.bytes = written.sent;
     op.bytes_received = written.received;
+    tc_take_details(scan, &op, written.attributes);
     const tc_group *peers;
     const tc_comm *comm =
         tc_resolve_comm(&scan->envelopes, &op, written.comm, written.on_window, &peers);
@@ -44,6 +47,8 @@ static TC_INLINE OTF2_CallbackCode submit_collective(tc_scan *scan, tc_operation
     if (!comm) return tc_scan_submit(scan, &op);
     if (tc_collective_has_root(written.operation))
         resolve_root(&scan->envelopes, &op, written.root, peers);
+    if (written.on_window && op.has_details)
+        tc_add_remark(scan, TC_WINDOW_COLLECTIVE, op.event, written.operation, NULL);
     op.is_no_message = comm->group->is_self || op.traits & TC_CALL_PART_OF_GROUP;
     return tc_scan_submit(scan, &op);
 }
@@ -71,14 +76,14 @@ TC_FREQUENT static OTF2_CallbackCode on_end(TC_EVENT_PARAMETERS, OTF2_Collective
                                             OTF2_CommRef comm, uint32_t root, uint64_t sent,
                                             uint64_t received) {
     return end_collective(user, TC_KIND_COLLECTIVE_END, time, number,
-                          (collective){operation, comm, root, sent, received, false});
+                          (collective){operation, comm, root, sent, received, false, attributes});
 }
 
 static OTF2_CallbackCode on_window_end(TC_EVENT_PARAMETERS, OTF2_CollectiveOp operation,
                                        OTF2_RmaSyncLevel level, OTF2_RmaWinRef window,
                                        uint32_t root, uint64_t sent, uint64_t received) {
     return end_collective(user, TC_KIND_RMA_COLLECTIVE_END, time, number,
-                          (collective){operation, window, root, sent, received, true});
+                          (collective){operation, window, root, sent, received, true, attributes});
 }
 
 static OTF2_CallbackCode on_request(TC_EVENT_PARAMETERS, uint64_t request) {
@@ -88,6 +93,7 @@ static OTF2_CallbackCode on_request(TC_EVENT_PARAMETERS, uint64_t request) {
         tc_scan_operation(scan, TC_OP_START_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
     op.id = request;
     op.event.tag = TC_NONBLOCKING | neighbourhood_bit(&op);
+    tc_take_details(scan, &op, attributes);
     scan->summary.other_records++;
     return tc_scan_submit(scan, &op);
 }
@@ -100,7 +106,8 @@ static OTF2_CallbackCode on_complete(TC_EVENT_PARAMETERS, OTF2_CollectiveOp oper
     tc_operation op =
         tc_scan_operation(scan, TC_OP_END_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
     op.id = request;
-    return submit_collective(scan, op, (collective){operation, comm, root, sent, received, false});
+    return submit_collective(
+        scan, op, (collective){operation, comm, root, sent, received, false, attributes});
 }
 
 void tc_set_collective_callbacks(OTF2_EvtReaderCallbacks *callbacks) {

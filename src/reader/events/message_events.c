@@ -1,26 +1,19 @@
 /* Sends, receives, their requests and their sequence numbers. */
 #include "reader/events/attributes.h"
 #include "reader/events/callbacks.h"
+#include "reader/events/details.h"
 
 typedef struct {
     uint32_t peer, comm, tag;
     uint64_t bytes, request;
 } message;
 
-typedef struct {
-    uint64_t value;
-    bool is_given;
-} sequence_number;
-
-TC_OUT_OF_LINE static sequence_number read_number(const tc_scan *scan,
-                                                  const OTF2_AttributeList *list) {
-    sequence_number number = {0};
-    for (uint32_t i = OTF2_AttributeList_GetNumberOfElements(list); i-- > 0;) {
-        const tc_attribute found = tc_attribute_at(scan, list, i);
-        if (found.meaning == TC_SEQUENCE_NUMBER)
-            number.is_given |= tc_integer_of(found, &number.value);
-    }
-    return number;
+/* A persistent send has the mode of the call that made it. */
+TC_OUT_OF_LINE static uint32_t send_mode_at(const tc_definitions *definitions, uint32_t context) {
+    const uint32_t region = definitions->contexts.items[context].region;
+    return region == TC_NONE ? 0
+                             : definitions->regions.items[region].traits &
+                                   (TC_CALL_STANDARD | TC_CALL_SYNCHRONOUS);
 }
 
 static TC_INLINE OTF2_CallbackCode submit_message(tc_scan *scan, tc_operation op, message written,
@@ -30,11 +23,9 @@ static TC_INLINE OTF2_CallbackCode submit_message(tc_scan *scan, tc_operation op
     op.event.tag = written.tag;
     op.event.bytes = written.bytes;
     tc_resolve_envelope(&scan->envelopes, &op, written.comm);
-    if (scan->definitions->has_number_attribute) {
-        const sequence_number number = read_number(scan, attributes);
-        op.sequence_number = number.value;
-        op.is_numbered = number.is_given;
-    }
+    tc_take_details(scan, &op, attributes);
+    if (op.has_details && op.details.has_borrowed_arguments)
+        op.traits |= send_mode_at(scan->definitions, op.details.context);
     return tc_scan_submit(scan, &op);
 }
 
@@ -101,9 +92,9 @@ TC_FREQUENT static OTF2_CallbackCode on_isend_complete(TC_EVENT_PARAMETERS, uint
 TC_FREQUENT static OTF2_CallbackCode on_irecv_request(TC_EVENT_PARAMETERS, uint64_t request) {
     tc_scan *scan = tc_scan_at(user, &time, number);
     if (!tc_scan_expects(scan, TC_KIND_IRECV_REQUEST)) return OTF2_CALLBACK_INTERRUPT;
-    return submit_request(
-        scan, tc_scan_operation(scan, TC_OP_START_RECEIVE, TC_RECEIVE_EVENT, time, number),
-        request);
+    tc_operation op = tc_scan_operation(scan, TC_OP_START_RECEIVE, TC_RECEIVE_EVENT, time, number);
+    tc_take_details(scan, &op, attributes);
+    return submit_request(scan, op, request);
 }
 
 static OTF2_CallbackCode on_cancelled(TC_EVENT_PARAMETERS, uint64_t request) {
@@ -115,8 +106,11 @@ static OTF2_CallbackCode on_cancelled(TC_EVENT_PARAMETERS, uint64_t request) {
 static OTF2_CallbackCode on_unsigned_parameter(TC_EVENT_PARAMETERS, OTF2_ParameterRef parameter,
                                                uint64_t value) {
     tc_scan *scan = tc_scan_at(user, &time, number);
-    if (tc_meaning_of_parameter(scan, parameter) != TC_SEQUENCE_NUMBER)
+    const uint32_t name = tc_meaning_of_parameter(scan, parameter);
+    if (name != TC_SEQUENCE_NUMBER) {
+        if (name != TC_NONE) tc_read_named_event(scan, name, time, number, value, attributes);
         return OTF2_CALLBACK_SUCCESS;
+    }
     const tc_operation op = {.event = {.time = time, .entered = time, .location = scan->location},
                              .sequence_number = value,
                              .call = number,

@@ -1,10 +1,14 @@
 /* One-sided transfers and locks. */
 #include "reader/events/callbacks.h"
+#include "reader/events/details.h"
 
 typedef struct {
     tc_operation_kind kind;
     uint32_t window, target;
     uint64_t id, bytes;
+    tc_remark_kind remark;
+    uint64_t remark_value;
+    const OTF2_AttributeList *attributes;
 } one_sided;
 
 static OTF2_CallbackCode submit_one_sided(void *user, uint64_t time, uint64_t number,
@@ -19,41 +23,90 @@ static OTF2_CallbackCode submit_one_sided(void *user, uint64_t time, uint64_t nu
     const tc_group *peers;
     const bool usable = tc_resolve_comm(&scan->envelopes, &op, written.window, true, &peers) &&
                         (!has_target || tc_resolve_peer(&scan->envelopes, &op, peers));
+    if (usable && scan->definitions->has_details)
+        tc_add_remark(scan, written.remark, op.event, written.remark_value, written.attributes);
+    if (written.kind == TC_OP_REMARK) return OTF2_CALLBACK_SUCCESS;
     if (!op.is_no_message) scan->summary.other_records++;
     if (!usable || (!has_target && written.kind == TC_OP_TRANSFER)) return OTF2_CALLBACK_SUCCESS;
     return tc_scan_submit(scan, &op);
 }
 
-static OTF2_CallbackCode on_transfer(TC_EVENT_PARAMETERS, OTF2_RmaWinRef window, uint32_t target,
-                                     uint64_t bytes, uint64_t id) {
-    return submit_one_sided(user, time, number,
-                            (one_sided){TC_OP_TRANSFER, window, target, id, bytes});
+static OTF2_CallbackCode on_put(TC_EVENT_PARAMETERS, OTF2_RmaWinRef window, uint32_t target,
+                                uint64_t bytes, uint64_t id) {
+    return submit_one_sided(
+        user, time, number,
+        (one_sided){TC_OP_TRANSFER, window, target, id, bytes, TC_WINDOW_PUT, id, attributes});
+}
+
+static OTF2_CallbackCode on_get(TC_EVENT_PARAMETERS, OTF2_RmaWinRef window, uint32_t target,
+                                uint64_t bytes, uint64_t id) {
+    return submit_one_sided(
+        user, time, number,
+        (one_sided){TC_OP_TRANSFER, window, target, id, bytes, TC_WINDOW_GET, id, attributes});
 }
 
 static OTF2_CallbackCode on_atomic(TC_EVENT_PARAMETERS, OTF2_RmaWinRef window, uint32_t target,
                                    OTF2_RmaAtomicType type, uint64_t sent, uint64_t received,
                                    uint64_t id) {
-    return on_transfer(location, time, number, user, attributes, window, target, sent, id);
+    return submit_one_sided(
+        user, time, number,
+        (one_sided){TC_OP_TRANSFER, window, target, id, sent, TC_WINDOW_ATOMIC, id, attributes});
 }
 
 static OTF2_CallbackCode on_transfer_end(TC_EVENT_PARAMETERS, OTF2_RmaWinRef window, uint64_t id) {
-    return submit_one_sided(user, time, number,
-                            (one_sided){TC_OP_END_TRANSFER, window, TC_NONE, id, 0});
+    return submit_one_sided(
+        user, time, number,
+        (one_sided){TC_OP_END_TRANSFER, window, TC_NONE, id, 0, TC_WINDOW_TRANSFER_DONE, id, NULL});
 }
 
 static OTF2_CallbackCode on_lock(TC_EVENT_PARAMETERS, OTF2_RmaWinRef window, uint32_t target,
                                  uint64_t id, OTF2_LockType type) {
-    return submit_one_sided(user, time, number, (one_sided){TC_OP_LOCK, window, target, id, 0});
+    return submit_one_sided(user, time, number,
+                            (one_sided){TC_OP_LOCK, window, target, id, 0, TC_WINDOW_LOCK,
+                                        type == OTF2_LOCK_EXCLUSIVE, NULL});
 }
 
 static OTF2_CallbackCode on_unlock(TC_EVENT_PARAMETERS, OTF2_RmaWinRef window, uint32_t target,
                                    uint64_t id) {
-    return submit_one_sided(user, time, number, (one_sided){TC_OP_UNLOCK, window, target, id, 0});
+    return submit_one_sided(
+        user, time, number,
+        (one_sided){TC_OP_UNLOCK, window, target, id, 0, TC_WINDOW_UNLOCK, 0, NULL});
+}
+
+/* These three say nothing unless the recorder gives details. */
+
+static OTF2_CallbackCode on_create(TC_EVENT_PARAMETERS, OTF2_RmaWinRef window) {
+    return submit_one_sided(
+        user, time, number,
+        (one_sided){TC_OP_REMARK, window, TC_NONE, 0, 0, TC_WINDOW_CREATED, 0, attributes});
+}
+
+static OTF2_CallbackCode on_sync(TC_EVENT_PARAMETERS, OTF2_RmaWinRef window, uint32_t target,
+                                 OTF2_RmaSyncType type) {
+    return submit_one_sided(
+        user, time, number,
+        (one_sided){TC_OP_REMARK, window, target, 0, 0, TC_WINDOW_SYNC, 0, NULL});
+}
+
+static OTF2_CallbackCode on_group_sync(TC_EVENT_PARAMETERS, OTF2_RmaSyncLevel level,
+                                       OTF2_RmaWinRef window, OTF2_GroupRef id) {
+    const tc_scan *scan = user;
+    const uint32_t group = tc_ids_get(&scan->definitions->group_ids,
+                                      tc_global_id(&scan->local, OTF2_MAPPING_GROUP, id));
+    return submit_one_sided(
+        user, time, number,
+        (one_sided){TC_OP_REMARK, window, TC_NONE, 0, 0, TC_WINDOW_GROUP_SYNC, group, NULL});
+}
+
+void tc_set_window_callbacks(OTF2_EvtReaderCallbacks *callbacks) {
+    OTF2_EvtReaderCallbacks_SetRmaWinCreateCallback(callbacks, on_create);
+    OTF2_EvtReaderCallbacks_SetRmaSyncCallback(callbacks, on_sync);
+    OTF2_EvtReaderCallbacks_SetRmaGroupSyncCallback(callbacks, on_group_sync);
 }
 
 void tc_set_one_sided_callbacks(OTF2_EvtReaderCallbacks *callbacks) {
-    OTF2_EvtReaderCallbacks_SetRmaPutCallback(callbacks, on_transfer);
-    OTF2_EvtReaderCallbacks_SetRmaGetCallback(callbacks, on_transfer);
+    OTF2_EvtReaderCallbacks_SetRmaPutCallback(callbacks, on_put);
+    OTF2_EvtReaderCallbacks_SetRmaGetCallback(callbacks, on_get);
     OTF2_EvtReaderCallbacks_SetRmaAtomicCallback(callbacks, on_atomic);
     OTF2_EvtReaderCallbacks_SetRmaOpCompleteBlockingCallback(callbacks, on_transfer_end);
     OTF2_EvtReaderCallbacks_SetRmaOpCompleteNonBlockingCallback(callbacks, on_transfer_end);

@@ -1,5 +1,6 @@
 #include "reader/events/process_reader.h"
 
+#include "reader/events/details.h"
 #include "reader/events/location_files.h"
 
 #include <omp.h>
@@ -27,7 +28,8 @@ tc_process_reader *tc_process_reader_new(tc_trace *trace, uint32_t examples, boo
     tc_process_reader *reader = TC_NEW(tc_process_reader, 1);
     tc_scan_context *context = &reader->context;
     context->trace = trace;
-    context->tracker = tc_tracker_new(trace, &context->anomalies, &context->arena);
+    context->tracker =
+        tc_tracker_new(trace, &context->anomalies, &context->remarks, &context->arena);
     context->finder = tc_path_finder_new(&trace->definitions, &trace->paths);
     context->anomalies.keep = TC_MAX(examples, 1);
     context->recorded_regions = TC_NEW(uint64_t, tc_region_words(&trace->definitions));
@@ -219,6 +221,11 @@ void tc_read_process(tc_process_reader *reader, uint32_t process) {
     note_damage(reader, &activity);
     note_early_end(reader, &processes[process], &activity, &facts, &last_call);
     tc_tracker_close(context->tracker, &activity, &facts, reader->unchecked);
+    tc_remark_on_ending(context, process, &last_call);
+    activity.remarks = (tc_remarks){tc_arena_copy(&context->arena, context->remarks.items,
+                                                  context->remarks.count, sizeof(tc_remark)),
+                                    context->remarks.count, 0};
+    context->remarks.count = 0;
     activity.anomaly_count = (uint32_t)context->anomalies.list.count;
     activity.anomalies = tc_arena_copy(&context->arena, context->anomalies.list.items,
                                        activity.anomaly_count, sizeof(tc_anomaly));
@@ -247,6 +254,7 @@ void tc_process_reader_finish(tc_process_reader *reader, uint64_t *recorded_regi
     tc_tracker_free(context->tracker);
     tc_path_finder_free(context->finder);
     tc_anomalies_free(&context->anomalies);
+    TC_RELEASE(context->remarks);
     tc_map_free(&context->declared);
     tc_free(context->recorded_regions);
     tc_free(reader);

@@ -1,5 +1,6 @@
 /* Enters, leaves and calling contexts. Nothing is kept of them but a stack. */
 #include "reader/events/callbacks.h"
+#include "reader/events/details.h"
 
 TC_OUT_OF_LINE static void note_region(tc_scan *scan, tc_anomaly_kind kind, uint32_t id,
                                        uint64_t time, uint64_t number) {
@@ -28,6 +29,7 @@ static TC_INLINE void enter_call(tc_scan *scan, uint32_t traits, uint64_t time, 
 
 TC_OUT_OF_LINE static void note_empty_call(tc_scan *scan, uint64_t time) {
     const tc_recorder *recorder = scan->definitions->recorder;
+    if (recorder->records_everything) return;
     const tc_open_call *call = &scan->stack.call;
     tc_operation operation =
         tc_scan_operation(scan, TC_OP_EMPTY_CALL, TC_OTHER_EVENT, time, call->event);
@@ -156,12 +158,12 @@ static OTF2_CallbackCode on_context_enter(TC_EVENT_PARAMETERS, OTF2_CallingConte
     tc_scan *scan = tc_scan_at(user, &time, number);
     const uint32_t context = change_context(scan, id, time, number);
     if (context == TC_NONE) return OTF2_CALLBACK_SUCCESS;
-    scan->stack.sampled_context = context;
-    const uint32_t path = tc_find_path(&scan->stack);
-    scan->stack.sampled_context = TC_NONE;
+    const uint32_t path = tc_path_of_context(scan->stack.finder, context);
     const uint32_t region = scan->definitions->contexts.items[context].region;
     tc_push_frame(&scan->stack, (tc_frame){TC_NONE, region, path});
-    if (traits_of(scan, region)) enter_call(scan, traits_of(scan, region), time, number);
+    if (!traits_of(scan, region)) return OTF2_CALLBACK_SUCCESS;
+    scan->call_context = context;
+    enter_call(scan, traits_of(scan, region), time, number);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -183,14 +185,22 @@ static OTF2_CallbackCode on_sample(TC_EVENT_PARAMETERS, OTF2_CallingContextRef i
     return OTF2_CALLBACK_SUCCESS;
 }
 
+static void remark_on_call_in_progress(tc_scan *scan) {
+    tc_event start =
+        tc_scan_event(scan, TC_OTHER_EVENT, scan->stack.call.entered, scan->stack.call.event);
+    start.path = scan->stack.call.path;
+    tc_add_remark(scan, TC_CALL_IN_PROGRESS, start, scan->stack.call.traits, NULL);
+}
+
 void tc_scan_end_location(tc_scan *scan, uint64_t events, bool is_whole) {
     tc_location_summary *summary = &scan->summary;
     const uint64_t time = tc_scan_time(scan);
     summary->last_time = TC_MAX(summary->last_time, time);
     if (!is_whole) summary->last_event = tc_scan_event(scan, TC_OTHER_EVENT, time, events);
     end_sample(scan, time);
+    if (is_whole && scan->stack.call.traits) remark_on_call_in_progress(scan);
     while (scan->stack.frames.count) {
-        if (is_whole && !scan->was_paused)
+        if (is_whole && !scan->was_paused && !scan->definitions->recorder->records_everything)
             note_region(scan, TC_UNBALANCED_REGION, (uint32_t)scan->stack.frames.count, time,
                         events);
         pop(scan, time, false);

@@ -17,6 +17,7 @@ void tc_scan_begin_location(tc_scan *scan, tc_scan_context *context, uint32_t lo
     scan->tracker = context->tracker;
     scan->log = log;
     scan->location = location;
+    scan->call_context = TC_NONE;
     scan->expected = expected;
     scan->collective_began = TC_FOREVER;
     scan->was_paused = false;

@@ -22,6 +22,7 @@ typedef struct {
     tc_tracker *tracker;
     tc_path_finder *finder;
     tc_anomalies anomalies;     /* Of the current process. */
+    tc_remarks remarks;         /* Likewise. */
     uint64_t *recorded_regions; /* Bits: the MPI calls that held a record at least once. */
     tc_map declared;            /* The string parameters that were seen already. */
     tc_arena arena;
@@ -60,6 +61,7 @@ typedef struct {
     tc_tracker *tracker;
     tc_operation_log *log; /* Takes the operations in place of the tracker, unless it is NULL. */
     uint32_t location;
+    uint32_t call_context; /* Of the MPI call that was entered last, or TC_NONE. */
     uint64_t
         *expected; /* By kind: the events that the framing promised and that are yet to come. */
     uint64_t collective_began, sampled_at;

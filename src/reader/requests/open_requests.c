@@ -1,5 +1,7 @@
 #include "reader/requests/open_requests.h"
 
+#include <stdlib.h>
+
 void tc_note_empty_call(tc_empty_calls *calls, const tc_operation *call) {
     const uint64_t time = call->event.time;
     if (call->traits & TC_CALL_FREES) TC_PUSH(calls->frees, time);
@@ -12,6 +14,7 @@ void tc_note_empty_call(tc_empty_calls *calls, const tc_operation *call) {
 void tc_empty_calls_free(tc_empty_calls *calls) {
     TC_RELEASE(calls->waits);
     TC_RELEASE(calls->frees);
+    TC_RELEASE(calls->freed_ids);
     *calls = (tc_empty_calls){0};
 }
 
@@ -40,9 +43,10 @@ static int by_position(const void *a, const void *b) {
                       ((const tc_unknown_receive *)b)->position);
 }
 
+/* A blocking call that never returned is no request. */
 static void collect(open_requests *open, const tc_store *store) {
     for (tc_record record = {store, 0}; record.index < store->count; record.index++)
-        if (tc_is_open(record))
+        if (tc_is_open(record) && (tc_request_of(record) || !tc_field_of(record, TC_FIELD_CONTEXT)))
             TC_PUSH(*open, (open_request){record, tc_started_at(record), false});
 }
 
@@ -57,6 +61,12 @@ static void match_frees(tc_empty_calls *calls, open_requests *open) {
         if (waiting.count) open->items[waiting.items[--waiting.count]].is_freed = true;
     }
     TC_RELEASE(waiting);
+    TC_SORT(calls->freed_ids, by_time);
+    for (size_t i = 0; calls->freed_ids.count && i < open->count; i++) {
+        const uint64_t id = tc_request_of(open->items[i].record);
+        open->items[i].is_freed |= bsearch(&id, calls->freed_ids.items, calls->freed_ids.count,
+                                           sizeof id, by_time) != NULL;
+    }
 }
 
 /* A wait with no record, while a receive that never completes was open, must have completed it
@@ -120,9 +130,10 @@ uint64_t tc_explain_open_requests(const tc_request_evidence *evidence, tc_anomal
         const tc_excuse excuse = explain(evidence, request, last_empty_wait, anomalies);
         if (record.store == evidence->receives)
             TC_PUSH(*unknown, (tc_unknown_receive){record.index, excuse, request->is_freed});
-        else if (record.store == evidence->collectives)
+        else if (record.store == evidence->collectives && !tc_is_matchable(record))
             first_collective = TC_MIN(first_collective, tc_posted_at(record));
-        else if (may_be_cancelled(evidence->empty_calls, request, excuse))
+        else if (record.store->kind == TC_SEND_EVENT &&
+                 may_be_cancelled(evidence->empty_calls, request, excuse))
             tc_add_field(evidence->sends, record.index, TC_FIELD_MAY_BE_CANCELLED, true);
     }
     for (tc_record receive = {evidence->receives, 0}; receive.index < receive.store->count;

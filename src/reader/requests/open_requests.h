@@ -10,6 +10,7 @@
 typedef struct {
     TC_ARRAY(tc_event) waits;
     TC_ARRAY(uint64_t) frees;
+    TC_ARRAY(uint64_t) freed_ids; /* Where the recorder names them. */
     uint64_t last_wait_or_test, last_cancel;
 } tc_empty_calls;
 

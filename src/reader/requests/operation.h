@@ -17,6 +17,7 @@ typedef enum {
     TC_OP_END_COLLECTIVE,
     TC_OP_CANCELLED,
     TC_OP_NUMBER,
+    TC_OP_REMARK, /* Its id is the remark's index. */
     TC_OP_PAUSE,
     TC_OP_RESUME,
     TC_OP_EMPTY_CALL, /* A call about requests, with no record inside. */
@@ -26,11 +27,19 @@ typedef enum {
     TC_OP_UNLOCK,
 } tc_operation_kind;
 
+/* What only some recorders say of a record. The numbers are those of its fields. */
+typedef struct {
+    uint64_t sequence_number, capacity, content;
+    uint32_t context;
+    uint32_t peer_lists[TC_PEER_LISTS];
+    bool is_numbered, has_borrowed_arguments, length_is_unknown, is_truncated;
+} tc_details;
+
 typedef struct {
     tc_event event;
     uint64_t id; /* Of the request, transfer or lock. */
     union {
-        uint64_t sequence_number; /* With `is_numbered`, or in TC_OP_NUMBER. */
+        uint64_t sequence_number; /* In TC_OP_NUMBER. */
         uint64_t bytes_received;  /* Of a collective. */
     };
     uint64_t call;   /* The event at which its call was entered. */
@@ -38,7 +47,8 @@ typedef struct {
     uint32_t traits; /* Of that call. */
     uint8_t kind;
     uint8_t excuse; /* Why the envelope is of no use, if it is not. */
-    bool is_no_message, is_numbered;
+    bool is_no_message, has_details;
+    tc_details details;
 } tc_operation;
 
 /* How a call with these traits completes a record. */

@@ -4,6 +4,7 @@
 
 #include "model/collective_calls.h"
 #include "reader/requests/arrangement.h"
+#include "reader/requests/details.h"
 #include "reader/requests/numbering.h"
 #include "reader/requests/one_sided.h"
 #include "reader/requests/open_requests.h"
@@ -33,6 +34,7 @@ typedef struct {
 struct tc_tracker {
     const tc_trace *trace;
     tc_anomalies *anomalies;
+    tc_remarks *remarks;
     tc_arena *arena;
     bool has_number_parameter;
 
@@ -134,11 +136,16 @@ static void put_envelope(tc_tracker *tracker, tc_draft_record *draft, const tc_o
     }
 }
 
+static void close_record(const tc_draft_record *draft, const tc_operation *op) {
+    tc_close_record(draft);
+    if (!TC_USUALLY(!op->has_details))
+        tc_add_details(draft->writer, draft->index, op->details, op->id);
+}
+
 static void close_message(tc_tracker *tracker, thread_state *thread, tc_draft_record *draft,
                           const tc_operation *op) {
     put_envelope(tracker, draft, op);
-    if (op->is_numbered) tc_put_number(draft, op->sequence_number);
-    tc_close_record(draft);
+    close_record(draft, op);
     if (tracker->has_number_parameter)
         tc_await_number(&thread->numbering, op->call, draft->writer, draft->index);
 }
@@ -230,7 +237,7 @@ static void add_receive(tc_tracker *tracker, const tc_operation *op, bool is_pos
 static void start_receive(tc_tracker *tracker, const tc_operation *op) {
     tc_draft_record receive = new_message(tracker, op, RECEIVES);
     tc_put_posting(&receive, &op->event, thread_of(tracker, op)->step_at_call);
-    tc_close_record(&receive);
+    close_record(&receive, op);
     open_request(tracker, op, RECEIVES, receive.index);
 }
 
@@ -264,7 +271,7 @@ static void lose_count_of_collectives(tc_tracker *tracker, uint64_t time) {
 static void close_collective(tc_tracker *tracker, tc_draft_record *call, const tc_operation *op) {
     put_envelope(tracker, call, op);
     tc_put(call, TC_FIELD_BYTES_RECEIVED, op->bytes_received);
-    tc_close_record(call);
+    close_record(call, op);
 }
 
 static void add_collective(tc_tracker *tracker, const tc_operation *op) {
@@ -280,7 +287,7 @@ static void start_collective(tc_tracker *tracker, const tc_operation *op) {
     tc_draft_record call = tc_new_record(&tracker->records[COLLECTIVES]);
     tc_put_posting(&call, &op->event, thread_of(tracker, op)->step_at_call);
     tc_put(&call, TC_FIELD_TAG, op->event.tag);
-    tc_close_record(&call);
+    close_record(&call, op);
     open_request(tracker, op, COLLECTIVES, call.index);
 }
 
@@ -315,6 +322,44 @@ TC_OUT_OF_LINE static void cancel(tc_tracker *tracker, tc_operation op) {
     tc_add_field(writer, record.index, TC_FIELD_IS_NO_MESSAGE, true);
     tracker->sends -= is_send;
     tracker->bytes_sent -= is_send ? tc_bytes_of(record) : 0;
+}
+
+/* A collective that never completes still has its place among its communicator's. */
+static void add_open_collective(tc_tracker *tracker, const tc_operation *op,
+                                const tc_remark *remark) {
+    tc_store_writer *calls = &tracker->records[COLLECTIVES];
+    if (remark->event.comm == TC_NONE ||
+        tracker->trace->definitions.comms.items[remark->event.comm].group->is_self ||
+        op->traits & TC_CALL_PART_OF_GROUP)
+        return;
+    uint32_t index = calls->store.count;
+    if (remark->value) {
+        const uint32_t request = take_by_id(tracker, remark->value, op->event.location);
+        if (request / TC_RECORD_LIMIT != COLLECTIVES) return;
+        index = request % TC_RECORD_LIMIT;
+    } else {
+        tc_store_reserve(calls, calls->capacity + 1, tracker->arena);
+        tc_draft_record call = tc_new_record(calls);
+        tc_event posting = op->event;
+        posting.time = posting.entered;
+        tc_put_posting(&call, &posting, remark->step);
+        tc_put(&call, TC_FIELD_TAG, op->traits & TC_CALL_NEIGHBOURS ? TC_AMONG_NEIGHBOURS : 0);
+        tc_close_record(&call);
+    }
+    tc_add_open_envelope(calls, index, remark);
+    tc_add_details(calls, index, op->details, 0);
+}
+
+TC_OUT_OF_LINE static void place_remark(tc_tracker *tracker, tc_operation op) {
+    tc_remark *remark = &tracker->remarks->items[op.id];
+    remark->step = thread_at(tracker, op.event.location)->step;
+    if (remark->kind == TC_CALL_IN_PROGRESS)
+        tc_undo_completion(&tracker->records[SENDS], &remark->event);
+    if (remark->kind == TC_MPI_OPEN_COLLECTIVE) add_open_collective(tracker, &op, remark);
+    if (remark->kind == TC_MPI_OPEN_REQUEST)
+        tc_anomalies_add(tracker->anomalies, TC_OPEN_REQUEST, remark->event);
+    if (remark->kind == TC_MPI_FREED_REQUEST)
+        TC_PUSH(tracker->empty_calls.freed_ids, remark->value);
 }
 
 static bool has_records(const tc_tracker *tracker) {
@@ -367,6 +412,9 @@ void tc_track(tc_tracker *tracker, const tc_operation *op) {
     case TC_OP_NUMBER:
         tc_give_number(&thread_at(tracker, op->event.location)->numbering, op->sequence_number);
         break;
+    case TC_OP_REMARK:
+        place_remark(tracker, *op);
+        break;
     case TC_OP_PAUSE:
     case TC_OP_RESUME:
         pause_or_resume(tracker, *op);
@@ -382,9 +430,10 @@ void tc_track(tc_tracker *tracker, const tc_operation *op) {
     }
 }
 
-tc_tracker *tc_tracker_new(const tc_trace *trace, tc_anomalies *anomalies, tc_arena *arena) {
+tc_tracker *tc_tracker_new(const tc_trace *trace, tc_anomalies *anomalies, tc_remarks *remarks,
+                           tc_arena *arena) {
     tc_tracker *tracker = TC_NEW(tc_tracker, 1);
-    *tracker = (tc_tracker){trace, anomalies, arena,
+    *tracker = (tc_tracker){trace, anomalies, remarks, arena,
                             .has_number_parameter = trace->definitions.has_number_parameter};
     return tracker;
 }

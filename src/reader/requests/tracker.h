@@ -8,8 +8,9 @@
 
 typedef struct tc_tracker tc_tracker;
 
-/* One per reading thread. Its records go into `arena`. It borrows all three. */
-tc_tracker *tc_tracker_new(const tc_trace *trace, tc_anomalies *anomalies, tc_arena *arena);
+/* One per reading thread. Its records go into `arena`. It borrows all four. */
+tc_tracker *tc_tracker_new(const tc_trace *trace, tc_anomalies *anomalies, tc_remarks *remarks,
+                           tc_arena *arena);
 void tc_tracker_free(tc_tracker *tracker);
 
 /* `of_kind` counts the process's events as the files number them, and bounds what may follow.

@@ -1,0 +1,45 @@
+/* Events that are no send, receive or collective, and that a rule wants to see one by one. Only a
+ * recorder that writes details has them, but for a call in progress. */
+#ifndef TC_MODEL_REMARKS_H
+#define TC_MODEL_REMARKS_H
+
+#include "base/array.h"
+#include "model/event.h"
+#include "model/names.h"
+
+/* A remark's kind is the tc_name of its event, or one of these. */
+typedef enum {
+    TC_CALL_IN_PROGRESS =
+        TC_NAME_COUNT,    /* The start of a call that never returned. The value is its traits. */
+    TC_RANK_ENDING,       /* Its values are the process's properties. */
+    TC_NEIGHBOURS_LISTED, /* The making of a communicator with a topology. */
+    TC_WINDOW_CREATED,
+    TC_WINDOW_PUT, /* The value of these four is the matching id. */
+    TC_WINDOW_GET,
+    TC_WINDOW_ATOMIC,
+    TC_WINDOW_TRANSFER_DONE,
+    TC_WINDOW_LOCK, /* The value is whether it is exclusive. */
+    TC_WINDOW_UNLOCK,
+    TC_WINDOW_SYNC,       /* A flush, or MPI_Win_sync. */
+    TC_WINDOW_GROUP_SYNC, /* The value is the group's index in the definitions' `groups`, or
+                             TC_NONE. */
+    TC_WINDOW_COLLECTIVE, /* The value is the operation: a fence is a barrier. */
+} tc_remark_kind;
+
+typedef struct {
+    /* `comm` is also a window. `peer` is a process. A wildcard is TC_NONE. The path is that of
+     * `mpi_posted_at` for what was left open or leaked, and otherwise the event's own. */
+    tc_event event;
+    uint64_t value; /* The event's own. */
+    tc_values values;
+    uint32_t kind;
+    uint32_t context;     /* Of the call that it lies in, or TC_NONE. */
+    uint32_t posted_path; /* That of `mpi_posted_at`, or TC_NONE. */
+    uint32_t step;        /* The last of its thread before it. */
+    bool names_no_peer;   /* The peer that it names is not in the communicator. */
+} tc_remark;
+
+/* Those of one thread are in order. Threads may be mixed. */
+typedef TC_ARRAY(tc_remark) tc_remarks;
+
+#endif

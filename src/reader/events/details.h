@@ -1,0 +1,28 @@
+/* Reads what a recorder says beyond OTF2's own fields: see docs/recording.md. */
+#ifndef TC_READER_EVENTS_DETAILS_H
+#define TC_READER_EVENTS_DETAILS_H
+
+#include "reader/events/scan.h"
+
+/* What the current call and the event's attributes add to a record. */
+TC_OUT_OF_LINE tc_details tc_read_details(const tc_scan *scan,
+                                          const OTF2_AttributeList *attributes);
+
+static TC_INLINE void tc_take_details(const tc_scan *scan, tc_operation *op,
+                                      const OTF2_AttributeList *attributes) {
+    op->has_details = scan->definitions->has_attributes;
+    if (!TC_USUALLY(!op->has_details)) op->details = tc_read_details(scan, attributes);
+}
+
+/* Adds a remark on the current event. The envelope that its attributes give replaces `event`'s. */
+void tc_add_remark(tc_scan *scan, uint32_t kind, tc_event event, uint64_t value,
+                   const OTF2_AttributeList *attributes);
+
+/* For an event that is a parameter with this name. A string's `value` is its index. */
+void tc_read_named_event(tc_scan *scan, tc_name name, uint64_t time, uint64_t number,
+                         uint64_t value, const OTF2_AttributeList *attributes);
+
+/* After the process's events: adds the remark on how it ended, if that was not well. */
+void tc_remark_on_ending(tc_scan_context *context, uint32_t process, const tc_event *last_call);
+
+#endif
