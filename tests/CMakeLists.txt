@@ -2,7 +2,7 @@ find_library(CUNIT_LIBRARY cunit REQUIRED)
 # The system's own interpreter comes first, since the distribution's modules are installed for it.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-add_library(trace_builder STATIC support/builder.c support/calls.c)
+add_library(trace_builder STATIC support/builder.c support/calls.c support/details.c)
 target_include_directories(trace_builder PUBLIC support)
 target_link_libraries(trace_builder PUBLIC tracecheck_core)
 

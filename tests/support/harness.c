@@ -31,6 +31,7 @@ tc_test_result *tc_test_check(tc_test_trace *trace, tc_test_options options) {
 }
 
 void tc_test_result_free(tc_test_result *result) {
+    result->check.report = result->report;
     tc_check_free(&result->check);
     tc_settings_free(&result->settings);
     tc_free(result);
