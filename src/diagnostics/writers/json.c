@@ -21,14 +21,15 @@ static json_t *json_of_example(const tc_example *example) {
     json_t *call_path = json_array();
     for (size_t i = 0; i < example->depth; i++)
         json_array_append_new(call_path, json_string(example->call_path[i]));
-    return json_pack("{s:o, s:o, s:o, s:o, s:f, s:o, s:o, s:o?, s:o, s:s?, s:o?, s:o?}", "rank",
-                     number_or_null(example->rank), "location", wide_number(example->location),
-                     "event", tc_json_count(example->source.number), "ticks",
-                     wide_number(example->source.time), "seconds", example->seconds, "peer",
-                     number_or_null(example->peer), "tag", number_or_null(example->tag), "bytes",
-                     example->has_bytes ? tc_json_count(example->source.bytes) : NULL, "call_path",
-                     call_path, "file", example->file, "line",
-                     example->line ? json_integer(example->line) : NULL, "partner",
+    return json_pack("{s:o, s:o, s:o, s:o, s:f, s:o, s:o, s:o?, s:o, s:s?, s:o?, s:s?, s:o?}",
+                     "rank", number_or_null(example->rank), "location",
+                     wide_number(example->location), "event", tc_json_count(example->source.number),
+                     "ticks", wide_number(example->source.time), "seconds", example->seconds,
+                     "peer", number_or_null(example->peer), "tag", number_or_null(example->tag),
+                     "bytes", example->has_bytes ? tc_json_count(example->source.bytes) : NULL,
+                     "call_path", call_path, "file", example->file, "line",
+                     example->line ? json_integer(example->line) : NULL, "line_of",
+                     tc_line_of(example), "partner",
                      example->partner ? json_of_example(example->partner) : NULL);
 }
 
@@ -141,6 +142,7 @@ static void add_results(json_t *root, const tc_report *report) {
     for (size_t i = 0; i < report->findings.count; i++)
         json_array_append_new(findings, tc_json_of_finding(&report->findings.items[i]));
     json_object_set_new(root, "incomplete_rules", tc_json_of_rules(report->incomplete_rules));
+    json_object_set_new(root, "not_applicable", tc_json_of_rules(report->not_applicable_rules));
     json_object_set_new(root, "summary", json_of_summary(&report->summary));
     json_object_set_new(root, "time", add_times(json_object(), &report->time));
     json_object_set_new(root, "findings", findings);

@@ -131,9 +131,13 @@ static void write_rules(sheet *s) {
                 sum += (double)report->findings.items[i].count;
         write_sample(s, (tc_label){"rule", tc_rules[r]->id}, measured(s, sum));
     }
-    begin_metric(s, "rule_checked", "1 if the rule was on, and could see the whole run.");
+    begin_metric(s, "rule_checked", "1 if the rule was on, applies, and could see the whole run.");
     for (size_t r = 0; r < tc_rule_count; r++)
         write_sample(s, (tc_label){"rule", tc_rules[r]->id}, tc_was_checked(report, tc_rules[r]));
+    begin_metric(s, "rule_applicable", "0 if this trace cannot hold the evidence for the rule.");
+    for (size_t r = 0; r < tc_rule_count; r++)
+        write_sample(s, (tc_label){"rule", tc_rules[r]->id},
+                     measured(s, !(report->not_applicable_rules & tc_rule_bit(tc_rules[r]))));
 }
 
 static void write_totals(sheet *s) {
