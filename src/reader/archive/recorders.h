@@ -5,6 +5,17 @@
 
 #include <stdbool.h>
 
+/* What a collective record's sent and received bytes mean. */
+typedef enum {
+    TC_SIZES_UNKNOWN,
+    TC_SIZES_BY_ROLE,          /* Members that play the same part have the same numbers. */
+    TC_SIZES_SUMMED,           /* Each is a sum over the peers, the caller among them. */
+    TC_SIZES_SUMMED_IF_COPIED, /* Likewise, but MPI_IN_PLACE leaves the caller out. */
+} tc_size_convention;
+
+/* The receives that are recorded with their buffer's size in place of the message's. */
+typedef enum { TC_NO_RECEIVES, TC_NONBLOCKING_RECEIVES, TC_ALL_RECEIVES } tc_receive_kinds;
+
 typedef struct {
     const char *name;
     const char *creator;     /* How the anchor's creator begins. */
@@ -16,6 +27,11 @@ typedef struct {
     bool omits_completions;   /* An open request says nothing about the program. */
     bool garbles_completions; /* The envelope of a completed MPI_Irecv may be another's, or junk. */
     bool mistakes_intercomms; /* An intercommunicator is recorded as its local group. */
+
+    bool merges_comms;           /* Several communicators may be recorded as one. */
+    bool hides_matched_receives; /* MPI_Mrecv leaves no event at all. */
+    tc_size_convention collective_sizes;
+    tc_receive_kinds buffer_lengths;
 
     const char *clock_advice, *range_advice, *length_advice, *unrecorded_advice, *gap_advice;
 } tc_recorder;
