@@ -17,6 +17,7 @@ tc_status tc_trace_open(const char *path, tc_trace *trace, tc_error *err) {
     tc_status status = tc_archive_open(path, &trace->archive, err);
     if (status == TC_OK) status = tc_definitions_read(&trace->archive, &trace->definitions, err);
     trace->assertions = TC_ARENA_NEW(&trace->arena, uint64_t, trace->definitions.comms.count);
+    trace->origins = TC_ARENA_NEW(&trace->arena, tc_origin, trace->definitions.comms.count);
     return status;
 }
 
@@ -75,6 +76,7 @@ static void share_facts(tc_trace *trace) {
     TC_SHARE(trace->gaps);
     TC_RESERVE(trace->gaps, 1);
     tc_reduce(trace->assertions, trace->definitions.comms.count, TC_ANY_BITS);
+    tc_gather_origins(trace->origins, trace->definitions.comms.count, &trace->paths);
     tc_reduce(trace->unchecked, TC_EXCUSE_COUNT, TC_SUM);
     trace->first_time = TC_FOREVER;
     uint32_t gaps = 0;

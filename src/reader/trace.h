@@ -8,6 +8,7 @@
 #include "model/run.h"
 #include "reader/anomalies.h"
 #include "reader/definitions/definitions.h"
+#include "reader/origins.h"
 
 /* The most communication events that one process may have. */
 enum { TC_RECORD_LIMIT = 1 << 30 };
@@ -90,6 +91,7 @@ typedef struct {
 /* What every worker knows of every location. */
 typedef struct {
     uint64_t events;
+    uint64_t open_call; /* The event that entered an MPI call that never returned, or 0. */
     uint32_t first_step, step_count; /* Within its process. */
     tc_damage_cause damage;
 } tc_location_facts;
@@ -102,6 +104,7 @@ typedef struct {
     tc_definitions definitions;
     tc_paths paths;
     uint64_t *assertions; /* By communicator. */
+    tc_origin *origins;   /* Likewise. */
 
     uint32_t *first_process; /* By worker, with one more entry for the end. */
     uint32_t own_first, own_count;

@@ -29,6 +29,8 @@ static OTF2_CallbackCode on_comm_create(TC_EVENT_PARAMETERS, OTF2_CommRef id) {
     const uint32_t comm =
         tc_ids_get(&scan->definitions->comm_ids, tc_global_id(&scan->local, OTF2_MAPPING_COMM, id));
     if (comm >= TC_FOREIGN) return OTF2_CALLBACK_SUCCESS;
+    tc_note_origin(&scan->context->trace->origins[comm], scan->location,
+                   tc_current_path(&scan->stack));
     tc_value items[TC_NAME_COUNT];
     const tc_values values = tc_read_values(scan, attributes, items);
     for (uint32_t i = 0; i < values.count; i++)

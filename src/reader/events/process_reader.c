@@ -145,6 +145,7 @@ static tc_event sum_threads(const tc_process_reader *reader, tc_location_facts *
         const tc_location_summary *summary = &reader->threads.items[t].summary;
         locations[t].events = files->events_read;
         locations[t].damage = files->damage.cause;
+        locations[t].open_call = summary->open_call;
         if (!files->events_read) continue;
         /* A thread that never calls MPI would only dilute the rank's share of time in it. */
         if (!facts->events || summary->mpi_ticks)

@@ -197,6 +197,8 @@ void tc_scan_end_location(tc_scan *scan, uint64_t events, bool is_whole) {
     const uint64_t time = tc_scan_time(scan);
     summary->last_time = TC_MAX(summary->last_time, time);
     if (!is_whole) summary->last_event = tc_scan_event(scan, TC_OTHER_EVENT, time, events);
+    if (is_whole && !scan->was_paused && scan->stack.call.traits)
+        summary->open_call = scan->stack.call.event;
     end_sample(scan, time);
     if (is_whole && scan->stack.call.traits) remark_on_call_in_progress(scan);
     while (scan->stack.frames.count) {

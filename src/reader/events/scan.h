@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     uint64_t first_time, last_time, mpi_ticks;
     uint64_t other_records; /* Collective and one-sided. */
+    uint64_t open_call;     /* As in tc_location_facts. */
     tc_event first_call, last_call, last_event;
     bool has_init, has_finalize;
 } tc_location_summary;
