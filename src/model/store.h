@@ -87,16 +87,22 @@ static TC_INLINE uint64_t tc_drafted(const tc_draft_record *draft, tc_field fiel
     return low | tc_column_get(&store->columns[field], draft->index) << tc_row_layout[field].bits;
 }
 
-static TC_INLINE void tc_put_posting(tc_draft_record *draft, const tc_event *at,
-                                     uint32_t step_before) {
+static TC_INLINE void tc_put_call(tc_draft_record *draft, const tc_event *at,
+                                  uint32_t step_before) {
     tc_store *store = &draft->writer->store;
     if (!draft->index) store->origin = at->entered;
     tc_put(draft, TC_FIELD_POSTED, at->entered - store->origin);
-    tc_put(draft, TC_FIELD_LEAD, at->time - at->entered);
+
     tc_put(draft, TC_FIELD_EVENT, at->number);
     tc_put(draft, TC_FIELD_THREAD, at->location - store->first_location);
     tc_put(draft, TC_FIELD_PATH, at->path & draft->writer->path_mask);
     tc_put(draft, TC_FIELD_STEP_BEFORE, step_before);
+}
+
+static TC_INLINE void tc_put_posting(tc_draft_record *draft, const tc_event *at,
+                                     uint32_t step_before) {
+    tc_put_call(draft, at, step_before);
+    tc_put(draft, TC_FIELD_LEAD, at->time - at->entered);
 }
 
 static TC_INLINE void tc_put_envelope(tc_draft_record *draft, const tc_event *at) {
@@ -129,9 +135,7 @@ static TC_INLINE void tc_put_completion(tc_draft_record *draft, const tc_event *
 /* For a receive or collective whose one event is both its posting and its completion. */
 static TC_INLINE void tc_put_whole_call(tc_draft_record *draft, const tc_event *at,
                                         uint32_t step_before, uint32_t step, tc_ending ending) {
-    tc_event posting = *at;
-    posting.time = at->entered;
-    tc_put_posting(draft, &posting, step_before);
+    tc_put_call(draft, at, step_before);
     if (ending == TC_ENDS_IN_TEST)
         tc_put(draft, TC_FIELD_WAIT_START, at->time - at->entered);
     else
@@ -140,7 +144,7 @@ static TC_INLINE void tc_put_whole_call(tc_draft_record *draft, const tc_event *
     tc_put(draft, TC_FIELD_ENDING, ending);
 }
 
-static TC_INLINE void tc_put_number(tc_draft_record *draft, uint64_t number) {
+static inline void tc_put_number(tc_draft_record *draft, uint64_t number) {
     tc_put(draft, TC_FIELD_IS_NUMBERED, true);
     tc_put(draft, TC_FIELD_SEQUENCE_NUMBER, number);
 }

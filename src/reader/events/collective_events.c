@@ -34,23 +34,23 @@ static uint32_t neighbourhood_bit(const tc_operation *op) {
     return op->traits & TC_CALL_NEIGHBOURS ? TC_AMONG_NEIGHBOURS : 0;
 }
 
-static TC_INLINE OTF2_CallbackCode submit_collective(tc_scan *scan, tc_operation op,
+static TC_INLINE OTF2_CallbackCode submit_collective(tc_scan *scan, tc_operation *op,
                                                      collective written) {
-    op.event.tag = written.operation | (op.kind == TC_OP_COLLECTIVE ? neighbourhood_bit(&op) : 0);
-    op.event.bytes = written.sent;
-    op.bytes_received = written.received;
-    tc_take_details(scan, &op, written.attributes);
+    op->event.tag = written.operation | (op->kind == TC_OP_COLLECTIVE ? neighbourhood_bit(op) : 0);
+    op->event.bytes = written.sent;
+    op->bytes_received = written.received;
+    tc_take_details(scan, op, written.attributes);
     const tc_group *peers;
     const tc_comm *comm =
-        tc_resolve_comm(&scan->envelopes, &op, written.comm, written.on_window, &peers);
-    if (!op.is_no_message || scan->definitions->guessed) scan->summary.other_records++;
-    if (!comm) return tc_scan_submit(scan, &op);
+        tc_resolve_comm(&scan->envelopes, op, written.comm, written.on_window, &peers);
+    if (!op->is_no_message || scan->definitions->guessed) scan->summary.other_records++;
+    if (!comm) return tc_scan_submit(scan, op);
     if (tc_collective_has_root(written.operation))
-        resolve_root(&scan->envelopes, &op, written.root, peers);
-    if (written.on_window && op.has_details)
-        tc_add_remark(scan, TC_WINDOW_COLLECTIVE, op.event, written.operation, NULL);
-    op.is_no_message = comm->group->is_self || op.traits & TC_CALL_PART_OF_GROUP;
-    return tc_scan_submit(scan, &op);
+        resolve_root(&scan->envelopes, op, written.root, peers);
+    if (written.on_window && op->has_details)
+        tc_add_remark(scan, TC_WINDOW_COLLECTIVE, op->event, written.operation, NULL);
+    op->is_no_message = comm->group->is_self || op->traits & TC_CALL_PART_OF_GROUP;
+    return tc_scan_submit(scan, op);
 }
 
 static OTF2_CallbackCode on_begin(TC_EVENT_PARAMETERS) {
@@ -63,13 +63,14 @@ static TC_INLINE OTF2_CallbackCode end_collective(void *user, int kind, uint64_t
                                                   uint64_t number, collective written) {
     tc_scan *scan = tc_scan_at(user, &time, number);
     if (!tc_scan_expects(scan, kind)) return OTF2_CALLBACK_INTERRUPT;
-    tc_operation op = tc_scan_operation(scan, TC_OP_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
+    tc_operation op;
+    tc_begin_operation(scan, &op, TC_OP_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
     const uint64_t began = scan->collective_began;
     scan->collective_began = TC_FOREVER;
     /* EZTrace ends a few of its nonblocking collectives this way, and loses the others. */
     if (op.traits & (TC_CALL_WAITS | TC_CALL_TESTS)) return OTF2_CALLBACK_SUCCESS;
     if (!op.traits && began != TC_FOREVER) op.event.entered = began;
-    return submit_collective(scan, op, written);
+    return submit_collective(scan, &op, written);
 }
 
 TC_FREQUENT static OTF2_CallbackCode on_end(TC_EVENT_PARAMETERS, OTF2_CollectiveOp operation,
@@ -89,8 +90,8 @@ static OTF2_CallbackCode on_window_end(TC_EVENT_PARAMETERS, OTF2_CollectiveOp op
 static OTF2_CallbackCode on_request(TC_EVENT_PARAMETERS, uint64_t request) {
     tc_scan *scan = tc_scan_at(user, &time, number);
     if (!tc_scan_expects(scan, TC_KIND_COLLECTIVE_REQUEST)) return OTF2_CALLBACK_INTERRUPT;
-    tc_operation op =
-        tc_scan_operation(scan, TC_OP_START_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
+    tc_operation op;
+    tc_begin_operation(scan, &op, TC_OP_START_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
     op.id = request;
     op.event.tag = TC_NONBLOCKING | neighbourhood_bit(&op);
     tc_take_details(scan, &op, attributes);
@@ -103,11 +104,11 @@ static OTF2_CallbackCode on_complete(TC_EVENT_PARAMETERS, OTF2_CollectiveOp oper
                                      uint64_t received, uint64_t request) {
     tc_scan *scan = tc_scan_at(user, &time, number);
     if (!tc_scan_expects(scan, TC_KIND_COLLECTIVE_COMPLETE)) return OTF2_CALLBACK_INTERRUPT;
-    tc_operation op =
-        tc_scan_operation(scan, TC_OP_END_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
+    tc_operation op;
+    tc_begin_operation(scan, &op, TC_OP_END_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
     op.id = request;
     return submit_collective(
-        scan, op, (collective){operation, comm, root, sent, received, false, attributes});
+        scan, &op, (collective){operation, comm, root, sent, received, false, attributes});
 }
 
 void tc_set_collective_callbacks(OTF2_EvtReaderCallbacks *callbacks) {

@@ -44,12 +44,7 @@ static TC_INLINE void tc_resolve_envelope(tc_envelope_reader *reader, tc_operati
         event->peer = reader->known_members[event->peer];
         return;
     }
-    tc_operation copy = *operation; /* So that the usual case need not write it to memory. */
-    tc_look_up_envelope(reader, &copy, comm);
-    event->comm = copy.event.comm;
-    event->peer = copy.event.peer;
-    operation->excuse = copy.excuse;
-    operation->is_no_message = copy.is_no_message;
+    tc_look_up_envelope(reader, operation, comm);
 }
 
 #endif

@@ -16,8 +16,16 @@ TC_OUT_OF_LINE static uint32_t send_mode_at(const tc_definitions *definitions, u
                                    (TC_CALL_STANDARD | TC_CALL_SYNCHRONOUS);
 }
 
-static TC_INLINE OTF2_CallbackCode submit_message(tc_scan *scan, tc_operation op, message written,
+typedef struct {
+    uint64_t time, number;
+} moment;
+
+static TC_INLINE OTF2_CallbackCode submit_message(tc_scan *scan, tc_operation_kind kind, moment at,
+                                                  message written,
                                                   const OTF2_AttributeList *attributes) {
+    tc_operation op;
+    tc_begin_operation(scan, &op, kind, kind <= TC_OP_END_SEND ? TC_SEND_EVENT : TC_RECEIVE_EVENT,
+                       at.time, at.number);
     op.id = written.request;
     op.event.peer = written.peer;
     op.event.tag = written.tag;
@@ -29,8 +37,14 @@ static TC_INLINE OTF2_CallbackCode submit_message(tc_scan *scan, tc_operation op
     return tc_scan_submit(scan, &op);
 }
 
-static TC_INLINE OTF2_CallbackCode submit_request(tc_scan *scan, tc_operation op,
-                                                  uint64_t request) {
+static TC_INLINE OTF2_CallbackCode submit_request(tc_scan *scan, tc_operation_kind kind, moment at,
+                                                  uint64_t request,
+                                                  const OTF2_AttributeList *attributes) {
+    tc_operation op;
+    tc_begin_operation(scan, &op, kind,
+                       kind == TC_OP_START_RECEIVE ? TC_RECEIVE_EVENT : TC_SEND_EVENT, at.time,
+                       at.number);
+    if (kind == TC_OP_START_RECEIVE) tc_take_details(scan, &op, attributes);
     op.id = request;
     return tc_scan_submit(scan, &op);
 }
@@ -39,7 +53,7 @@ TC_FREQUENT static OTF2_CallbackCode on_send(TC_EVENT_PARAMETERS, uint32_t peer,
                                              uint32_t tag, uint64_t bytes) {
     tc_scan *scan = tc_scan_at(user, &time, number);
     if (!tc_scan_expects(scan, TC_KIND_SEND)) return OTF2_CALLBACK_INTERRUPT;
-    return submit_message(scan, tc_scan_operation(scan, TC_OP_SEND, TC_SEND_EVENT, time, number),
+    return submit_message(scan, TC_OP_SEND, (moment){time, number},
                           (message){peer, comm, tag, bytes, 0}, attributes);
 }
 
@@ -47,8 +61,7 @@ TC_FREQUENT static OTF2_CallbackCode on_isend(TC_EVENT_PARAMETERS, uint32_t peer
                                               uint32_t tag, uint64_t bytes, uint64_t request) {
     tc_scan *scan = tc_scan_at(user, &time, number);
     if (!tc_scan_expects(scan, TC_KIND_ISEND)) return OTF2_CALLBACK_INTERRUPT;
-    return submit_message(scan,
-                          tc_scan_operation(scan, TC_OP_START_SEND, TC_SEND_EVENT, time, number),
+    return submit_message(scan, TC_OP_START_SEND, (moment){time, number},
                           (message){peer, comm, tag, bytes, request}, attributes);
 }
 
@@ -56,8 +69,7 @@ TC_FREQUENT static OTF2_CallbackCode on_recv(TC_EVENT_PARAMETERS, uint32_t peer,
                                              uint32_t tag, uint64_t bytes) {
     tc_scan *scan = tc_scan_at(user, &time, number);
     if (!tc_scan_expects(scan, TC_KIND_RECV)) return OTF2_CALLBACK_INTERRUPT;
-    return submit_message(scan,
-                          tc_scan_operation(scan, TC_OP_RECEIVE, TC_RECEIVE_EVENT, time, number),
+    return submit_message(scan, TC_OP_RECEIVE, (moment){time, number},
                           (message){peer, comm, tag, bytes, 0}, attributes);
 }
 
@@ -68,7 +80,8 @@ TC_OUT_OF_LINE static OTF2_CallbackCode submit_garbled(tc_scan *scan, uint64_t t
     op.excuse = TC_EXCUSE_UNRECORDED;
     op.event.kind = TC_OTHER_EVENT;
     tc_anomalies_add(&scan->context->anomalies, TC_UNRECORDED_COMPLETION, op.event);
-    return submit_request(scan, op, request);
+    op.id = request;
+    return tc_scan_submit(scan, &op);
 }
 
 TC_FREQUENT static OTF2_CallbackCode on_irecv(TC_EVENT_PARAMETERS, uint32_t peer, OTF2_CommRef comm,
@@ -77,30 +90,25 @@ TC_FREQUENT static OTF2_CallbackCode on_irecv(TC_EVENT_PARAMETERS, uint32_t peer
     if (!tc_scan_expects(scan, TC_KIND_IRECV)) return OTF2_CALLBACK_INTERRUPT;
     if (scan->definitions->recorder->garbles_completions)
         return submit_garbled(scan, time, number, request);
-    return submit_message(
-        scan, tc_scan_operation(scan, TC_OP_END_RECEIVE, TC_RECEIVE_EVENT, time, number),
-        (message){peer, comm, tag, bytes, request}, attributes);
+    return submit_message(scan, TC_OP_END_RECEIVE, (moment){time, number},
+                          (message){peer, comm, tag, bytes, request}, attributes);
 }
 
 TC_FREQUENT static OTF2_CallbackCode on_isend_complete(TC_EVENT_PARAMETERS, uint64_t request) {
     tc_scan *scan = tc_scan_at(user, &time, number);
     if (!tc_scan_expects(scan, TC_KIND_ISEND_COMPLETE)) return OTF2_CALLBACK_INTERRUPT;
-    return submit_request(
-        scan, tc_scan_operation(scan, TC_OP_END_SEND, TC_SEND_EVENT, time, number), request);
+    return submit_request(scan, TC_OP_END_SEND, (moment){time, number}, request, attributes);
 }
 
 TC_FREQUENT static OTF2_CallbackCode on_irecv_request(TC_EVENT_PARAMETERS, uint64_t request) {
     tc_scan *scan = tc_scan_at(user, &time, number);
     if (!tc_scan_expects(scan, TC_KIND_IRECV_REQUEST)) return OTF2_CALLBACK_INTERRUPT;
-    tc_operation op = tc_scan_operation(scan, TC_OP_START_RECEIVE, TC_RECEIVE_EVENT, time, number);
-    tc_take_details(scan, &op, attributes);
-    return submit_request(scan, op, request);
+    return submit_request(scan, TC_OP_START_RECEIVE, (moment){time, number}, request, attributes);
 }
 
 static OTF2_CallbackCode on_cancelled(TC_EVENT_PARAMETERS, uint64_t request) {
     tc_scan *scan = tc_scan_at(user, &time, number);
-    return submit_request(
-        scan, tc_scan_operation(scan, TC_OP_CANCELLED, TC_SEND_EVENT, time, number), request);
+    return submit_request(scan, TC_OP_CANCELLED, (moment){time, number}, request, attributes);
 }
 
 static OTF2_CallbackCode on_unsigned_parameter(TC_EVENT_PARAMETERS, OTF2_ParameterRef parameter,

@@ -13,7 +13,7 @@
     OTF2_LocationRef location, OTF2_TimeStamp time, uint64_t number, void *user,                   \
         OTF2_AttributeList *attributes
 
-/* For the callbacks of frequent events. With the tracker inlined, an operation is never stored. */
+/* For the callbacks of frequent events. The tracker is inlined into them. */
 #define TC_FREQUENT __attribute__((flatten))
 
 /* What one reading thread keeps from location to location. */
@@ -94,32 +94,49 @@ static inline uint64_t tc_scan_time(const tc_scan *scan) {
     return scan->times.floor == TC_FOREVER ? scan->times.previous : scan->times.floor;
 }
 
-static TC_INLINE tc_event tc_scan_event(tc_scan *scan, tc_event_kind kind, uint64_t time,
-                                        uint64_t number) {
-    const uint32_t path = tc_current_path(&scan->stack);
-    return (tc_event){.number = number,
-                      .time = time,
-                      .entered = scan->stack.call.traits ? scan->stack.call.entered : time,
-                      .location = scan->location,
-                      .path = path,
-                      .comm = TC_NONE,
-                      .peer = TC_NONE,
-                      .tag = TC_NONE,
-                      .kind = kind};
+/* Field by field, since copying a struct just after it was written stalls the processor. */
+static TC_INLINE void tc_set_event(tc_scan *scan, tc_event *event, tc_event_kind kind,
+                                   uint64_t time, uint64_t number) {
+    event->path = tc_current_path(&scan->stack);
+    event->number = number;
+    event->time = time;
+    event->entered = scan->stack.call.traits ? scan->stack.call.entered : time;
+    event->bytes = 0;
+    event->location = scan->location;
+    event->comm = event->peer = event->tag = TC_NONE;
+    event->reference = 0;
+    event->kind = kind;
 }
 
-/* Begins the operation for an event, within the current call. */
-static TC_INLINE tc_operation tc_scan_operation(tc_scan *scan, tc_operation_kind kind,
-                                                tc_event_kind event_kind, uint64_t time,
-                                                uint64_t number) {
+static inline tc_event tc_scan_event(tc_scan *scan, tc_event_kind kind, uint64_t time,
+                                     uint64_t number) {
+    tc_event event;
+    tc_set_event(scan, &event, kind, time, number);
+    return event;
+}
+
+/* Begins the operation for an event, within the current call. It sets all but the details. */
+static TC_INLINE void tc_begin_operation(tc_scan *scan, tc_operation *op, tc_operation_kind kind,
+                                         tc_event_kind event_kind, uint64_t time, uint64_t number) {
     tc_open_call *call = &scan->stack.call;
-    const tc_event event = tc_scan_event(scan, event_kind, time, number);
+    tc_set_event(scan, &op->event, event_kind, time, number);
     if (event_kind != TC_OTHER_EVENT) call->has_record = true;
-    return (tc_operation){.event = event,
-                          .call = call->traits ? call->event : number,
-                          .left = time,
-                          .traits = call->traits,
-                          .kind = (uint8_t)kind};
+    op->id = op->bytes_received = 0;
+    op->call = call->traits ? call->event : number;
+    op->left = time;
+    op->traits = call->traits;
+    op->kind = (uint8_t)kind;
+    op->excuse = TC_NO_EXCUSE;
+    op->is_no_message = op->has_details = false;
+}
+
+/* The same, for rare events. */
+static inline tc_operation tc_scan_operation(tc_scan *scan, tc_operation_kind kind,
+                                             tc_event_kind event_kind, uint64_t time,
+                                             uint64_t number) {
+    tc_operation op = {0};
+    tc_begin_operation(scan, &op, kind, event_kind, time, number);
+    return op;
 }
 
 static TC_INLINE OTF2_CallbackCode tc_scan_submit(tc_scan *scan, const tc_operation *operation) {

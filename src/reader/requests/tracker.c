@@ -1,5 +1,5 @@
-/* The hot path of reading. All of it is inlined into the callbacks, so the rare cases get copies
- * of what they need, and the operation itself can stay in registers. */
+/* The hot path of reading. All of it is inlined into the callbacks, and the rare cases are
+ * kept out of line. */
 #include "reader/requests/tracker.h"
 
 #include "model/collective_calls.h"
@@ -197,11 +197,11 @@ static void complete_send(tc_tracker *tracker, thread_state *thread, uint32_t in
 
 /* Which of the sends that share a handle a wait ended is not known. So none of them is complete
  * until the last one ends, when all are. */
-TC_OUT_OF_LINE static void end_sharer(tc_tracker *tracker, thread_state *thread, tc_event at) {
+static void end_sharer(tc_tracker *tracker, thread_state *thread, const tc_event *at) {
     if (--tracker->open_sharers) return;
     for (size_t i = 0; i < tracker->finished_sharers.count; i++) {
         const finished_send send = tracker->finished_sharers.items[i];
-        complete_send(tracker, thread, send.index, &at, send.ending);
+        complete_send(tracker, thread, send.index, at, send.ending);
     }
     tracker->finished_sharers.count = 0;
 }
@@ -215,7 +215,7 @@ static void end_send(tc_tracker *tracker, const tc_operation *op) {
         return;
     }
     TC_PUSH(tracker->finished_sharers, (finished_send){index, tc_ending_in(op->traits)});
-    end_sharer(tracker, thread, op->event);
+    end_sharer(tracker, thread, &op->event);
 }
 
 static void close_receive(tc_tracker *tracker, thread_state *thread, tc_draft_record *receive,
@@ -317,7 +317,7 @@ TC_OUT_OF_LINE static void cancel(tc_tracker *tracker, tc_operation op) {
     tracker->open_requests--;
     tc_add_field(writer, record.index, TC_FIELD_ENDING, TC_ENDS_CANCELLED);
     if (is_send && shares_handle(tracker, record))
-        end_sharer(tracker, thread_of(tracker, &op), op.event);
+        end_sharer(tracker, thread_of(tracker, &op), &op.event);
     if (tc_is_no_message(record)) return;
     tc_add_field(writer, record.index, TC_FIELD_IS_NO_MESSAGE, true);
     tracker->sends -= is_send;
@@ -340,9 +340,7 @@ static void add_open_collective(tc_tracker *tracker, const tc_operation *op,
     } else {
         tc_store_reserve(calls, calls->capacity + 1, tracker->arena);
         tc_draft_record call = tc_new_record(calls);
-        tc_event posting = op->event;
-        posting.time = posting.entered;
-        tc_put_posting(&call, &posting, remark->step);
+        tc_put_call(&call, &op->event, remark->step);
         tc_put(&call, TC_FIELD_TAG, op->traits & TC_CALL_NEIGHBOURS ? TC_AMONG_NEIGHBOURS : 0);
         tc_close_record(&call);
     }
