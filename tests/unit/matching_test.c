@@ -235,7 +235,7 @@ static void tau_receives_have_no_posting(void) {
     CU_ASSERT(tc_test_recorder_gives("TAU", "0: Send 1; Recv 1 | 1: Send 0; Recv 0",
                                      "0>2 0>2; buffering-hazard 1 at 0@0"));
     CU_ASSERT(tc_test_recorder_gives(
-        "TAU", "0: Send 1 times=7; Send 1 bytes=4 | 1: Recv 0 MPI_Wait bytes=64 at=20 times=8",
+        NULL, "0: Send 1 times=7; Send 1 bytes=4 | 1: Recv 0 MPI_Wait bytes=64 at=20 times=8",
         SEVEN_PAIRS " 7>28; length-mismatch/recorder 8 at 1@21"));
 }
 

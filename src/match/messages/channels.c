@@ -17,7 +17,8 @@ static bool is_unplaced_and_shuffled(const tc_channel *channel) {
     bool unplaced = false, differs = false;
     for (uint32_t k = 0; k < TC_MIN(channel->send_count, channel->receive_count); k++) {
         unplaced |= !tc_posting_is_known(tc_receive_at(channel, k));
-        differs |= tc_differ_at(channel, k, k);
+        /* Even the size of a buffer is a hint. */
+        differs |= tc_bytes_of(tc_send_at(channel, k)) != tc_bytes_of(tc_receive_at(channel, k));
     }
     return unplaced && differs;
 }
