@@ -9,8 +9,6 @@ enum {
     FIRST_DEFINITION = 5,
     TIMESTAMP = 5,
     ATTRIBUTE_LIST = 6,
-    ENTER = 12,
-    LEAVE = 13,
     METRIC = 31,
     PROGRAM_BEGIN = 83,
     /* Later versions add kinds one by one, so anything far past today's 92 is garbage. */
@@ -25,8 +23,8 @@ enum {
 #define WILD_STEP (INT64_C(1) << 56)
 
 /* The event kinds that hold one compressed integer, in place of a length. */
-static const uint32_t bare_kinds = 1U << ENTER | 1U << LEAVE | 1U << 16 | 1U << 17 | 1U << 20 |
-                                   1U << 21 | 1U << 24 | 1U << 28 | 1U << 29 | 1U << 30;
+static const uint32_t bare_kinds = 1U << TC_KIND_ENTER | 1U << TC_KIND_LEAVE | 1U << 16 | 1U << 17 |
+                                   1U << 20 | 1U << 21 | 1U << 24 | 1U << 28 | 1U << 29 | 1U << 30;
 
 typedef struct {
     const uint8_t *bytes;
@@ -85,7 +83,7 @@ static inline size_t count_records(chunk_view chunk, uint64_t *of_kind) {
          * processor run ahead, which halves the cost of the walk. */
         if (chunk.kind == TC_EVENT_FILE && chunk.size - at > TIMESTAMP_SIZE + 4) {
             if (chunk.bytes[at] == TIMESTAMP) at += TIMESTAMP_SIZE;
-            if ((chunk.bytes[at] | 1) == LEAVE && chunk.bytes[at + 1] == 1) {
+            if ((chunk.bytes[at] | 1) == TC_KIND_LEAVE && chunk.bytes[at + 1] == 1) {
                 enters_and_leaves++;
                 at += 3;
                 continue;
@@ -96,7 +94,7 @@ static inline size_t count_records(chunk_view chunk, uint64_t *of_kind) {
         of_kind[chunk.bytes[at]]++;
         at += size;
     }
-    of_kind[ENTER] += enters_and_leaves;
+    of_kind[TC_KIND_ENTER] += enters_and_leaves;
     return at;
 }
 

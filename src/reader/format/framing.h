@@ -23,6 +23,8 @@ typedef enum { TC_EVENT_FILE, TC_DEFINITION_FILE } tc_file_kind;
 /* The record kinds, as the files number them, for which the reader sets memory aside. */
 enum {
     TC_KIND_MEASUREMENT_ON_OFF = 11,
+    TC_KIND_ENTER = 12, /* A leave may be counted as an enter. */
+    TC_KIND_LEAVE = 13,
     TC_KIND_SEND = 14,
     TC_KIND_ISEND = 15,
     TC_KIND_ISEND_COMPLETE = 16,
