@@ -37,6 +37,8 @@ typedef struct {
 
 static TC_INLINE tc_draft_record tc_new_record(tc_store_writer *writer) {
     assert(writer->store.count < writer->capacity); /* The framing walk counted these records. */
+    __builtin_prefetch((const char *)&writer->store.rows[writer->store.count] + 16 * sizeof(tc_row),
+                       1);
     return (tc_draft_record){.writer = writer, .index = writer->store.count++};
 }
 
@@ -48,8 +50,11 @@ static TC_INLINE tc_draft_record tc_reopen_record(tc_store_writer *writer, uint3
 
 static TC_INLINE void tc_close_record(const tc_draft_record *draft) {
     uint64_t *words = draft->writer->store.rows[draft->index].words;
-    for (size_t i = 0; i < TC_LENGTH(draft->row.words); i++)
-        words[i] = draft->row.words[i];
+    /* A loop would become a copy through memory, which stalls. */
+    words[0] = draft->row.words[0];
+    words[1] = draft->row.words[1];
+    words[2] = draft->row.words[2];
+    words[3] = draft->row.words[3];
 }
 
 TC_OUT_OF_LINE void tc_put_high_bits(tc_store_writer *writer, uint32_t index, tc_field field,
