@@ -89,7 +89,7 @@ static bool numbers_are_plain(stream *from, tc_record send, tc_record receive) {
 static TC_INLINE bool pair_plainly(const tc_receiver_matcher *matcher, tc_inbox *inbox,
                                    stream *from, tc_record receive) {
     const tc_record send = take_send(from, receive);
-    if (!send.store || tc_lengths_differ(send, receive) || tc_overlaps(send) ||
+    if (!send.store || tc_bytes_of(send) != tc_bytes_of(receive) || tc_overlaps(send) ||
         tc_overlaps(receive))
         return false;
     if (matcher->has_assertions && matcher->trace->assertions[tc_comm_of(receive)]) return false;

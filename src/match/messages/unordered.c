@@ -26,7 +26,8 @@ static bool match_like(tc_length_matcher *matcher, const tc_channel *like, tc_ba
            tc_add_chain(matcher->chains, like, TC_SETTLES_PAIRS | purpose);
 }
 
-/* Lengths are no guide when order alone leaves no more of them unequal than they do. */
+/* Lengths are no guide when order alone leaves no more of them unequal than they do. Those that
+ * may be the size of a buffer are one only if they explain everything. */
 static bool lengths_decide(const tc_partition *parts, const tc_channel *channel) {
     if (parts->count < 2) return false;
     uint32_t can_agree = 0, agree_in_order = 0;
@@ -35,9 +36,12 @@ static bool lengths_decide(const tc_partition *parts, const tc_channel *channel)
         can_agree += TC_MIN(like.send_count, like.receive_count);
     }
     const uint32_t pairs = TC_MIN(channel->send_count, channel->receive_count);
-    for (uint32_t k = 0; can_agree < pairs && k < pairs; k++)
+    if (can_agree == pairs) return true;
+    for (uint32_t j = 0; j < channel->receive_count; j++)
+        if (tc_length_is_unknown(tc_receive_at(channel, j))) return false;
+    for (uint32_t k = 0; k < pairs; k++)
         agree_in_order += !tc_differ_at(channel, k, k);
-    return can_agree == pairs || can_agree > agree_in_order;
+    return can_agree > agree_in_order;
 }
 
 /* What is pending on both sides of one channel is a pair with unequal lengths. */
