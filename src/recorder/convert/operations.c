@@ -20,6 +20,16 @@ void tc_use_buffer(tc_entity *operation, int64_t address, int64_t count, tc_data
     TC_LAST(operation->buffers).owner = operation;
 }
 
+/* Parts of one receive buffer are one operation's, and a repeated get writes the same bytes. */
+static bool is_harmless(const tc_buffer_use *a, const tc_buffer_use *b) {
+    const tc_entity *x = a->owner, *y = b->owner;
+    if (!a->is_written || !b->is_written) return false;
+    return x == y ||
+           (x->window && x->window == y->window && x->buffers.count == 1 && y->buffers.count == 1 &&
+            x->send.peer == y->send.peer && x->displacement == y->displacement &&
+            a->address == b->address && a->type == b->type);
+}
+
 static void open_buffers(tc_process_state *p, tc_entity *operation) {
     const size_t count = operation->buffers.count;
     const bool stays = operation->kind || count > 1;
@@ -29,7 +39,7 @@ static void open_buffers(tc_process_state *p, tc_entity *operation) {
          count && buffer < operation->buffers.items + count; buffer++) {
         const tc_buffer_use *other =
             operation->has_overlap ? NULL : tc_find_conflict(&p->buffers, buffer);
-        if (other) {
+        if (other && !is_harmless(other, buffer)) {
             tc_entity *owner = other->owner;
             operation->has_overlap = owner->has_overlap = true;
             tc_with_origin(p, owner);

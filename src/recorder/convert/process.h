@@ -95,7 +95,8 @@ typedef struct tc_entity {
     tc_collective_facts collective;
 
     struct tc_entity *window, *links[2]; /* An open transfer is in its window's ring. */
-    const tc_rank_group *epochs[2];      /* A window's groups: exposure, access. */
+    int64_t displacement;
+    const tc_rank_group *epochs[2]; /* A window's groups: exposure, access. */
 
     TC_ARRAY(tc_buffer_use) buffers; /* Last, since it is kept when the entity is reused. */
 } tc_entity;

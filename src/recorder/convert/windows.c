@@ -113,6 +113,7 @@ void tc_convert_transfer(tc_process_state *p, tc_logged_call *call) {
     if (is_real && transfer->kind) {
         transfer->comm = window->comm;
         transfer->send.peer = target;
+        transfer->displacement = tc_argument(call, 'z');
         transfer->window = transfer->links[NEXT] = window;
         transfer->links[PREVIOUS] = window->links[PREVIOUS];
         window->links[PREVIOUS] = transfer->links[PREVIOUS]->links[NEXT] = transfer;
