@@ -57,6 +57,7 @@ static void groups(void) {
     MPI_Bcast(in, 1, MPI_INT, rank % 2 ? 0 : rank ? MPI_PROC_NULL : MPI_ROOT, bridge);
     MPI_Cart_create(WORLD, 1, &size, (int[]){0}, 0, &ring);
     MPI_Ineighbor_alltoall(out, 1, MPI_INT, in, 1, MPI_INT, ring, &request);
+    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know that call. */
     MPI_Wait(&request, IGNORE);
     MPI_Allreduce(MPI_IN_PLACE, in, 4, MPI_INT, MPI_SUM, WORLD);
     MPI_Win_create(in, sizeof in, sizeof *in, MPI_INFO_NULL, WORLD, &window);
