@@ -53,6 +53,7 @@ static TC_INLINE void tc_walk_instance(const tc_replay *replay, const tc_block *
         for (uint32_t place = side.begin, giver = side.giver_begin; place <= side.end; place++) {
             for (; giver < (side.is_prefix ? place : side.giver_end); giver++) {
                 const tc_member member = tc_member_at(block, k, side, giver);
+                tc_prefetch_after(member.call);
                 visitor.enter(context, member,
                               tc_member_gives(pattern, member.process, member.call));
             }

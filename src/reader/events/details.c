@@ -3,38 +3,38 @@
 #include "model/collective_calls.h"
 #include "reader/events/attributes.h"
 
-static tc_details details_of(const tc_scan *scan, tc_values values) {
+static void fill_details(const tc_scan *scan, tc_values values, tc_details *details) {
     const tc_definitions *definitions = scan->definitions;
-    tc_details details = {.context = scan->stack.call.traits ? scan->call_context : TC_NONE};
+    *details = (tc_details){.context = scan->stack.call.traits ? scan->call_context : TC_NONE};
     for (const tc_value *at = values.items; at < values.items + values.count; at++) {
         if (at->name == TC_SEQUENCE_NUMBER) {
-            details.is_numbered = true;
-            details.sequence_number = at->value;
+            details->is_numbered = true;
+            details->sequence_number = at->value;
         } else if (at->name == TC_MPI_ARGUMENTS_AT && at->value < definitions->contexts.count) {
-            details.context = (uint32_t)at->value;
-            details.has_borrowed_arguments = true;
+            details->context = (uint32_t)at->value;
+            details->has_borrowed_arguments = true;
         } else if (at->name == TC_MPI_CAPACITY) {
-            details.capacity = at->value + 1;
+            details->capacity = at->value + 1;
         } else if (at->name == TC_MPI_CONTENT) {
-            details.content = at->value + 1;
+            details->content = at->value + 1;
         } else if (at->name == TC_MPI_TRUNCATED || at->name == TC_MPI_LENGTH_UNKNOWN) {
-            details.is_truncated |= at->name == TC_MPI_TRUNCATED && at->value;
-            details.length_is_unknown |= at->value != 0;
+            details->is_truncated |= at->name == TC_MPI_TRUNCATED && at->value;
+            details->length_is_unknown |= at->value != 0;
         } else if (at->name >= TC_MPI_SEND_BYTES && at->name <= TC_MPI_RECEIVE_SIGNATURES &&
                    at->value < definitions->strings.count) {
-            details.peer_lists[at->name - TC_MPI_SEND_BYTES] = (uint32_t)at->value + 1;
+            details->peer_lists[at->name - TC_MPI_SEND_BYTES] = (uint32_t)at->value + 1;
         }
     }
-    if (!definitions->has_details) details.context = TC_NONE;
-    return details;
+    if (!definitions->has_details) details->context = TC_NONE;
 }
 
 _Static_assert(TC_MPI_RECEIVE_SIGNATURES - TC_MPI_SEND_BYTES + 1 == TC_PEER_LISTS,
                "the lists' names and their fields are in one order");
 
-tc_details tc_read_details(const tc_scan *scan, const OTF2_AttributeList *attributes) {
+void tc_read_details(const tc_scan *scan, const OTF2_AttributeList *attributes,
+                     tc_details *details) {
     tc_value items[TC_NAME_COUNT];
-    return details_of(scan, tc_read_values(scan, attributes, items));
+    fill_details(scan, tc_read_values(scan, attributes, items), details);
 }
 
 /* A peer that cannot be is left to the rule that reads the remark. */
@@ -94,7 +94,7 @@ static void submit(tc_scan *scan, const tc_remark *remark) {
     tc_operation op = tc_scan_operation(scan, TC_OP_REMARK, TC_OTHER_EVENT, remark->event.time,
                                         remark->event.number);
     op.id = (uint64_t)(remark - scan->context->remarks.items);
-    op.details = details_of(scan, remark->values);
+    fill_details(scan, remark->values, &op.details);
     op.has_details = true;
     tc_scan_submit(scan, &op);
 }

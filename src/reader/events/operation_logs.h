@@ -12,6 +12,36 @@ typedef struct {
     size_t next;  /* The first that is not merged yet. */
 } tc_operation_log;
 
+/* Field by field, since copying a struct just after it was written stalls the processor. */
+static TC_INLINE void tc_log_operation(tc_operation_log *log, const tc_operation *op) {
+    TC_RESERVE(log->operations, log->operations.count + 1);
+    tc_operation *copy = &log->operations.items[log->operations.count++];
+    copy->event.number = op->event.number;
+    copy->event.time = op->event.time;
+    copy->event.entered = op->event.entered;
+    copy->event.bytes = op->event.bytes;
+    copy->event.location = op->event.location;
+    copy->event.path = op->event.path;
+    copy->event.comm = op->event.comm;
+    copy->event.peer = op->event.peer;
+    copy->event.tag = op->event.tag;
+    copy->event.reference = op->event.reference;
+    copy->event.kind = op->event.kind;
+    copy->id = op->id;
+    copy->bytes_received = op->bytes_received;
+    copy->call = op->call;
+    copy->left = op->left;
+    copy->traits = op->traits;
+    copy->kind = op->kind;
+    copy->excuse = op->excuse;
+    copy->is_no_message = op->is_no_message;
+    copy->has_details = op->has_details;
+    if (op->has_details) copy->details = op->details;
+}
+
+_Static_assert(offsetof(tc_operation, details) == sizeof(tc_event) + 40,
+               "tc_log_operation names every field");
+
 TC_OUT_OF_LINE void tc_log_empty_call(tc_operation_log *log, const tc_operation *call);
 
 /* The call that was entered at event `call` has returned. `is_outermost` unless MPI called it. */

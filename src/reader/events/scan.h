@@ -144,7 +144,7 @@ static TC_INLINE OTF2_CallbackCode tc_scan_submit(tc_scan *scan, const tc_operat
     if (TC_USUALLY(!log)) {
         tc_track(scan->tracker, operation);
     } else {
-        TC_PUSH(log->operations, *operation);
+        tc_log_operation(log, operation);
         if (!scan->stack.call.traits) log->ready = log->operations.count;
     }
     return OTF2_CALLBACK_SUCCESS;

@@ -6,25 +6,26 @@ static void add_once(tc_store_writer *writer, uint32_t index, tc_field field, ui
         tc_put_high_bits(writer, index, field, value);
 }
 
-void tc_add_details(tc_store_writer *writer, uint32_t index, tc_details details, uint64_t request) {
-    if (details.is_numbered) {
+void tc_add_details(tc_store_writer *writer, uint32_t index, const tc_details *details,
+                    uint64_t request) {
+    if (details->is_numbered) {
         tc_add_field(writer, index, TC_FIELD_IS_NUMBERED, true);
-        add_once(writer, index, TC_FIELD_SEQUENCE_NUMBER, details.sequence_number);
+        add_once(writer, index, TC_FIELD_SEQUENCE_NUMBER, details->sequence_number);
     }
-    if (details.context != TC_NONE) {
+    if (details->context != TC_NONE) {
         add_once(writer, index,
-                 details.has_borrowed_arguments ? TC_FIELD_BORROWED_CONTEXT : TC_FIELD_CONTEXT,
-                 details.context + 1);
+                 details->has_borrowed_arguments ? TC_FIELD_BORROWED_CONTEXT : TC_FIELD_CONTEXT,
+                 details->context + 1);
         add_once(writer, index, TC_FIELD_REQUEST, request);
     }
-    add_once(writer, index, TC_FIELD_CAPACITY, details.capacity);
-    add_once(writer, index, TC_FIELD_CONTENT, details.content);
+    add_once(writer, index, TC_FIELD_CAPACITY, details->capacity);
+    add_once(writer, index, TC_FIELD_CONTENT, details->content);
     add_once(writer, index, TC_FIELD_LENGTH_DOUBT,
-             details.is_truncated        ? TC_TRUNCATED_LENGTH
-             : details.length_is_unknown ? TC_UNKNOWN_LENGTH
-                                         : 0);
+             details->is_truncated        ? TC_TRUNCATED_LENGTH
+             : details->length_is_unknown ? TC_UNKNOWN_LENGTH
+                                          : 0);
     for (int list = 0; list < TC_PEER_LISTS; list++)
-        add_once(writer, index, TC_FIELD_SEND_BYTES + list, details.peer_lists[list]);
+        add_once(writer, index, TC_FIELD_SEND_BYTES + list, details->peer_lists[list]);
 }
 
 void tc_add_open_envelope(tc_store_writer *collectives, uint32_t index, const tc_remark *remark) {

@@ -7,8 +7,8 @@
 #include "reader/requests/operation.h"
 
 /* For each event of a record that is closed. `request` is its id, or 0. */
-TC_OUT_OF_LINE void tc_add_details(tc_store_writer *writer, uint32_t index, tc_details details,
-                                   uint64_t request);
+TC_OUT_OF_LINE void tc_add_details(tc_store_writer *writer, uint32_t index,
+                                   const tc_details *details, uint64_t request);
 
 /* Gives a collective that never completed the envelope that the remark has for it. */
 void tc_add_open_envelope(tc_store_writer *collectives, uint32_t index, const tc_remark *remark);

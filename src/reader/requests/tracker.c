@@ -139,7 +139,7 @@ static void put_envelope(tc_tracker *tracker, tc_draft_record *draft, const tc_o
 static void close_record(const tc_draft_record *draft, const tc_operation *op) {
     tc_close_record(draft);
     if (!TC_USUALLY(!op->has_details))
-        tc_add_details(draft->writer, draft->index, op->details, op->id);
+        tc_add_details(draft->writer, draft->index, &op->details, op->id);
 }
 
 static void close_message(tc_tracker *tracker, thread_state *thread, tc_draft_record *draft,
@@ -345,7 +345,7 @@ static void add_open_collective(tc_tracker *tracker, const tc_operation *op,
         tc_close_record(&call);
     }
     tc_add_open_envelope(calls, index, remark);
-    tc_add_details(calls, index, op->details, 0);
+    tc_add_details(calls, index, &op->details, 0);
 }
 
 TC_OUT_OF_LINE static void place_remark(tc_tracker *tracker, tc_operation op) {
