@@ -33,6 +33,7 @@ static const struct {
     {TC_CALL_WAITS | TC_CALL_WAITS_FOR_ALL, " wait waitall "},
     {TC_CALL_WAITS, " waitany waitsome "},
     {TC_CALL_TESTS, " test testall testany testsome "},
+    {TC_CALL_PROBES, " probe mprobe "},
     {TC_CALL_FREES, " request_free "},
     {TC_CALL_CANCELS, " cancel "},
     {TC_CALL_OWES_RECORD, " pready pready_range pready_list "},
@@ -43,7 +44,7 @@ static const struct {
     {TC_CALL_BRIDGES, " intercomm_create "},
     {TC_CALL_STANDARD, " send_init rsend_init "},
     {TC_CALL_SYNCHRONOUS, " ssend_init "},
-    {TC_CALL_MPI, " start startall probe iprobe mprobe improbe bsend_init recv_init comm_dup "
+    {TC_CALL_MPI, " start startall iprobe improbe bsend_init recv_init comm_dup "
                   "comm_split comm_create comm_free "},
 };
 

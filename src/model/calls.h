@@ -25,6 +25,7 @@ enum {
     TC_CALL_NEIGHBOURS = 1 << 16,
     TC_CALL_PART_OF_GROUP = 1 << 17, /* Collective over only some of its communicator. */
     TC_CALL_BRIDGES = 1 << 18,       /* It makes an intercommunicator. */
+    TC_CALL_PROBES = 1 << 19,        /* It blocks until a message is there. */
 };
 
 /* The traits of the region with this name, or 0 for a user function. Recorders differ in how they

@@ -3,6 +3,7 @@
 #ifndef TC_READER_TRACE_H
 #define TC_READER_TRACE_H
 
+#include "model/path_log.h"
 #include "model/paths.h"
 #include "model/remarks.h"
 #include "model/run.h"
@@ -44,6 +45,15 @@ typedef struct {
 
 typedef TC_ARRAY(tc_unknown_receive) tc_unknown_receives;
 
+/* A nonblocking collective that never completes, and whose communicator the trace does not give. */
+typedef struct {
+    uint64_t posted_at;
+    uint32_t path;
+    tc_excuse excuse;
+} tc_open_collective;
+
+typedef TC_ARRAY(tc_open_collective) tc_open_collectives;
+
 /* The records of a store that have one receiver or communicator, which is the key. */
 typedef struct {
     uint32_t key, first, count;
@@ -62,11 +72,18 @@ typedef struct {
     bool was_mended;             /* The file is whole now, and what it lost stays lost. */
 } tc_damage;
 
+/* The time in MPI calls that no record accounts for. */
+typedef struct {
+    uint64_t probe_ticks, startup_ticks;  /* Start-up is MPI_Init and MPI_Finalize. */
+    uint64_t init_left, finalize_entered; /* 0 without such a call. */
+} tc_call_times;
+
 /* What every worker knows of every process. */
 typedef struct {
     uint64_t events, sends, receives, bytes_sent, bytes_received;
     uint64_t other_records; /* Collective and one-sided. */
     uint64_t first_time, last_time, total_ticks, mpi_ticks;
+    tc_call_times call_times;
     uint64_t collectives_sure_until; /* One that starts later may follow an unrecorded one. */
     uint32_t unrecorded_sends, unrecorded_receives, invalid_sends;
     tc_excuse invalid_excuse;
@@ -79,6 +96,7 @@ typedef struct {
     tc_store sends, collectives;
     tc_slices send_runs, collective_runs;
     tc_unknown_receives unknown_receives;
+    tc_open_collectives open_collectives; /* In posting order. */
     tc_remarks remarks;
     tc_gap *gaps;
     tc_anomaly *anomalies;
@@ -99,6 +117,9 @@ typedef struct {
 /* What a program declared of a communicator. */
 enum { TC_UNORDERED = 1 << TC_ALLOW_OVERTAKING, TC_PROMISED = 1 << TC_DETERMINISTIC_MATCHING };
 
+/* An assertion that the trace holds, and not just an option, has its bit here as well. */
+enum { TC_RECORDED_SHIFT = 8, TC_RECORDED_AS_UNORDERED = TC_UNORDERED << TC_RECORDED_SHIFT };
+
 typedef struct {
     tc_archive archive;
     tc_definitions definitions;
@@ -109,6 +130,7 @@ typedef struct {
     uint32_t *first_process; /* By worker, with one more entry for the end. */
     uint32_t own_first, own_count;
     tc_activity *activities; /* Of the own processes. */
+    tc_path_log *path_logs;  /* By location. If set before reading, the own ones are filled. */
 
     TC_ARRAY(tc_process_facts) processes;
     TC_ARRAY(tc_location_facts) locations;

@@ -48,5 +48,5 @@ uint32_t tc_meaning_of_parameter(const tc_scan *scan, uint32_t id) {
 
 void tc_declare(tc_scan *scan, uint32_t comm, tc_name assertion) {
 #pragma omp atomic
-    scan->context->trace->assertions[comm] |= UINT64_C(1) << assertion;
+    scan->context->trace->assertions[comm] |= (1U | 1U << TC_RECORDED_SHIFT) << assertion;
 }

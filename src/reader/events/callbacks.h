@@ -14,6 +14,9 @@ void tc_set_other_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 /* Only for a trace with details. They replace some of the others. */
 void tc_set_window_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 
+/* Replaces the region callbacks with ones that also fill the trace's `path_logs`. */
+void tc_set_path_log_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+
 /* After the location's last event: leaves what is still entered, and completes the summary. */
 void tc_scan_end_location(tc_scan *scan, uint64_t events, bool is_whole);
 

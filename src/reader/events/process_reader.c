@@ -74,6 +74,9 @@ static bool survey(tc_process_reader *reader, uint32_t process, tc_location_fact
         communicating += operations_in(counted) > 0 || files->damage.cause != TC_SOUND;
         locations[t].first_step = (uint32_t)steps;
         locations[t].step_count = (uint32_t)completions_in(counted) + 1;
+        if (reader->context.trace->definitions.has_name[TC_MPI_PROBE])
+            locations[t].step_count +=
+                (uint32_t)(counted[TC_KIND_STRING_PARAMETER] + counted[TC_KIND_UNSIGNED_PARAMETER]);
         steps += locations[t].step_count;
     }
     tc_require_record_count(process, operations_in(of_kind));
@@ -136,6 +139,13 @@ static void read_threads_together(tc_process_reader *reader, uint32_t first_loca
     TC_RELEASE(long_threads);
 }
 
+static void add_call_times(tc_call_times *sum, const tc_call_times *more) {
+    sum->probe_ticks += more->probe_ticks;
+    sum->startup_ticks += more->startup_ticks;
+    sum->init_left = TC_MAX(sum->init_left, more->init_left);
+    sum->finalize_entered = TC_MAX(sum->finalize_entered, more->finalize_entered);
+}
+
 /* Returns the process's last MPI call. */
 static tc_event sum_threads(const tc_process_reader *reader, tc_location_facts *locations,
                             tc_activity *activity, tc_process_facts *facts) {
@@ -153,6 +163,7 @@ static tc_event sum_threads(const tc_process_reader *reader, tc_location_facts *
         facts->events += files->events_read;
         facts->other_records += summary->other_records;
         facts->mpi_ticks += summary->mpi_ticks;
+        add_call_times(&facts->call_times, &summary->call_times);
         facts->first_time = TC_MIN(facts->first_time, summary->first_time);
         facts->last_time = TC_MAX(facts->last_time, summary->last_time);
         activity->has_init |= summary->has_init;

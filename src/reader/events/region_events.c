@@ -46,11 +46,21 @@ TC_OUT_OF_LINE static void note_empty_call(tc_scan *scan, uint64_t time) {
     tc_anomalies_add(&scan->context->anomalies, TC_UNRECORDED_CALL, operation.event);
 }
 
+TC_OUT_OF_LINE static void time_call(tc_scan *scan, uint64_t left) {
+    const tc_open_call *call = &scan->stack.call;
+    tc_call_times *times = &scan->summary.call_times;
+    if (scan->stack.outer_calls.count || left < call->entered) return;
+    *(call->traits & TC_CALL_PROBES ? &times->probe_ticks : &times->startup_ticks) +=
+        left - call->entered;
+    if (call->traits & TC_CALL_INIT) times->init_left = left;
+    if (call->traits & TC_CALL_FINALIZE) times->finalize_entered = call->entered;
+}
+
 static TC_INLINE void leave_call(tc_scan *scan, uint64_t time, bool has_returned) {
     enum {
         MATTERS_IF_EMPTY = TC_CALL_OWES_RECORD | TC_CALL_WAITS | TC_CALL_TESTS | TC_CALL_FREES |
                            TC_CALL_CANCELS | TC_CALL_BRIDGES,
-        BLOCKING_SEND = TC_CALL_BLOCKS | TC_CALL_SENDS,
+        TIMED = TC_CALL_PROBES | TC_CALL_INIT | TC_CALL_FINALIZE,
     };
     const tc_open_call *call = &scan->stack.call;
     if (!call->has_record) {
@@ -61,8 +71,9 @@ static TC_INLINE void leave_call(tc_scan *scan, uint64_t time, bool has_returned
     }
     if (!TC_USUALLY(!scan->log))
         tc_log_return(scan->log, call->event, time, !scan->stack.outer_calls.count);
-    else if ((call->traits & BLOCKING_SEND) == BLOCKING_SEND)
+    else if (call->traits & TC_RETURN_MATTERS)
         tc_track_return(scan->tracker, scan->location, time);
+    if (!TC_USUALLY(!(call->traits & TIMED))) time_call(scan, time);
     scan->collective_began = TC_FOREVER;
     tc_leave_call(&scan->stack, time);
 }
@@ -225,4 +236,41 @@ void tc_set_region_callbacks(OTF2_EvtReaderCallbacks *callbacks) {
     OTF2_EvtReaderCallbacks_SetCallingContextEnterCallback(callbacks, on_context_enter);
     OTF2_EvtReaderCallbacks_SetCallingContextLeaveCallback(callbacks, on_context_leave);
     OTF2_EvtReaderCallbacks_SetCallingContextSampleCallback(callbacks, on_sample);
+}
+
+static TC_INLINE OTF2_CallbackCode log_path(tc_scan *scan, OTF2_CallbackCode code) {
+    tc_log_path(&scan->context->trace->path_logs[scan->location], tc_scan_time(scan),
+                tc_current_path(&scan->stack));
+    return code;
+}
+
+static OTF2_CallbackCode log_enter(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
+    return log_path(user, on_enter(location, time, number, user, attributes, id));
+}
+
+static OTF2_CallbackCode log_leave(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
+    return log_path(user, on_leave(location, time, number, user, attributes, id));
+}
+
+static OTF2_CallbackCode log_context_enter(TC_EVENT_PARAMETERS, OTF2_CallingContextRef id,
+                                           uint32_t distance) {
+    return log_path(user, on_context_enter(location, time, number, user, attributes, id, distance));
+}
+
+static OTF2_CallbackCode log_context_leave(TC_EVENT_PARAMETERS, OTF2_CallingContextRef id) {
+    return log_path(user, on_context_leave(location, time, number, user, attributes, id));
+}
+
+static OTF2_CallbackCode log_sample(TC_EVENT_PARAMETERS, OTF2_CallingContextRef id,
+                                    uint32_t distance, OTF2_InterruptGeneratorRef generator) {
+    return log_path(user,
+                    on_sample(location, time, number, user, attributes, id, distance, generator));
+}
+
+void tc_set_path_log_callbacks(OTF2_EvtReaderCallbacks *callbacks) {
+    OTF2_EvtReaderCallbacks_SetEnterCallback(callbacks, log_enter);
+    OTF2_EvtReaderCallbacks_SetLeaveCallback(callbacks, log_leave);
+    OTF2_EvtReaderCallbacks_SetCallingContextEnterCallback(callbacks, log_context_enter);
+    OTF2_EvtReaderCallbacks_SetCallingContextLeaveCallback(callbacks, log_context_leave);
+    OTF2_EvtReaderCallbacks_SetCallingContextSampleCallback(callbacks, log_sample);
 }

@@ -19,6 +19,9 @@ void tc_scan_begin_location(tc_scan *scan, tc_scan_context *context, uint32_t lo
     scan->location = location;
     scan->call_context = TC_NONE;
     scan->expected = expected;
+    if (context->trace->path_logs)
+        TC_RESERVE(context->trace->path_logs[location].changes,
+                   expected[TC_KIND_ENTER] + expected[TC_KIND_LEAVE]);
     scan->collective_began = TC_FOREVER;
     scan->was_paused = false;
     scan->summary = (tc_location_summary){.first_time = TC_FOREVER};

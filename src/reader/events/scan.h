@@ -31,6 +31,7 @@ typedef struct {
 /* What a location's events show, apart from its operations. */
 typedef struct {
     uint64_t first_time, last_time, mpi_ticks;
+    tc_call_times call_times;
     uint64_t other_records; /* Collective and one-sided. */
     uint64_t open_call;     /* As in tc_location_facts. */
     tc_event first_call, last_call, last_event;

@@ -113,8 +113,8 @@ static bool may_be_cancelled(const tc_empty_calls *calls, const open_request *se
                                           excuse != TC_EXCUSE_OPEN_REQUEST);
 }
 
-uint64_t tc_explain_open_requests(const tc_request_evidence *evidence, tc_anomalies *anomalies,
-                                  tc_unknown_receives *unknown) {
+void tc_explain_open_requests(const tc_request_evidence *evidence, tc_anomalies *anomalies,
+                              tc_unknown_receives *unknown, tc_open_collectives *unplaced) {
     open_requests open = {0};
     collect(&open, &evidence->sends->store);
     collect(&open, evidence->receives);
@@ -123,7 +123,6 @@ uint64_t tc_explain_open_requests(const tc_request_evidence *evidence, tc_anomal
     match_frees(evidence->empty_calls, &open);
     const uint64_t last_empty_wait = report_empty_waits(evidence, &open, anomalies);
 
-    uint64_t first_collective = TC_FOREVER;
     for (size_t i = 0; i < open.count; i++) {
         const open_request *request = &open.items[i];
         const tc_record record = request->record;
@@ -131,7 +130,8 @@ uint64_t tc_explain_open_requests(const tc_request_evidence *evidence, tc_anomal
         if (record.store == evidence->receives)
             TC_PUSH(*unknown, (tc_unknown_receive){record.index, excuse, request->is_freed});
         else if (record.store == evidence->collectives && !tc_is_matchable(record))
-            first_collective = TC_MIN(first_collective, tc_posted_at(record));
+            TC_PUSH(*unplaced,
+                    (tc_open_collective){tc_posted_at(record), tc_path_of(record), excuse});
         else if (record.store->kind == TC_SEND_EVENT &&
                  may_be_cancelled(evidence->empty_calls, request, excuse))
             tc_add_field(evidence->sends, record.index, TC_FIELD_MAY_BE_CANCELLED, true);
@@ -142,5 +142,4 @@ uint64_t tc_explain_open_requests(const tc_request_evidence *evidence, tc_anomal
             TC_PUSH(*unknown, (tc_unknown_receive){receive.index, tc_excuse_of(receive), false});
     TC_SORT(*unknown, by_position);
     TC_RELEASE(open);
-    return first_collective;
 }

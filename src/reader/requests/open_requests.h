@@ -27,9 +27,8 @@ typedef struct {
 } tc_request_evidence;
 
 /* Reports the requests where that is due, and marks the sends that may have been cancelled. Lists
- * the receives whose envelope is not known, in posting order. Returns when the first collective
- * that never completes was started, or TC_FOREVER. */
-uint64_t tc_explain_open_requests(const tc_request_evidence *evidence, tc_anomalies *anomalies,
-                                  tc_unknown_receives *unknown);
+ * the receives whose envelope is not known, in posting order, and likewise the collectives. */
+void tc_explain_open_requests(const tc_request_evidence *evidence, tc_anomalies *anomalies,
+                              tc_unknown_receives *unknown, tc_open_collectives *unplaced);
 
 #endif

@@ -9,6 +9,7 @@
 #include "reader/requests/one_sided.h"
 #include "reader/requests/open_requests.h"
 #include "reader/requests/races.h"
+#include "reader/requests/receive_repairs.h"
 #include "reader/requests/request_table.h"
 
 /* An open request is the kind of its record, above the record's index. */
@@ -44,6 +45,7 @@ struct tc_tracker {
     tc_store_writer records[KINDS];
     uint32_t most_receives;
     tc_unposted_receives unposted;
+    tc_indices stamped_early; /* The receives of the current call that bear its start time. */
 
     tc_requests requests;
     size_t open_requests;
@@ -180,6 +182,8 @@ static void add_send(tc_tracker *tracker, const tc_operation *op) {
 }
 
 void tc_track_return(tc_tracker *tracker, uint32_t location, uint64_t time) {
+    if (!TC_USUALLY(!tracker->stamped_early.count))
+        tc_complete_at_return(&tracker->records[RECEIVES], &tracker->stamped_early, time);
     thread_state *thread = thread_at(tracker, location);
     if (thread->blocking_send == TC_NONE) return;
     const tc_record send = {&tracker->records[SENDS].store, thread->blocking_send};
@@ -221,6 +225,11 @@ static void end_send(tc_tracker *tracker, const tc_operation *op) {
 static void close_receive(tc_tracker *tracker, thread_state *thread, tc_draft_record *receive,
                           const tc_operation *op) {
     close_message(tracker, thread, receive, op);
+    if (!TC_USUALLY(op->event.time != op->event.entered) && op->traits & TC_RETURN_MATTERS) {
+        TC_PUSH(tracker->stamped_early, receive->index);
+        if (tracker->is_threaded)
+            tc_complete_at_return(receive->writer, &tracker->stamped_early, op->left);
+    }
     tracker->receives += !op->is_no_message;
     tracker->bytes_received += op->is_no_message ? 0 : op->event.bytes;
 }
@@ -314,6 +323,8 @@ TC_OUT_OF_LINE static void cancel(tc_tracker *tracker, tc_operation op) {
     const tc_record record = record_of(tracker, request);
     tc_store_writer *writer = &tracker->records[request / TC_RECORD_LIMIT];
     const bool is_send = record.store->kind == TC_SEND_EVENT;
+    /* In a gap its id may have gone to another request, so it stays open. */
+    if (tc_gap_after(&tracker->pauses, tc_started_at(record))) return;
     tracker->open_requests--;
     tc_add_field(writer, record.index, TC_FIELD_ENDING, TC_ENDS_CANCELLED);
     if (is_send && shares_handle(tracker, record))
@@ -350,7 +361,9 @@ static void add_open_collective(tc_tracker *tracker, const tc_operation *op,
 
 TC_OUT_OF_LINE static void place_remark(tc_tracker *tracker, tc_operation op) {
     tc_remark *remark = &tracker->remarks->items[op.id];
-    remark->step = thread_at(tracker, op.event.location)->step;
+    thread_state *thread = thread_at(tracker, op.event.location);
+    /* A probe waits for the send that it finds, so it has a step of its own. */
+    remark->step = remark->kind == TC_MPI_PROBE ? ++thread->step : thread->step;
     if (remark->kind == TC_CALL_IN_PROGRESS)
         tc_undo_completion(&tracker->records[SENDS], &remark->event);
     if (remark->kind == TC_MPI_OPEN_COLLECTIVE) add_open_collective(tracker, &op, remark);
@@ -463,7 +476,8 @@ void tc_tracker_begin(tc_tracker *tracker, uint32_t process, const tc_location_f
         begin_store(tracker, TC_COLLECTIVE_EVENT,
                     of_kind[TC_KIND_COLLECTIVE_END] + of_kind[TC_KIND_RMA_COLLECTIVE_END] +
                         of_kind[TC_KIND_COLLECTIVE_REQUEST]);
-    tracker->unposted.indices.count = tracker->unposted.places.count = 0;
+    tracker->unposted.indices.count = tracker->unposted.places.count =
+        tracker->stamped_early.count = 0;
     tracker->open_requests = tracker->open_sharers = tracker->finished_sharers.count = 0;
     tracker->has_completions = tracker->has_invalid_envelopes = false;
     tracker->sends = tracker->receives = tracker->bytes_sent = tracker->bytes_received = 0;
@@ -521,8 +535,11 @@ static void close_requests(tc_tracker *tracker, tc_activity *activity) {
                                           &tracker->records[RECEIVES].store,
                                           &tracker->records[COLLECTIVES].store};
     tc_unknown_receives unknown = {0};
-    lose_count_of_collectives(tracker,
-                              tc_explain_open_requests(&evidence, tracker->anomalies, &unknown));
+    tc_open_collectives unplaced = {0};
+    tc_explain_open_requests(&evidence, tracker->anomalies, &unknown, &unplaced);
+    activity->open_collectives = (tc_open_collectives){KEEP(unplaced), unplaced.count, 0};
+    if (unplaced.count) lose_count_of_collectives(tracker, unplaced.items->posted_at);
+    TC_RELEASE(unplaced);
     activity->unknown_receives = (tc_unknown_receives){KEEP(unknown), unknown.count, 0};
     TC_RELEASE(unknown);
 }
@@ -540,6 +557,8 @@ void tc_tracker_close(tc_tracker *tracker, tc_activity *activity, tc_process_fac
         tc_mark_overlaps(&records[SENDS], &(tc_indices){0});
         tc_mark_overlaps(&records[RECEIVES], &tracker->unposted.indices);
     }
+    tc_doubt_buffer_lengths(&records[RECEIVES],
+                            tracker->trace->definitions.recorder->buffer_lengths);
     tc_place_receives(&tracker->arranger, &records[RECEIVES], &tracker->unposted, &tracker->pauses);
     if (tracker->open_requests || tracker->has_invalid_envelopes) close_requests(tracker, activity);
     tc_empty_calls_free(&tracker->empty_calls);
@@ -565,6 +584,7 @@ void tc_tracker_free(tc_tracker *tracker) {
     TC_RELEASE(tracker->threads);
     TC_RELEASE(tracker->unposted.indices);
     TC_RELEASE(tracker->unposted.places);
+    TC_RELEASE(tracker->stamped_early);
     TC_RELEASE(tracker->finished_sharers);
     TC_RELEASE(tracker->pauses.gaps);
     tc_arranger_free(&tracker->arranger);

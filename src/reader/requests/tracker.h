@@ -20,7 +20,10 @@ void tc_tracker_begin(tc_tracker *tracker, uint32_t process, const tc_location_f
 
 void tc_track(tc_tracker *tracker, const tc_operation *operation);
 
-/* The location's blocking call has returned, which completes its send. */
+enum { TC_RETURN_MATTERS = TC_CALL_BLOCKS | TC_CALL_WAITS | TC_CALL_TESTS };
+
+/* The location's call with one of those traits has returned. That completes its blocking send, and
+ * the receives that bear the time at which it began. */
 void tc_track_return(tc_tracker *tracker, uint32_t location, uint64_t time);
 
 /* Notes that nothing was recorded from this event on. */
