@@ -151,7 +151,7 @@ void tc_convert_message(tc_process_state *p, tc_logged_call *call) {
         add_half(call, operation, "bntpg", &operation->send);
     if (operation->comm && tc_takes(call, 'P'))
         add_half(call, operation, tc_takes(call, 'B') ? "BNTPG" : "bntPG", &operation->receive);
-    if (call->call->flags & TC_IS_PARTITIONED) separate_partitions(p, operation);
+    if (operation->comm && call->call->flags & TC_IS_PARTITIONED) separate_partitions(p, operation);
     tc_post(p, call, operation);
 }
 

@@ -77,7 +77,7 @@ void tc_free_window(tc_process_state *p, const tc_logged_call *call, tc_entity *
 static uint64_t add_origin(const tc_logged_call *call, tc_entity *transfer, const char *roles,
                            bool is_written) {
     const bool is_single = !tc_takes(call, 'e');
-    tc_datatype *type = tc_type_in(call, is_single ? 't' : roles[2]);
+    tc_datatype *type = is_single ? tc_type_in(call, 't') : tc_type_in(call, roles[2]);
     const int64_t count = is_single ? 1 : tc_argument(call, roles[1]);
     if (!type || count <= 0 || !(call->sides >> is_written & 1)) return 0;
     tc_use_buffer(transfer, tc_argument(call, roles[0]), count, type, is_written);

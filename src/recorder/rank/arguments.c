@@ -67,7 +67,6 @@ static int64_t note_pointed_handle(tc_invocation *in, size_t place, const void *
 
 static inline int64_t logged_scalar(tc_invocation *in, size_t place, char role) {
     const tc_word word = in->words[place];
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): arguments arrive as words. */
     const void *pointer = (const void *)word;
     switch (role) {
     case 'b':

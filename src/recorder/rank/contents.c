@@ -131,6 +131,7 @@ static bool read_sample(const tc_buffer *buffer, int64_t bytes, uint64_t *digest
     char gathered[LARGEST_PACKED_SAMPLE];
     if (type->size != type->true_extent || (buffer->count > 1 && type->size != type->extent)) {
         if (bytes > LARGEST_PACKED_SAMPLE || !buffer->start)
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): MPI_BOTTOM plus an address. */
             *digest = (uint8_t)*first << 8 | (uint8_t)*last_byte(buffer);
         else if (can_pack(buffer) && pack(buffer, 0, buffer->count, gathered))
             *digest = XXH3_64bits(gathered, (size_t)bytes);

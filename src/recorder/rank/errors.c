@@ -91,7 +91,13 @@ int tc_flags_of_error(int code) {
 }
 
 /* Open MPI passes a handler the name of the call that failed, and its own handler prints it. */
-static void hand_over(const char *open_mpi_handler, void *handle, int *code, va_list more) {
+#ifdef OPEN_MPI
+#define NAME_OF_CALL(arguments) va_arg(arguments, const char *)
+#else
+#define NAME_OF_CALL(arguments) NULL
+#endif
+
+static void hand_over(const char *open_mpi_handler, void *handle, int *code, const char *call) {
     tc_thread *thread = tc_process_file ? tc_this_thread : NULL;
     if (thread) {
         tc_log_error(&thread->stream, *code);
@@ -99,13 +105,13 @@ static void hand_over(const char *open_mpi_handler, void *handle, int *code, va_
     }
     void (*fatal)(void *, int *, ...);
     *(void **)&fatal = dlsym(RTLD_DEFAULT, open_mpi_handler);
-    if (fatal) fatal(handle, code, va_arg(more, const char *), NULL);
+    if (fatal) fatal(handle, code, call, NULL);
 }
 
 static void on_comm_error(MPI_Comm *comm, int *code, ...) {
     va_list more;
     va_start(more, code);
-    hand_over("ompi_mpi_errors_are_fatal_comm_handler", comm, code, more);
+    hand_over("ompi_mpi_errors_are_fatal_comm_handler", comm, code, NAME_OF_CALL(more));
     va_end(more);
     PMPI_Comm_set_errhandler(*comm, MPI_ERRORS_ARE_FATAL);
     PMPI_Comm_call_errhandler(*comm, *code);
@@ -114,7 +120,7 @@ static void on_comm_error(MPI_Comm *comm, int *code, ...) {
 static void on_window_error(MPI_Win *window, int *code, ...) {
     va_list more;
     va_start(more, code);
-    hand_over("ompi_mpi_errors_are_fatal_win_handler", window, code, more);
+    hand_over("ompi_mpi_errors_are_fatal_win_handler", window, code, NAME_OF_CALL(more));
     va_end(more);
     PMPI_Win_set_errhandler(*window, MPI_ERRORS_ARE_FATAL);
     PMPI_Win_call_errhandler(*window, *code);
@@ -147,7 +153,6 @@ void tc_catch_errors_of_window(MPI_Win window) {
 
 int tc_do_set_handler(tc_invocation *in) {
     tc_word *handler = &in->words[in->places['F']];
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): arguments arrive as words. */
     if (has_handlers && (MPI_Errhandler)*handler == MPI_ERRORS_ARE_FATAL)
         *handler = (tc_word)(tc_has(in, 'c') ? comm_handler : window_handler);
     return tc_forward(in->real, in->words);
@@ -159,7 +164,6 @@ int tc_do_get_handler(tc_invocation *in) {
     MPI_Errhandler *given = tc_pointer(in, '*');
     if (code != MPI_SUCCESS || (*given != comm_handler && *given != window_handler)) return code;
     MPI_Errhandler own = *given;
-    /* NOLINTBEGIN(performance-no-int-to-ptr): arguments arrive as words. */
     if (own == comm_handler) {
         PMPI_Comm_set_errhandler((MPI_Comm)in->words[0], MPI_ERRORS_ARE_FATAL);
         code = tc_forward(in->real, in->words);
@@ -169,7 +173,6 @@ int tc_do_get_handler(tc_invocation *in) {
         code = tc_forward(in->real, in->words);
         PMPI_Win_set_errhandler((MPI_Win)in->words[0], own);
     }
-    /* NOLINTEND(performance-no-int-to-ptr) */
     PMPI_Errhandler_free(&own);
     return code;
 }

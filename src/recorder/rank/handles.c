@@ -151,7 +151,6 @@ static void add_handle(tc_invocation *in, tc_word handle) {
 }
 
 static size_t count_inner_types(const tc_invocation *in) {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): arguments arrive as words. */
     MPI_Datatype type = (MPI_Datatype)in->words[0];
     int combiner = 0;
 #if MPI_VERSION >= 4
@@ -169,7 +168,6 @@ int tc_do_make(tc_invocation *in) {
     if (code != MPI_SUCCESS) return code;
     const size_t count = in->call->variant == TC_CONTENTS ? count_inner_types(in) : 1;
     for (size_t place = 0; in->call->roles[place]; place++) {
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): arguments arrive as words. */
         const void *made = in->call->roles[place] == '>' ? (void *)in->words[place] : NULL;
         for (size_t i = 0; made && i < count; i++)
             add_handle(in, tc_handle_in(in->call->kind, made, i));

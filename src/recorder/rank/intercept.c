@@ -82,7 +82,6 @@ static tc_performer *const performers[] = {
 /* A callback that ends in MPI_Comm_free jumps to it, so that MPI seems to be the caller. */
 static bool is_mpis_own(tc_call_id id, const tc_word *words, const void *caller) {
     if (!tc_is_inside_mpi(caller)) return false;
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): arguments arrive as words. */
     const void *comm = id == TC_CALL_Comm_free ? (const void *)words[0] : NULL;
     return !comm || !tc_is_usable(tc_find_object(TC_COMM, tc_handle_in(TC_COMM, comm, 0)));
 }
@@ -132,7 +131,6 @@ static int record(tc_invocation *in, tc_call_id id, const void *caller) {
     tc_log_arguments(in);
     tc_commit(stream);
     thread->frames[thread->depth] = in->words;
-    thread->call_name = in->call->name;
     stream->tail->depth = ++thread->depth;
     const uint64_t after_arguments = tc_place(stream);
 

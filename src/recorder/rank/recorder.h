@@ -11,7 +11,7 @@ typedef struct tc_thread {
     tc_stream stream;
     uint32_t depth;
     const void *frames[TC_MOST_NESTED]; /* Of the calls in progress. */
-    const char *call_name;              /* Of the call that was entered last. */
+
     uint64_t run_of_polls;
     sigjmp_buf *volatile on_fault; /* Set while it reads the program's buffers. */
     tc_object *spare_requests;
@@ -47,7 +47,6 @@ static inline bool tc_has(const tc_invocation *in, char role) {
 }
 
 static inline void *tc_pointer(const tc_invocation *in, char role) {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): arguments arrive as words. */
     return tc_has(in, role) ? (void *)in->words[in->places[(int)role]] : NULL;
 }
 

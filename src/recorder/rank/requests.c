@@ -151,7 +151,6 @@ static void list_requests(tc_invocation *in, request_list *list) {
     const bool is_array = tc_has(in, 'A');
     list->handles = tc_pointer(in, is_array ? 'A' : 'Q');
     if (in->call->flags & TC_KEEPS_REQUEST) {
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): arguments arrive as words. */
         list->by_value = (MPI_Request)in->words[0];
         list->handles = &list->by_value;
     }
@@ -208,7 +207,7 @@ static void log_completions(tc_invocation *in, const request_list *list, const M
 }
 
 int tc_do_complete(tc_invocation *in) {
-    request_list list;
+    request_list list = {0};
     list_requests(in, &list);
     const char role = tc_has(in, 'S') ? 'S' : 's';
     MPI_Status few[FEW], *many = NULL;
@@ -224,7 +223,7 @@ int tc_do_complete(tc_invocation *in) {
 
     log_completions(in, &list, statuses == MPI_STATUS_IGNORE ? NULL : statuses, code);
     in->is_idle = in->call->flags & TC_IS_POLL && tc_place(in->stream) == place;
-    /* MPI_Request_get_status has shown these to be complete, but the program must still end them.
+    /* Ending a request that MPI_Request_get_status has shown complete is no failed poll.
      */
     for (int i = 0; i < list.count && in->is_idle; i++)
         in->is_idle = list.handles[i] != MPI_REQUEST_NULL || !tc_is_usable(list.objects[i]);
@@ -234,7 +233,7 @@ int tc_do_complete(tc_invocation *in) {
 }
 
 int tc_do_start(tc_invocation *in) {
-    request_list list;
+    request_list list = {0};
     list_requests(in, &list);
     const int code = tc_forward(in->real, in->words);
     for (int i = 0; code == MPI_SUCCESS && i < list.count; i++) {
@@ -256,7 +255,7 @@ int tc_do_start(tc_invocation *in) {
 }
 
 int tc_do_free_or_cancel(tc_invocation *in) {
-    request_list list;
+    request_list list = {0};
     list_requests(in, &list);
     if (in->call->action == TC_DOES_CANCEL && list.count && tc_is_usable(list.objects[0]))
         list.objects[0]->request.was_cancelled = true;

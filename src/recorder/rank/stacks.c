@@ -50,7 +50,6 @@ static void put_build_id(tc_stream *stream, const struct dl_phdr_info *module) {
     for (size_t i = 0; i < module->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
         if (segment->p_type != PT_NOTE || segment->p_align > 4) continue;
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers. */
         const char *at = (const char *)(module->dlpi_addr + segment->p_vaddr);
         for (const char *end = at + segment->p_memsz; at + sizeof(ElfW(Nhdr)) < end;) {
             const ElfW(Nhdr) *note = (const void *)at;
@@ -87,7 +86,6 @@ static uint32_t define_module(tc_modules *known, tc_stream *stream,
 static void add_frame(stack *found, unw_cursor_t *cursor, uintptr_t address) {
     unw_save_loc_t saved = {0};
     unw_get_save_loc(cursor, UNW_REG_IP, &saved);
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): libunwind gives addresses as integers. */
     found->slots[found->count] = saved.type == UNW_SLT_MEMORY ? (void *)saved.u.addr : NULL;
     found->addresses[found->count++] = address;
 }

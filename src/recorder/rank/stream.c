@@ -135,14 +135,15 @@ bool tc_stream_open(tc_stream *stream) {
 }
 
 void tc_stream_fail(tc_stream *stream, int failure) {
-    static _Thread_local struct {
+    typedef struct {
         tc_raw_tail tail;
         uint8_t bytes[64];
-    } nowhere;
+    } sink;
+    static _Thread_local sink nowhere;
     stream->tail->failure = (uint32_t)failure;
     /* The stream may pass to another thread, so it should not keep this one's memory. */
-    tc_raw_tail *spare = calloc(1, sizeof nowhere);
-    stream->tail = spare ? spare : &nowhere.tail;
+    sink *spare = calloc(1, sizeof *spare);
+    stream->tail = spare ? &spare->tail : &nowhere.tail;
     stream->tail->failure = (uint32_t)failure;
     stream->at = stream->begin = (uint8_t *)(stream->tail + 1);
     stream->limit = stream->begin + sizeof nowhere.bytes - LONGEST_INTEGER;
