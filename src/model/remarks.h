@@ -35,7 +35,7 @@ typedef struct {
     uint32_t kind;
     uint32_t context;     /* Of the call that it lies in, or TC_NONE. */
     uint32_t posted_path; /* That of `mpi_posted_at`, or TC_NONE. */
-    uint32_t step;        /* The last of its thread before it. */
+    uint32_t step;        /* The last of its thread before it. A probe has its own. */
     bool names_no_peer;   /* The peer that it names is not in the communicator. */
 } tc_remark;
 
