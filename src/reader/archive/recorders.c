@@ -37,6 +37,7 @@ static const tc_recorder recorders[] = {
         .name = "Score-P",
         .creator = "Score-P",
         .records_exchanges = true,
+        .records_completions = true,
         .shares_send_handle = true,
         .collective_sizes = TC_SIZES_SUMMED_IF_COPIED,
         .clock_advice = "Score-P measures offsets only in MPI_Init and MPI_Finalize, so record a "

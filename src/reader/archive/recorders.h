@@ -23,6 +23,7 @@ typedef struct {
 
     bool records_everything;  /* So a call with no record moved no data, unless an event says so. */
     bool records_exchanges;   /* So a silent MPI_Sendrecv had MPI_PROC_NULL on both sides. */
+    bool records_completions; /* So a wait with no record inside ended no request that has one. */
     bool shares_send_handle;  /* A small send's completion may be booked to another open one. */
     bool omits_completions;   /* An open request says nothing about the program. */
     bool garbles_completions; /* The envelope of a completed MPI_Irecv may be another's, or junk. */
