@@ -65,9 +65,10 @@ static void add_fingerprints(const tc_trace *trace, const uint64_t *path_hashes,
 static tc_times times_of(const tc_facts *facts, uint64_t total, uint64_t mpi, uint64_t late_sender,
                          uint64_t collective_wait) {
     const tc_definitions *definitions = &facts->trace.definitions;
-    return (tc_times){tc_seconds(definitions, (double)total), tc_seconds(definitions, (double)mpi),
-                      tc_seconds(definitions, (double)late_sender),
-                      tc_seconds(definitions, (double)collective_wait)};
+    return (tc_times){.total = tc_seconds(definitions, (double)total),
+                      .mpi = tc_seconds(definitions, (double)mpi),
+                      .late_sender = tc_seconds(definitions, (double)late_sender),
+                      .collective_wait = tc_seconds(definitions, (double)collective_wait)};
 }
 
 static void sum_processes(const tc_facts *facts, tc_report *report) {
