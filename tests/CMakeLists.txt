@@ -7,7 +7,7 @@ target_include_directories(trace_builder PUBLIC support)
 target_link_libraries(trace_builder PUBLIC tracecheck_core)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
-list(FILTER support_sources EXCLUDE REGEX "/(builder|calls)\\.c$")
+list(FILTER support_sources EXCLUDE REGEX "/(builder|calls|details)\\.c$")
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC trace_builder ${CUNIT_LIBRARY})
 target_compile_definitions(test_support PUBLIC TC_TEST_TRACES="${CMAKE_CURRENT_SOURCE_DIR}/traces")

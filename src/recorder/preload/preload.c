@@ -16,11 +16,11 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-/* For each call, MPI_X and then PMPI_X. */
-static struct {
+/* Each wrapper has one. */
+typedef struct {
     tc_mpi_function *real;
     tc_interceptor *_Atomic handler;
-} routes[2 * TC_CALL_COUNT];
+} route;
 
 static tc_interceptor *recorder;
 static pthread_once_t started = PTHREAD_ONCE_INIT;
@@ -32,7 +32,7 @@ static Dl_info module_of(const void *address) {
 }
 
 static bool is_foreign(const void *symbol) {
-    return symbol && module_of(symbol).dli_fbase != module_of(routes).dli_fbase;
+    return symbol && module_of(symbol).dli_fbase != module_of(&recorder).dli_fbase;
 }
 
 static void *find_in(const char *library, const char *name) {
@@ -54,7 +54,7 @@ static void *find_next(const char *name) {
 /* A recorder is named after the library of its MPI. */
 static bool find_recorder(const void *init, char *path) {
     static const char prefix[] = "recorder-for-";
-    if (!realpath(module_of(routes).dli_fname, path)) return false;
+    if (!realpath(module_of(&recorder).dli_fname, path)) return false;
     char *name = strrchr(path, '/') + 1;
     *name = '\0';
     DIR *folder = opendir(path);
@@ -103,34 +103,38 @@ static int pass_on(tc_call_id id, tc_mpi_function *real, tc_word *words, void *c
     return tc_forward(real, words);
 }
 
-__attribute__((noinline, cold)) static tc_interceptor *find_route(unsigned route) {
+__attribute__((noinline, cold)) static tc_interceptor *find_route(route *found, const char *name) {
     const int error = errno;
     pthread_once(&started, start);
-    char name[64];
-    snprintf(name, sizeof name, "P%s", tc_calls[route / 2].name);
-    void *profiled = find_next(name), *real = route % 2 ? profiled : find_next(name + 1);
+    char twin[64];
+    snprintf(twin, sizeof twin, "P%s", name + (*name == 'P'));
+    void *profiled = find_next(twin), *real = find_next(name);
     if (!real) {
-        fprintf(stderr, "%s: undefined symbol: %s\n", program_invocation_name, name + 1);
+        fprintf(stderr, "%s: undefined symbol: %s\n", program_invocation_name, name);
         _exit(127); /* As the loader would have. */
     }
     /* Another tool's MPI_X comes back here as PMPI_X, and is recorded then. */
     const bool is_mpi = profiled && module_of(real).dli_fbase == module_of(profiled).dli_fbase;
     tc_interceptor *handler = recorder && is_mpi ? recorder : pass_on;
-    *(void **)&routes[route].real = real;
-    routes[route].handler = handler;
+    *(void **)&found->real = real;
+    found->handler = handler;
     errno = error;
     return handler;
 }
 
-#define WRAPPER(name, route)                                                                       \
+#define WRAPPER(name, id)                                                                          \
     TC_EXPORT tc_mpi_function name;                                                                \
     int name(tc_word a, tc_word b, tc_word c, tc_word d, tc_word e, tc_word f, tc_word g,          \
              tc_word h, tc_word i, tc_word j, tc_word k, tc_word l, tc_word m) {                   \
+        static route own;                                                                          \
         tc_word words[TC_MOST_ARGUMENTS] = {a, b, c, d, e, f, g, h, i, j, k, l, m};                \
-        tc_interceptor *handler = routes[route].handler;                                           \
-        if (!handler) handler = find_route(route);                                                 \
-        return handler((route) / 2, routes[route].real, words, __builtin_return_address(0));       \
+        tc_interceptor *handler = own.handler;                                                     \
+        if (!handler) handler = find_route(&own, #name);                                           \
+        return handler(id, own.real, words, __builtin_return_address(0));                          \
     }
-#define CALL(name, ...)                                                                            \
-    WRAPPER(MPI_##name, 2 * TC_CALL_##name) WRAPPER(PMPI_##name, 2 * TC_CALL_##name + 1)
+#define CALL(name, ...) WRAPPER(MPI_##name, TC_CALL_##name) WRAPPER(PMPI_##name, TC_CALL_##name)
 #include "recorder/log/calls.def"
+
+#define EXTENSION(name, call)                                                                      \
+    WRAPPER(MPIX_##name, TC_CALL_##call) WRAPPER(PMPIX_##name, TC_CALL_##call)
+#include "recorder/preload/extensions.def"
