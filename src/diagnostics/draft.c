@@ -1,5 +1,7 @@
 #include "diagnostics/draft.h"
 
+#include "diagnostics/source_names.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -61,6 +63,7 @@ static bool stands_for_several(const tc_draft *draft, uint32_t comm) {
 }
 
 const char *tc_comm_phrase(const tc_draft *draft, uint32_t comm) {
+    tc_say_where_made(draft, comm);
     if (*comm_name(draft, comm)) return TC_SAY(draft, "`%s`", comm_name(draft, comm));
     const bool is_window =
         !draft->definitions->guessed && draft->definitions->comms.items[comm].is_window;
@@ -100,5 +103,7 @@ const char *tc_span_phrase(const tc_draft *draft, uint64_t from, uint64_t to) {
 
 const char *tc_call_name(const tc_draft *draft, uint32_t path, const char *otherwise) {
     const uint32_t region = tc_call_on_path(&draft->facts->trace, path);
-    return region == TC_NONE ? otherwise : draft->definitions->regions.items[region].name;
+    return region == TC_NONE
+               ? otherwise
+               : tc_function_as_written(draft->arena, &draft->definitions->regions.items[region]);
 }

@@ -19,6 +19,7 @@ typedef struct tc_draft {
     tc_finding *finding;
     const char *label, *partner_label; /* For every example. */
     TC_ARRAY(tc_example) steps;
+    bool first_step_is_culprit; /* Otherwise the first example is. */
 } tc_draft;
 
 #define TC_SAY(draft, ...) tc_format((draft)->arena, __VA_ARGS__)
@@ -26,7 +27,11 @@ typedef struct tc_draft {
 tc_example tc_example_of(const tc_draft *draft, const tc_event *event, const char *label);
 void tc_add_step(tc_draft *draft, const tc_event *event, const char *label);
 
-/* Once the rule has worded the finding: gives it `wanted` examples, and its steps. */
+/* Adds to the finding where the communicator was made, unless it has a name. */
+void tc_say_where_made(const tc_draft *draft, uint32_t index);
+
+/* Once the rule has worded the finding: gives it `wanted` examples and its steps, and makes the
+ * commands in its help whole. */
 void tc_add_examples(tc_draft *draft, uint32_t wanted);
 
 void tc_set_detail(tc_draft *draft, const char *key, json_t *value);

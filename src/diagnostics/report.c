@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 const char *tc_verdict_name(tc_verdict verdict) {
     static const char *const names[] = {"pass", "fail", "error", "incomplete"};
@@ -24,6 +25,17 @@ const char *tc_place_phrase(tc_arena *arena, const tc_example *example) {
     if (example->is_own_line) return tc_format(arena, "at %s, in `%s`", source, function);
     return tc_format(arena, "in `%s` (%s %s)", function, example->line ? "which begins at" : "of",
                      source);
+}
+
+const char *tc_frame_phrase(tc_arena *arena, const tc_example *example, size_t index) {
+    const char *name = example->call_path[index], *line = example->call_lines[index];
+    return line ? tc_format(arena, "%s (%s)", name, line) : name;
+}
+
+const char *tc_own_line_phrase(tc_arena *arena, const tc_example *example) {
+    if (!example->is_own_line) return NULL;
+    const char *slash = strrchr(example->file, '/');
+    return tc_format(arena, "%s:%" PRIu32, slash ? slash + 1 : example->file, example->line);
 }
 
 const tc_finding **tc_reading_order(const tc_report *report, tc_arena *arena) {

@@ -21,6 +21,7 @@ typedef struct tc_example {
     double seconds;
     bool has_bytes;
     const char **call_path;
+    const char **call_lines; /* For each user function on it, such as "a.c:12", or NULL. */
     size_t depth;
     const char *function, *file; /* The innermost user function. Either may be NULL. */
     uint32_t line;               /* 0 when unknown. */
@@ -61,7 +62,8 @@ typedef struct {
 
     /* NULL where there is no event to show. It is there with --examples 0 too. */
     tc_example *first;
-    size_t example_count; /* They begin at `first`. */
+    size_t example_count;      /* They begin at `first`. */
+    const tc_example *culprit; /* What people are shown first: `first`, or a step. */
     /* The events that tell the story, in reading order. JSON has them in `details` under
      * `steps_key`. Without a key they are just the first example and its partner. */
     tc_example *steps;
@@ -143,6 +145,12 @@ static inline const char *tc_line_of(const tc_example *example) {
 /* Where the example is, in words that never pass a function's first line off as the call's:
  * "at a.c:12, in `f`", "in `f` (which begins at a.c:7)" or "in `f`". NULL when nothing is known. */
 const char *tc_place_phrase(tc_arena *arena, const tc_example *example);
+
+/* One function of the example's call path: "solve (a.c:12)", or only its name. */
+const char *tc_frame_phrase(tc_arena *arena, const tc_example *example, size_t index);
+
+/* "a.c:12" without the folder, or NULL where the trace does not have the call's own line. */
+const char *tc_own_line_phrase(tc_arena *arena, const tc_example *example);
 
 /* All the findings, with what is new before what the baseline knows. */
 const tc_finding **tc_reading_order(const tc_report *report, tc_arena *arena);

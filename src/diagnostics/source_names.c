@@ -71,7 +71,7 @@ static const char *from_flang(tc_arena *arena, const char *name) {
 static const char *from_gfortran(tc_arena *arena, const char *name) {
     if (!tc_starts_with(name, "__")) return NULL;
     const char *mark = strstr(name + 2, "_MOD_");
-    if (!mark || name + strspn(name, NAME ".") != mark + 1) return NULL;
+    if (!mark || !mark[strlen("_MOD_")] || name + strspn(name, NAME ".") != mark + 1) return NULL;
     const char *function = mark + strlen("_MOD_");
     const size_t module = TC_MIN(strcspn(name + 2, "."), (size_t)(mark - name - 2));
     /* The optimizer names its copies `step.constprop.0` and the like. */

@@ -65,6 +65,56 @@ static void add_last_step(tc_draft *draft, const tc_damage *damage) {
                               TC_SAY(draft, "the last of %s", events)));
 }
 
+typedef struct {
+    uint64_t reached; /* The time of its last event. */
+    const tc_damage *damage;
+} ending;
+
+/* The clocks of a killed job were never synchronized. They differ if the ranks seem to begin
+ * further apart than any of them ran. */
+static bool share_a_clock(const tc_trace *trace) {
+    uint64_t latest_start = 0, longest = 0;
+    for (size_t p = 0; p < trace->processes.count; p++) {
+        const tc_process_facts *process = &trace->processes.items[p];
+        if (!process->events) continue;
+        latest_start = TC_MAX(latest_start, process->first_time);
+        longest = TC_MAX(longest, process->last_time - process->first_time);
+    }
+    return !trace->definitions.guessed || latest_start - trace->first_time <= longest;
+}
+
+static int by_time_reached(const void *a, const void *b) {
+    const ending *x = a, *y = b;
+    return x->reached != y->reached ? TC_COMPARE(x->reached, y->reached)
+                                    : TC_COMPARE(x->damage, y->damage);
+}
+
+/* The ranks that got least far come first: the others may only have been waiting for them. */
+static void add_last_steps(tc_draft *draft) {
+    const tc_trace *trace = &draft->facts->trace;
+    const bool is_one_clock = share_a_clock(trace);
+    TC_ARRAY(ending) endings = {0};
+    for (size_t i = 0; i < draft->facts->damage.count; i++) {
+        const tc_damage *damage = &draft->facts->damage.items[i];
+        if (damage->cause != draft->cause) continue;
+        const uint64_t start =
+            is_one_clock
+                ? 0
+                : trace->processes.items[tc_process_of(trace, damage->last.location)].first_time;
+        TC_PUSH(
+            endings,
+            (ending){damage->last.number ? TC_MAX(damage->last.time, start) - start : 0, damage});
+    }
+    TC_SORT(endings, by_time_reached);
+    for (size_t i = 0; i < TC_MIN(endings.count, MOST_STEPS); i++)
+        add_last_step(draft, endings.items[i].damage);
+    draft->first_step_is_culprit = true;
+    if (draft->steps.count > 1 && endings.items[0].reached &&
+        endings.items[0].reached < endings.items[1].reached)
+        draft->steps.items->label = TC_SAY(draft, "got least far: %s", draft->steps.items->label);
+    TC_RELEASE(endings);
+}
+
 static json_t *list_files(tc_draft *draft) {
     const tc_archive *archive = &draft->facts->trace.archive;
     json_t *files = json_array();
@@ -80,7 +130,6 @@ static json_t *list_files(tc_draft *draft) {
         const tc_damage *damage = &draft->facts->damage.items[i];
         if (damage->cause != draft->cause) continue;
         json_array_append_new(files, location_entry(draft, damage));
-        if (draft->steps.count < MOST_STEPS) add_last_step(draft, damage);
     }
     return files;
 }
@@ -156,6 +205,7 @@ static void describe(tc_draft *draft) {
                                          tc_counted(draft->arena, finding->count - 1, "more file")),
             ranks);
     tc_set_detail(draft, "files", files);
+    add_last_steps(draft);
     draft->label = "the last whole event";
     draft->partner_label = "its last communication";
 }

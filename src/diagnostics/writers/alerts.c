@@ -74,6 +74,12 @@ const tc_alert *tc_alerts_of(tc_arena *arena, const tc_report *report, size_t *c
 
 const char *tc_prose_of(tc_arena *arena, const tc_finding *finding) {
     const char *text = finding->message;
+    const tc_example *first = finding->first;
+    if (first && first->line && !first->is_own_line)
+        text = tc_format(
+            arena, "%s. The line shown is where `%s` begins: the trace does not have the call's",
+            text, first->function);
+    if (finding->unnamed) text = tc_format(arena, "%s. Note: %s", text, finding->unnamed);
     if (finding->note) text = tc_format(arena, "%s. Note: %s", text, finding->note);
     if (finding->help) text = tc_format(arena, "%s. Help: %s", text, finding->help);
     return tc_printable(arena, text);
@@ -85,6 +91,7 @@ const char *tc_step_phrase(tc_arena *arena, const tc_example *step) {
                           : tc_format(arena, "rank %" PRId64, step->rank);
     const char *text =
         tc_format(arena, "%s, event %" PRIu64 ": %s", who, step->source.number, step->action);
+    if (step->file) text = tc_format(arena, "%s %s", text, tc_place_phrase(arena, step));
     return tc_printable(arena, step->label ? tc_format(arena, "%s (%s)", text, step->label) : text);
 }
 

@@ -7,6 +7,8 @@
 /* Stands in for the findings of a run whose verdict is `error`. It is not in tc_rules. */
 extern const tc_rule tc_rule_not_checked;
 
+#define TC_NOT_APPLICABLE "not applicable, since this trace cannot hold the evidence"
+
 typedef struct {
     const char *path;
     uint32_t line;
@@ -26,10 +28,12 @@ typedef struct {
  * empty list to mean that all is well. */
 const tc_alert *tc_alerts_of(tc_arena *arena, const tc_report *report, size_t *count);
 
-/* What, why and what to do, as printable text on one line. */
+/* What, where if the alert's line is not the call's, why and what to do, as printable text on one
+ * line. */
 const char *tc_prose_of(tc_arena *arena, const tc_finding *finding);
 
-/* "rank 2, event 19: MPI_Send to rank 0, tag 42, 24 bytes (has no receive)", printable. */
+/* "rank 2, event 19: MPI_Send to rank 0, tag 42, 24 bytes at a.c:7, in `f` (has no receive)",
+ * printable. */
 const char *tc_step_phrase(tc_arena *arena, const tc_example *step);
 
 /* "ranks=4,test=halo", in the order of the keys, or "". */

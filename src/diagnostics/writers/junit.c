@@ -5,8 +5,6 @@
 #include "diagnostics/writers/formats.h"
 #include "diagnostics/writers/terminal.h"
 
-#include <inttypes.h>
-
 /* Readers built on libxml2 refuse a text of over 10 MB. */
 enum { MOST_FINDINGS = 50, MOST_STEPS = 8 };
 
@@ -58,13 +56,10 @@ static void write_finding(const suite *s, const tc_finding *finding) {
                          finding->baselined ? " (in the baseline)" : ""),
                finding->message);
     const tc_example *first = finding->first;
-    if (first && first->file) {
-        const tc_source_line place = tc_source_line_of(s->arena, s->report, first);
-        write_line(s, "  at: ", tc_format(s->arena, "%s:%" PRIu32, place.path, place.line));
-    }
-    write_line(s, "  function: ", first ? first->function : NULL);
+    write_line(s, "  where: ", first ? tc_place_phrase(s->arena, first) : NULL);
     if (finding->communicator && *finding->communicator)
         write_line(s, "  communicator: ", finding->communicator);
+    write_line(s, "  communicator: ", finding->unnamed);
     for (size_t i = 0; i < TC_MIN(finding->step_count, MOST_STEPS); i++)
         write_line(s, "  | ", tc_step_phrase(s->arena, &finding->steps[i]));
     if (finding->step_count > MOST_STEPS) write_line(s, "  | ", "...");
@@ -111,6 +106,7 @@ static outcome outcome_of(const suite *s, const tc_rule *rule) {
 static const char *why_skipped(const suite *s, const tc_rule *rule) {
     if (s->report->verdict == TC_NOT_CHECKED) return tc_rule_not_checked.summary;
     if (s->report->disabled_rules & tc_rule_bit(rule)) return "turned off with --rule";
+    if (s->report->not_applicable_rules & tc_rule_bit(rule)) return TC_NOT_APPLICABLE;
     return tc_format(s->arena, "not everything could be checked: %s",
                      tc_rules_phrase(s->arena, tc_hidden_by(s->report, rule)));
 }

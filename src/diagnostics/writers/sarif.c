@@ -92,9 +92,10 @@ static json_t *result_of(tc_arena *arena, const tc_report *report, const tc_aler
     json_t *fingerprints = json_pack("{s:s, s:s}", "tracecheck/v1", finding->fingerprint,
                                      "primaryLocationLineHash", alert->id);
     json_t *properties =
-        json_pack("{s:o, s:s, s:s?, s:s?, s:s?}", "count", tc_json_count(finding->count), "ranks",
-                  finding->ranks, "cause", finding->cause, "blame", tc_blame_name(finding->blame),
-                  "communicator", finding->communicator);
+        json_pack("{s:o, s:s, s:s?, s:s?, s:s?, s:s?}", "count", tc_json_count(finding->count),
+                  "ranks", finding->ranks, "cause", finding->cause, "blame",
+                  tc_blame_name(finding->blame), "communicator", finding->communicator, "line_of",
+                  finding->first ? tc_line_of(finding->first) : NULL);
     return json_pack("{s:s, s:o, s:s, s:o, s:[o], s:o, s:o, s:s*, s:o}", "ruleId",
                      finding->rule->id, "ruleIndex", tc_json_count(tc_rule_index(finding->rule)),
                      "level", tc_severity_name(finding->severity), "message",
@@ -120,11 +121,17 @@ static json_t *invocation_of(tc_arena *arena, const tc_report *report) {
         notify(arena, notifications, TC_NOTE,
                tc_format(arena, "turned off with --rule: %s",
                          tc_rules_phrase(arena, report->disabled_rules)));
+    if (report->not_applicable_rules)
+        notify(arena, notifications, TC_NOTE,
+               tc_format(arena, TC_NOT_APPLICABLE ": %s",
+                         tc_rules_phrase(arena, report->not_applicable_rules)));
     if (report->findings.count > MOST_RESULTS)
         notify(arena, notifications, TC_WARNING,
                tc_format(arena, "this log has %s of %s findings. The JSON report has all",
                          tc_grouped(arena, MOST_RESULTS),
                          tc_grouped(arena, report->findings.count)));
+    /* Code scanning refuses a log of a failed execution, on purpose: it would otherwise close every
+     * open alert as fixed. */
     return json_pack("{s:b, s:i, s:o}", "executionSuccessful", report->verdict != TC_NOT_CHECKED,
                      "exitCode", report->exit_status, "toolExecutionNotifications", notifications);
 }

@@ -99,12 +99,10 @@ static const char *who(const page *p, const tc_example *example) {
 }
 
 static void write_place(const page *p, const tc_finding *finding) {
-    const tc_example *first = finding->first;
+    const tc_example *first = finding->culprit;
     fprintf(p->out, "  %s ", painted(p, BLUE, "-->"));
-    if (first->file) fputs(safe(p, first->file), p->out);
-    if (first->file && first->line) fprintf(p->out, ":%" PRIu32, first->line);
-    if (first->function)
-        fprintf(p->out, "%sin `%s`, ", first->file ? ", " : "", safe(p, first->function));
+    const char *place = tc_place_phrase(p->arena, first);
+    if (place) fprintf(p->out, "%s, ", safe(p, place + (tc_starts_with(place, "at ") ? 3 : 0)));
     fputs(who(p, first), p->out);
     if (first->source.number) fprintf(p->out, ", event %" PRIu64, first->source.number);
     if (finding->communicator && *finding->communicator)
@@ -116,6 +114,12 @@ static void write_place(const page *p, const tc_finding *finding) {
     fputc('\n', p->out);
 }
 
+/* The call with its own line, which the place above gives for one step at most. */
+static const char *action_of(const page *p, const tc_example *step, bool with_line) {
+    const char *line = with_line ? tc_own_line_phrase(p->arena, step) : NULL;
+    return safe(p, line ? tc_format(p->arena, "%s at %s", step->action, line) : step->action);
+}
+
 static void write_steps(const page *p, const tc_example *steps, size_t count, tone color) {
     const size_t shown = p->style.verbose ? count : TC_MIN(count, MOST_STEPS);
     const char *bar = painted(p, BLUE, "|");
@@ -123,10 +127,10 @@ static void write_steps(const page *p, const tc_example *steps, size_t count, to
     for (size_t i = 0; i < shown; i++) {
         who_width = TC_MAX(who_width, strlen(who(p, &steps[i])));
         time_width = TC_MAX(time_width, strlen(tc_format(p->arena, "%.6f", steps[i].seconds)));
-        action_width = TC_MAX(action_width, tc_text_width(safe(p, steps[i].action)));
+        action_width = TC_MAX(action_width, tc_text_width(action_of(p, &steps[i], count > 1)));
     }
     for (size_t i = 0; i < shown; i++) {
-        const char *action = safe(p, steps[i].action);
+        const char *action = action_of(p, &steps[i], count > 1);
         fprintf(p->out, "   %s %-*s  %*.6f s  %s", bar, (int)who_width, who(p, &steps[i]),
                 (int)time_width, steps[i].seconds, action);
         if (steps[i].label)
@@ -134,7 +138,8 @@ static void write_steps(const page *p, const tc_example *steps, size_t count, to
                     painted(p, color, tc_format(p->arena, "<- %s", safe(p, steps[i].label))));
         fputc('\n', p->out);
     }
-    if (shown < count) fprintf(p->out, "   %s ...\n", bar);
+    if (shown < count)
+        fprintf(p->out, "   %s and %s more\n", bar, tc_grouped(p->arena, count - shown));
 }
 
 static void write_remark(const page *p, const char *kind, const char *text) {
@@ -143,13 +148,32 @@ static void write_remark(const page *p, const char *kind, const char *text) {
     tc_write_wrapped(p->out, safe(p, text), strlen(kind) + 7, strlen(kind) + 7);
 }
 
+/* A command gets a line of its own, however long, so that the line can be pasted. */
+static void write_help(const page *p, const char *help) {
+    enum { INDENT = sizeof "   = help: " - 1 };
+    const char *start = help ? strstr(help, "`tracecheck ") : NULL;
+    const char *end = start ? strchr(start + 1, '`') : NULL;
+    if (!end || start == help) {
+        write_remark(p, "help", help);
+        return;
+    }
+    write_remark(p, "help", tc_format(p->arena, "%.*s", (int)(start - help - 1), help));
+    fprintf(p->out, "%*s%s\n", INDENT + 2, "",
+            safe(p, tc_format(p->arena, "%.*s", (int)(end - start - 1), start + 1)));
+    const char *rest = end + 1 + strspn(end + 1, ". ");
+    if (!*rest) return;
+    fprintf(p->out, "%*s", INDENT, "");
+    tc_write_wrapped(p->out, safe(p, rest), INDENT, INDENT);
+}
+
 static const char *call_path_of(const page *p, const tc_example *example) {
     if (example->depth < 2) return NULL;
     const size_t first =
         p->style.verbose ? 0 : example->depth - TC_MIN(example->depth, MOST_FRAMES);
     const char *text = first ? "... > " : "";
     for (size_t i = first; i < example->depth; i++)
-        text = tc_format(p->arena, "%s%s%s", text, i > first ? " > " : "", example->call_path[i]);
+        text = tc_format(p->arena, "%s%s%s", text, i > first ? " > " : "",
+                         tc_frame_phrase(p->arena, example, i));
     return text;
 }
 
@@ -166,14 +190,13 @@ static void write_finding(const page *p, const tc_finding *finding) {
             write_steps(p, finding->first + 1, finding->example_count - 1, tone_of(finding));
         }
         fprintf(p->out, "   %s\n", bar);
-        write_remark(p, "path", call_path_of(p, finding->first));
+        write_remark(p, "path", call_path_of(p, finding->culprit));
     }
+    write_remark(p, "comm", finding->unnamed);
     write_remark(p, "note", finding->note);
-    write_remark(p, "help", finding->help);
-    const char *blame = tc_blame_name(finding->blame);
-    write_remark(p, "more",
-                 tc_format(p->arena, "tracecheck --explain %s%s", finding->rule->id,
-                           blame ? tc_format(p->arena, "  (blame: %s)", blame) : ""));
+    write_help(p, finding->help);
+    write_remark(p, "blame", tc_blame_name(finding->blame));
+    write_remark(p, "more", tc_format(p->arena, "tracecheck --explain %s", finding->rule->id));
     fputc('\n', p->out);
 }
 
@@ -228,6 +251,20 @@ static void write_ranks(const page *p) {
     fputc('\n', p->out);
 }
 
+static void write_not_applicable(const page *p) {
+    const uint64_t rules = p->report->not_applicable_rules;
+    if (!rules) return;
+    const uint64_t count = (uint64_t)__builtin_popcountll(rules);
+    const char *which = p->style.verbose ? tc_rules_phrase(p->arena, rules)
+                                         : tc_format(p->arena, "%s (--verbose lists %s)",
+                                                     tc_counted(p->arena, count, "rule"),
+                                                     tc_plural(count, "it", "them"));
+    fprintf(
+        p->out, "%s\n",
+        painted(p, FAINT,
+                tc_format(p->arena, "not applicable to this trace, so not checked: %s", which)));
+}
+
 static const char *verdict_word(const page *p) {
     static const tone tones[] = {GREEN, RED, RED, YELLOW};
     return painted(p, tones[p->report->verdict], tc_verdict_name(p->report->verdict));
@@ -265,6 +302,7 @@ void tc_write_text(FILE *out, const tc_report *report, tc_style style) {
         write_findings(&p);
         write_gone(&p);
         if (report->per_rank && report->ranks_known) write_ranks(&p);
+        write_not_applicable(&p);
         write_verdict(&p);
     }
     tc_arena_free(&arena);
