@@ -1,6 +1,9 @@
 """The HTML report, as headless Chromium shows it."""
+import os
+import re
+
 from browser import Browser
-from harness import ROUNDS, TRACES, Case, recorded_archives, report, tool, tracecheck
+from harness import ROUNDS, TRACES, Case, as_killed, recorded_archives, report, tool, tracecheck
 
 MOST_BYTES = 5_000_000
 OPEN_ALL = """new Promise(done => {
@@ -9,6 +12,15 @@ OPEN_ALL = """new Promise(done => {
         document.querySelector("details:not(:has(.body))") ? setTimeout(wait) : done();
     wait();
 })"""
+
+
+def contrast(*colours):
+    """As WCAG defines it, between two colours such as `rgb(1, 2, 3)`."""
+    def luminance(colour):
+        channels = [int(part) / 255 for part in re.findall(r"\d+", colour)]
+        linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels]
+        return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2] + 0.05
+    return max(map(luminance, colours)) / min(map(luminance, colours))
 
 
 class Page(Case):
@@ -31,6 +43,7 @@ class Page(Case):
         self.assertEqual(self.browser.problems, [])
         self.assertEqual(self.browser.requests, [page.as_uri()])
         self.assertNotRegex(self.text("main"), r"NaN|undefined(?!-| \w)|Infinity|\[object")
+        self.assertNotRegex(self.text("p, text, td, dd"), r"µs|\d{4} [mun]s")
         self.assertTrue(self.browser.evaluate("document.body.scrollWidth <= innerWidth"))
 
     def text(self, selector):
@@ -86,7 +99,7 @@ class Page(Case):
 
     def test_a_clean_trace(self):
         self.show(self.write("ring", 6))
-        self.assertIn("Everything was checked", self.text("#verdict.pass"))
+        self.assertIn("nothing was found", self.text("#verdict.pass"))
         self.assertEqual(self.browser.each(".finding, #matrix .fault"), [])
 
     def test_a_pending_send(self):
@@ -190,6 +203,77 @@ class Page(Case):
         self.browser.evaluate("document.querySelector('input').focus()")
         self.browser.call("Input.insertText", text="É17 ")
         self.assertEqual(self.browser.each(".finding:not([hidden])", "node.id"), ["finding-18"])
+        self.assertEqual(self.text("#no-match:not([hidden])"), "")
+        self.browser.call("Input.insertText", text="nowhere")
+        self.assertIn("“É17 nowhere”", self.text("#no-match:not([hidden])"))
+
+    def test_a_sentence_names_the_longest_waiter_and_the_busiest_pair(self):
+        rows = report(TRACES / "stalls", "--per-rank")["ranks"]
+        waiter = max(rows, key=lambda row: sum(
+            row[f"{kind}_seconds"] for kind in ("late_sender", "collective_wait")))
+        self.show(TRACES / "stalls")
+        self.assertIn(f"Rank {waiter['rank']} waits longest", self.text("#time figure > p"))
+        self.show(TRACES / "unreceived")
+        self.assertIn("rank 2 to rank 0, with 3 of 7 sends", self.text("#matrix figure > p"))
+        self.show(self.write("ring", 6))
+        self.assertIn("Each of the 6 pairs in use has 4 sends", self.text("#matrix figure > p"))
+
+    def test_only_a_real_clock_error_leads(self):
+        archive, order = self.write("skewed", 6), "main > :is(#findings, #charts)"
+        self.show(archive)
+        self.assertEqual(self.browser.each(order, "node.id"), ["findings", "charts"])
+        self.assertNotIn("Concerns", self.browser.each("dt"))
+        self.show(archive, "--clock-tolerance=5ms")
+        self.assertEqual(self.browser.each(order, "node.id"), ["charts", "findings"])
+        self.assertIn("harmless", self.text("#totals"))
+
+    def test_a_killed_job_shows_the_rank_that_got_least_far(self):
+        self.show(as_killed(self.write("uneven", 32)))
+        self.assertEqual(self.culprits(), ["rank 20"])
+        self.assertIn("got least far", self.text("td.culprit"))
+        self.assertIn("names of the functions are lost", self.text("#time"))
+
+    def test_only_a_cut_rank_is_hatched(self):
+        archive = self.copy_of("blocking")
+        os.truncate(archive / "traces" / "1.evt", 300)
+        self.show(archive)
+        self.assertEqual(self.browser.each("#time .bars", "Boolean(node.querySelector('.gap'))"),
+                         [False, True, False, False])
+        self.assertIn("recording of rank 1 ends early", self.text("#time figure > p"))
+
+    def test_calls_that_never_returned(self):
+        self.show(self.write("stuck", 3))
+        self.assertCountEqual(self.lanes_at(".stuck rect", "node.y.baseVal.value"), self.culprits())
+        self.assertIn("rank 0", self.culprits())
+        self.assertIn("solver.c:40", self.text(".steps"))
+        self.assertEqual(self.browser.each("#finding-1 .chart .gap"), [])
+
+    def test_sentences_agree_with_the_page(self):
+        self.show(TRACES / "unreceived", "--rule=pending-send=off")
+        self.assertIn("The rules that are on found nothing", self.text("#verdict"))
+        self.show(TRACES / "leaked")
+        self.assertNotIn("fault", self.text("#matrix"))
+        self.assertIn("Rank 3 on MPI_COMM_WORLD", self.browser.each("dd"))
+
+    def test_a_command_stands_alone(self):
+        archive = self.write("skewed", 6)
+        self.show(archive)
+        self.assertEqual(self.browser.each(".command"),
+                         [f"tracecheck --mend skewed-mended {archive}/traces.otf2"])
+
+    def test_the_faintest_cell_stands_out(self):
+        for scheme in "light", "dark":
+            self.show(TRACES / "unreceived", scheme=scheme)
+            self.browser.each("#matrix .chart [class^=shade]", "node.classList = 'shade-0'")
+            fills = [self.browser.each(f"#matrix .chart .{name}", "getComputedStyle(node).fill")[0]
+                     for name in ("shade-0", "ground")]
+            self.assertGreater(contrast(*fills), 3, scheme)
+
+    def test_the_dark_theme_prints_on_white(self):
+        self.show(TRACES / "unreceived", scheme="dark")
+        self.browser.call("Emulation.setEmulatedMedia", media="print")
+        for colour in set(self.browser.each("main *", "getComputedStyle(node).color")):
+            self.assertGreater(contrast(colour, "rgb(255, 255, 255)"), 2.5, colour)
 
     def test_tab_reaches_every_chart(self):
         self.show(self.write("skewed", 6))

@@ -1,4 +1,5 @@
 /* page_trace STORY FOLDER RANKS writes an archive for the tests of the HTML report. */
+#include "details.h"
 #include "harness.h"
 
 #include <stdio.h>
@@ -43,6 +44,27 @@ static void deadlock(tc_test_thread *thread, uint32_t ranks) {
     tc_test_recv(thread, to((thread->rank + ranks - 1) % ranks, 1));
 }
 
+/* Each rank enters a receive from the next, and never returns. */
+static void stuck(tc_test_thread *thread, uint32_t ranks) {
+    char peer[16];
+    snprintf(peer, sizeof peer, "%u", (thread->rank + 1) % ranks);
+    tc_test_call(thread, "MPI_Init");
+    ring(thread, ranks);
+    thread->line = 40;
+    tc_test_enter(thread, "MPI_Recv");
+    tc_test_detail(thread, "mpi_communicator", "0");
+    tc_test_detail(thread, "mpi_peer", peer);
+    tc_test_detail(thread, "mpi_tag", "2");
+    tc_test_event(thread, "mpi_open_receive", "0");
+    tc_test_rank_property(thread, "mpi_ending", "timeout");
+}
+
+/* Rank 20 gets least far. */
+static void uneven(tc_test_thread *thread, uint32_t ranks) {
+    ring(thread, ranks);
+    if (thread->rank != 20) tc_test_call(tc_test_at(thread, 20 * TC_MS), "MPI_Barrier");
+}
+
 static void send_from(tc_test_thread *thread, const char *function, tc_test_message message) {
     tc_test_enter(thread, function);
     tc_test_send(thread, message);
@@ -78,13 +100,15 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         story *write;
-    } stories[] = {{"ring", ring},         {"skewed", skewed}, {"stray", stray},
-                   {"deadlock", deadlock}, {"names", names},   {"crowd", crowd}};
+    } stories[] = {{"ring", ring},   {"skewed", skewed}, {"stray", stray}, {"deadlock", deadlock},
+                   {"names", names}, {"crowd", crowd},   {"stuck", stuck}, {"uneven", uneven}};
     for (size_t s = 0; argc == 4 && s < TC_LENGTH(stories); s++) {
         if (strcmp(argv[1], stories[s].name) != 0) continue;
         const uint32_t ranks = (uint32_t)strtoul(argv[3], NULL, 10);
-        tc_test_trace *trace =
-            tc_test_trace_new((tc_test_setup){.ranks = ranks, .folder = argv[2]});
+        tc_test_trace *trace = tc_test_trace_new(
+            (tc_test_setup){.ranks = ranks,
+                            .folder = argv[2],
+                            .creator = stories[s].write == stuck ? TC_TEST_OWN_RECORDER : NULL});
         for (uint32_t rank = 0; rank < ranks; rank++) {
             stories[s].write(tc_test_rank(trace, rank), ranks);
             tc_test_end_thread(tc_test_rank(trace, rank));

@@ -63,8 +63,14 @@ static inline uint32_t tc_ranks_per_bin(uint64_t ranks, uint32_t most_bins) {
     return width;
 }
 
-/* Whether the step is one end of a message, and its peer is a process. */
+/* Whether the step is one end of a message or a one-sided operation, and its peer is a process. */
 bool tc_step_has_peer(const tc_trace *trace, const tc_finding *finding, const tc_event *step);
+
+/* False where a rank only stopped inside a call: nothing that it did is missing then. */
+static inline bool tc_hides_events(const tc_trace *trace, const tc_gap *gap) {
+    return gap->excuse != TC_EXCUSE_STOPPED || gap->edge.location >= trace->locations.count ||
+           !trace->locations.items[gap->edge.location].open_call;
+}
 
 /* False for a receive that only holds a place, or whose sender the trace does not give. */
 static inline bool tc_has_sender(const tc_trace *trace, tc_record receive) {

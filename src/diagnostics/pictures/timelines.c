@@ -37,7 +37,8 @@ bool tc_step_has_peer(const tc_trace *trace, const tc_finding *finding, const tc
     if (finding->rule == &tc_rule_rank_out_of_range ||
         finding->rule == &tc_rule_undefined_reference)
         return false;
-    return (step->kind == TC_SEND_EVENT || step->kind == TC_RECEIVE_EVENT) &&
+    return (step->kind == TC_SEND_EVENT || step->kind == TC_RECEIVE_EVENT ||
+            step->kind == TC_ONE_SIDED_EVENT) &&
            step->peer < trace->processes.count;
 }
 

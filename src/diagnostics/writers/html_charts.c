@@ -24,6 +24,21 @@ static double waiting_of(const tc_rank_row *row) {
     return row->time.late_sender + row->time.collective_wait;
 }
 
+/* Whether the process's recording stops before the process did. */
+static bool is_cut(const tc_trace *trace, size_t process) {
+    const uint32_t count = trace->processes.items[process].gap_count;
+    const tc_gap *last = count ? &tc_gaps_of(trace, (uint32_t)process)[count - 1] : NULL;
+    return last && last->end == TC_FOREVER && tc_hides_events(trace, last);
+}
+
+/* How many of the ranks are cut, and the first that is. */
+static json_t *json_of_cuts(const tc_trace *trace, size_t first, size_t end) {
+    size_t count = 0, rank = first;
+    for (size_t p = first; p < end; p++)
+        if (is_cut(trace, p) && !count++) rank = p;
+    return count ? json_pack("{s:i, s:i}", "count", (int)count, "rank", (int)rank) : json_null();
+}
+
 /* Means would hide one slow rank among many, so the bin's extremes go with them. */
 static json_t *json_of_bin(const tc_report *report, size_t first, size_t end) {
     const tc_facts *facts = report->pictures->facts;
@@ -42,12 +57,13 @@ static json_t *json_of_bin(const tc_report *report, size_t first, size_t end) {
     }
     const tc_definitions *definitions = &facts->trace.definitions;
     const double ranks = (double)(end - first);
-    return json_pack("{s:f, s:f, s:f, s:f, s:[i,f], s:[i,f], s:[i,f]}", "total", sum.total / ranks,
-                     "mpi", sum.mpi / ranks, "late_sender", sum.late_sender / ranks,
-                     "collective_wait", sum.collective_wait / ranks, "longest_wait", (int)waiter,
-                     waiting_of(&rows[waiter]), "greatest_offset", (int)behind,
-                     tc_seconds(definitions, (double)offsets[behind]), "least_offset", (int)ahead,
-                     tc_seconds(definitions, (double)offsets[ahead]));
+    return json_pack("{s:f, s:f, s:f, s:f, s:[i,f], s:[i,f], s:[i,f], s:o}", "total",
+                     sum.total / ranks, "mpi", sum.mpi / ranks, "late_sender",
+                     sum.late_sender / ranks, "collective_wait", sum.collective_wait / ranks,
+                     "longest_wait", (int)waiter, waiting_of(&rows[waiter]), "greatest_offset",
+                     (int)behind, tc_seconds(definitions, (double)offsets[behind]), "least_offset",
+                     (int)ahead, tc_seconds(definitions, (double)offsets[ahead]), "cut",
+                     json_of_cuts(&facts->trace, first, end));
 }
 
 static json_t *json_of_clocks(const tc_facts *facts) {
@@ -65,7 +81,9 @@ json_t *tc_json_of_charts(const tc_report *report) {
     for (size_t first = 0; first < report->processes; first += width)
         json_array_append_new(bins,
                               json_of_bin(report, first, TC_MIN(first + width, report->processes)));
-    return json_pack("{s:o, s:o, s:i, s:o}", "matrix", json_of_matrix(&report->pictures->matrix),
-                     "clocks", json_of_clocks(report->pictures->facts), "ranks_per_bin", (int)width,
-                     "bins", bins);
+    return json_pack("{s:b, s:o, s:o, s:i, s:o}", "has_names",
+                     !report->pictures->facts->trace.definitions.guessed, "matrix",
+                     json_of_matrix(&report->pictures->matrix), "clocks",
+                     json_of_clocks(report->pictures->facts), "ranks_per_bin", (int)width, "bins",
+                     bins);
 }

@@ -7,7 +7,7 @@ interface PageData {
     gone: { rule: string; message: string }[];
     findings: Finding[];
     rest: Record<string, number>;
-    charts: { matrix: Matrix; clocks: Clocks; ranks_per_bin: number; bins: Bin[] };
+    charts: { has_names: boolean; matrix: Matrix; clocks: Clocks; ranks_per_bin: number; bins: Bin[] };
 }
 
 interface Head {
@@ -21,6 +21,7 @@ interface Head {
     baseline?: { path: string };
     incomplete_rules: string[];
     disabled_rules: string[];
+    not_applicable?: string[]; // Missing when the verdict is `error`.
     ranks_known: boolean;
     label_count: number;
     gone_count: number;
@@ -30,7 +31,7 @@ interface Head {
 
 // `entered` and `time` count from the finding's `origin`.
 interface TraceEvent {
-    kind: "send" | "receive" | "collective" | "other";
+    kind: "send" | "receive" | "collective" | "one-sided" | "other";
     rank: number;
     location: string;
     call: string | null;
@@ -43,6 +44,8 @@ interface Step extends TraceEvent {
     seconds: number;
     action: string;
     label: string | null;
+    source: string | null; // The call's own file and line.
+    never_returned: boolean;
     culprit: boolean;
     peer: number | null;
 }
@@ -69,7 +72,8 @@ interface Finding {
     fingerprint: string;
     baselined: boolean;
     fails: boolean;
-    place: { file: string | null; line: number; call_path: string[] } | null;
+    unnamed: string | null;
+    place: { phrase: string | null; call_path: string[] } | null;
     origin: number;
     lanes: { rank: number; gaps: [number, number][] }[];
     steps: Step[];
@@ -100,4 +104,5 @@ interface Bin {
     longest_wait: [number, number];
     greatest_offset: [number, number];
     least_offset: [number, number];
+    cut: { count: number; rank: number } | null; // Those whose recording ends early, and the first.
 }

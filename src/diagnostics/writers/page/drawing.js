@@ -5,6 +5,9 @@
 /** @typedef {Record<string, string | number>} Attributes */
 /** @typedef {(value: number) => number} Scale */
 
+/** The widest screen that gets the narrow layout of style.css. */
+const NARROW = 640;
+
 /** @template {Element} T @param {T} node @param {Attributes} attributes @param {Child[]} children */
 function fill(node, attributes, children) {
     for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, String(value));
@@ -46,6 +49,7 @@ const SHAPES = {
     diamond: "M0-1L1 0L0 1L-1 0Z",
     circle: "M-.9 0a.9 .9 0 1 0 1.8 0a.9 .9 0 1 0-1.8 0",
     cross: "M-1-.6L-.6-1L0-.4L.6-1L1-.6L.4 0L1 .6L.6 1L0 .4L-.6 1L-1 .6L-.4 0Z",
+    onward: "M0-1L1.2 0L0 1Z",
     head: "M0 0L-1 .42V-.42Z",
 };
 
@@ -66,6 +70,13 @@ function patterns() {
                 id: name, width: 6, height: 6, patternUnits: "userSpaceOnUse",
                 patternTransform: `rotate(${angle})`,
             }, box(`${name}-ground`, 0, 0, 6, 6), box("stripe", 0, 0, 1.5, 6))));
+}
+
+/** The pixels that a drawing in a card has, so that its text need not shrink on a phone.
+ * @param {number} most */
+function roomFor(most) {
+    const screen = document.documentElement.clientWidth;
+    return Math.max(260, Math.min(most, screen - (screen <= NARROW ? 46 : 80)));
 }
 
 /** @param {number} low @param {number} high @param {number} from @param {number} to
@@ -106,7 +117,11 @@ function legend(entries) {
         html("li", {}, svg("svg", {viewBox: "0 0 24 16", "aria-hidden": "true"}, drawing), text)));
 }
 
-/** A drawing whose parts explain themselves under the pointer, and under the arrow keys. */
+/** The chart whose tooltip is up.
+ * @type {Chart | null} */
+let explaining = null;
+
+/** A drawing whose parts explain themselves under the pointer, a finger or the arrow keys. */
 class Chart {
     /** @param {number} width @param {number} height @param {string} description */
     constructor(width, height, description) {
@@ -117,10 +132,28 @@ class Chart {
         /** @type {{node: Element, text: string, column: number}[]} */
         this.parts = [];
         this.current = -1;
-        this.root.addEventListener("pointerover", event =>
-            this.show(this.parts.findIndex(part => part.node.contains(/** @type {Node} */ (event.target)))));
+        for (const name of /** @type {const} */ (["pointerover", "pointerdown"]))
+            this.root.addEventListener(name, event => this.onPoint(event));
+        // A finger leaves as soon as it is lifted, and its tooltip must stay.
+        this.root.addEventListener("pointerleave", event => event.pointerType === "mouse" && this.hide());
+        this.root.addEventListener("blur", () => this.hide());
         this.root.addEventListener("keydown", event => this.onKey(event));
-        for (const name of ["pointerleave", "blur"]) this.root.addEventListener(name, () => this.show(-1));
+    }
+
+    /** A finger is too blunt for a thin arrow, so it gets the nearest part.
+     * @param {PointerEvent} event */
+    onPoint({target, pointerType, clientX: x, clientY: y}) {
+        const hit = this.parts.findIndex(part => part.node.contains(/** @type {Node} */ (target)));
+        if (hit >= 0 || pointerType === "mouse") return this.show(hit);
+        const distances = this.parts.map(part => {
+            const {left, right, top, bottom} = part.node.getBoundingClientRect();
+            return Math.hypot(Math.max(left - x, x - right, 0), Math.max(top - y, y - bottom, 0));
+        });
+        this.show(distances.indexOf(Math.min(...distances)));
+    }
+
+    hide() {
+        if (explaining === this) this.show(-1);
     }
 
     /** @param {Child[]} nodes */
@@ -152,6 +185,8 @@ class Chart {
     /** @param {number} index Of a part, or -1 for none. */
     show(index) {
         const tooltip = /** @type {HTMLElement} */ (document.getElementById("tooltip"));
+        if (explaining && explaining !== this) explaining.hide();
+        explaining = index < 0 ? null : this;
         if (this.current >= 0) this.parts[this.current].node.classList.remove("current");
         this.current = index;
         tooltip.hidden = index < 0;
@@ -159,6 +194,7 @@ class Chart {
         const {node, text} = this.parts[index];
         node.classList.add("current");
         tooltip.textContent = text;
+        tooltip.style.left = "0";
         const place = node.getBoundingClientRect(), {offsetWidth, offsetHeight} = tooltip;
         const left = Math.min(place.left + (place.width - offsetWidth) / 2,
             document.documentElement.clientWidth - offsetWidth - 8);
@@ -166,4 +202,22 @@ class Chart {
         tooltip.style.left = `${scrollX + Math.max(left, 8)}px`;
         tooltip.style.top = `${scrollY + top}px`;
     }
+}
+
+document.addEventListener("pointerdown", event => {
+    if (explaining && !explaining.root.contains(/** @type {Node} */ (event.target))) explaining.hide();
+});
+
+/** A figure that is drawn again when the screen's width changes, as when a phone is turned.
+ * @param {() => Element} draw */
+function fitted(draw) {
+    let figure = draw(), room = roomFor(Infinity);
+    addEventListener("resize", () => {
+        if (room === roomFor(Infinity)) return;
+        if (explaining) explaining.hide();
+        const old = figure;
+        room = roomFor(Infinity);
+        old.replaceWith(figure = draw());
+    });
+    return figure;
 }

@@ -10,16 +10,24 @@ function prose(text) {
     return text.split(/(`[^`]*`)/).map((part, i) => i % 2 ? html("code", {}, part) : part);
 }
 
+/** A command gets a line of its own, without the backquotes, so that it can be pasted.
+ * @param {string} text */
+function advice(text) {
+    return text.split(/`(tracecheck [^`]*)`\.? ?/).flatMap((part, i) =>
+        i % 2 ? [html("code", {class: "command"}, part)] : prose(part));
+}
+
 /** @param {Finding} finding */
 function stepTable(finding) {
     /** @param {Step} step @param {Child} mark */
     const row = (step, mark) => html("tr", {}, html("td", {}, mark),
         html("th", {scope: "row"}, who(step)),
         html("td", {class: "when"}, step.event > 0 && `${step.seconds.toFixed(6)} s`),
-        html("td", {}, step.action),
-        html("td", {class: mark && step.culprit ? "culprit" : ""}, step.label));
+        html("td", {class: "what"}, ...prose(step.action),
+            step.source && html("span", {class: "faint"}, ` at ${step.source}`)),
+        html("td", {class: mark && step.culprit ? "what culprit" : "what"}, step.label));
     /** @param {string} text */
-    const remark = text => html("tr", {}, html("td"), html("td", {colspan: 4, class: "when"}, text));
+    const remark = text => html("tr", {}, html("td"), html("td", {colspan: 4, class: "what faint"}, text));
     const unseen = finding.step_count - finding.steps.length;
     return html("table", {class: "steps"},
         ...finding.steps.map((step, i) =>
@@ -30,15 +38,18 @@ function stepTable(finding) {
 }
 
 /** @param {Finding} finding */
-function factList({place, communicator, note, help, ranks, rule, blame, cause, fingerprint}) {
+function factList({place, communicator, unnamed, note, help, ranks, rule, blame, cause, fingerprint}) {
     /** @type {[string, Child[] | false | null | ""][]} */
     const facts = [
         ["Why", note && prose(capitalized(note))],
-        ["What to do", prose(capitalized(help))],
-        ["Where", place && place.call_path.length > 0 && [html("code", {}, place.call_path.join(" › ")),
-            place.file && ` in ${place.file}${place.line ? `:${place.line}` : ""}`]],
-        ["Ranks", ranks && [ranks, communicator && " on ",
-            communicator && html("code", {}, communicator.name || `communicator ${communicator.id}`)]],
+        ["What to do", advice(capitalized(help))],
+        ["Where", place && place.phrase && prose(capitalized(place.phrase))],
+        ["Call path", place && place.call_path.length > 1 && [html("code", {}, place.call_path.join(" › "))]],
+        // The ranks that see early records need not be those whose clocks the headline names.
+        ["Concerns", ranks && blame !== "clocks" && [capitalized(ranksName(ranks)),
+            communicator && communicator.name && " on ",
+            communicator && communicator.name && html("code", {}, communicator.name)]],
+        ["Communicator", unnamed && prose(capitalized(unnamed))],
         ["More", [html("code", {}, `tracecheck --explain ${rule}`), html("span", {class: "faint"},
             cause && ` · cause: ${cause}`, blame && ` · blame: ${blame}`, ` · fingerprint: ${fingerprint}`)]],
     ];
@@ -60,26 +71,30 @@ function findingCard(finding, index) {
     const drawBody = () => {
         if (!card.open || card.children.length > 1) return;
         card.append(html("div", {class: "body"},
-            finding.steps.some(step => step.event) && new Timeline(finding).draw(),
+            finding.steps.some(step => step.event) && fitted(() => new Timeline(finding).draw()),
             finding.steps.length > 0 && stepTable(finding), factList(finding)));
     };
     // Beside a real finding, a note is worth one line.
-    card.open = index < OPEN_AT_FIRST && !finding.baselined &&
-        (finding.severity !== "note" || data.findings[0].severity === "note");
+    card.open = index < OPEN_AT_FIRST && !finding.baselined && !isClockNoise(finding) &&
+        (finding.severity !== "note" || data.findings.every(each => each.severity === "note"));
     card.addEventListener("toggle", drawBody);
     drawBody();
     return card;
 }
 
-/** @param {HTMLDetailsElement[]} cards */
-function findingTools(cards) {
+/** @param {HTMLDetailsElement[]} cards @param {HTMLElement} noMatch */
+function findingTools(cards, noMatch) {
     const filter = /** @type {HTMLInputElement} */ (
         html("input", {type: "search", placeholder: "Filter", "aria-label": "Filter the findings"}));
-    filter.addEventListener("input", () => data.findings.forEach((finding, i) => {
-        const text = [finding.severity, finding.rule, finding.message,
-            ...finding.place ? [finding.place.file, ...finding.place.call_path] : []].join(" ");
-        cards[i].hidden = !text.toLowerCase().includes(filter.value.toLowerCase());
-    }));
+    filter.addEventListener("input", () => {
+        data.findings.forEach(({severity, rule, message, place}, i) => {
+            const text = [severity, rule, message, ...place ? [place.phrase, ...place.call_path] : []].join(" ");
+            cards[i].hidden = !text.toLowerCase().includes(filter.value.toLowerCase());
+        });
+        noMatch.hidden = cards.some(card => !card.hidden);
+        noMatch.textContent = `None of these ${grouped(cards.length)} findings has “${filter.value}” ` +
+            "in its level, rule, headline or place.";
+    });
     return html("div", {class: "tools"}, filter, ...["Open all", "Close all"].map((text, closes) => {
         const button = html("button", {type: "button"}, text);
         button.addEventListener("click", () => cards.forEach(card => card.open = !closes));
@@ -89,9 +104,11 @@ function findingTools(cards) {
 
 function findingsSection() {
     const cards = data.findings.map(findingCard), rest = Object.entries(data.rest);
+    const noMatch = html("p", {class: "card empty", id: "no-match", role: "status", hidden: ""});
     return cards.length > 0 && html("section", {id: "findings"},
-        html("div", {class: "heading"}, html("h2", {}, "Findings"), cards.length > 3 && findingTools(cards)),
-        ...cards,
+        html("div", {class: "heading"}, html("h2", {}, "Findings"),
+            cards.length > 3 && findingTools(cards, noMatch)),
+        ...cards, noMatch,
         rest.length > 0 && html("p", {class: "card", id: "rest"}, "Not shown, to keep this file small: ",
             rest.map(([rule, count]) => `${grouped(count)} more of ${rule}`).join(", "),
             ". The JSON report has them all."));

@@ -3,12 +3,26 @@
 
 const VERDICT_SIGNS = {pass: "✓", fail: "✕", error: "!", incomplete: "?"};
 
+function hasOnlyClockNoise() {
+    return !data.head.disabled_rules.length && data.findings.every(isClockNoise);
+}
+
+function cleanText() {
+    const {complete, disabled_rules: disabled, not_applicable: skipped = []} = data.head;
+    if (disabled.length) return "The rules that are on found nothing.";
+    if (!complete) return "Nothing was found in the part that could be checked.";
+    return skipped.length ? "Every rule that applies was checked, and nothing was found."
+        : "Everything was checked, and nothing was found.";
+}
+
 function verdictText() {
     const {verdict, message, summary, failing_count: failing, baselined_count: known} = data.head;
     if (verdict === "error") return `Nothing was checked: ${message}`;
     const levels = ["error", "warning", "note"].filter(level => summary[`${level}s`])
         .map(level => counted(summary[`${level}s`], level)).join(", ");
-    if (!levels) return data.head.complete ? "Everything was checked, and nothing was found." : "No findings.";
+    if (!levels) return cleanText();
+    if (verdict === "pass" && hasOnlyClockNoise())
+        return "No fault was found. A harmless note on the clocks is at the end.";
     return `${levels}${known ? ` (${grouped(known)} in the baseline)` : ""}. ` +
         (failing ? `${counted(failing, "finding fails", "findings fail")} the check.`
             : verdict === "pass" ? "Nothing fails the check." : "");
@@ -16,25 +30,33 @@ function verdictText() {
 
 function banner() {
     const {verdict, complete, incomplete_rules: reasons, disabled_rules: disabled, summary} = data.head;
+    const skipped = data.head.not_applicable || [];
     return html("section", {id: "verdict", class: `card ${verdict}`},
         html("span", {class: "sign", "aria-hidden": "true"}, VERDICT_SIGNS[verdict]),
         html("div", {}, html("h1", {}, capitalized(verdict)), html("p", {}, ...prose(verdictText())),
             !complete && verdict !== "error" && html("p", {id: "incomplete"},
                 html("strong", {}, "Not everything could be checked, so faults may be hidden: "), reasons.join(", "),
                 summary.unchecked ? `. ${counted(summary.unchecked, "record is", "records are")} unchecked.` : "."),
-            disabled.length > 0 && html("p", {}, `Turned off: ${disabled.join(", ")}.`)));
+            disabled.length > 0 && html("p", {},
+                `Turned off: ${disabled.join(", ")}. The totals and charts still count what that hides.`),
+            skipped.length > 0 && html("p", {id: "not-applicable", class: "faint"},
+                `Not applicable to this trace, so not checked: ${skipped.join(", ")}.`)));
 }
 
 function totals() {
     const {summary, complete, verdict} = data.head, some = verdict === "fail" ? "some" : "";
-    /** @param {number} count @param {string} one @param {string} several @param {string} detail */
-    const total = (count, one, several, detail) =>
-        html("div", {class: `card total ${count ? some : complete ? "none" : "unsure"}`},
+    const isHarmless = summary.early > 0 && !summary.length_mismatches && areClocksHealthy();
+    /** @param {number} count @param {string} one @param {string} several @param {string} detail
+     * @param {string} tone */
+    const total = (count, one, several, detail, tone = some) =>
+        html("div", {class: `card total ${count ? tone : complete ? "none" : "unsure"}`},
             html("strong", {}, grouped(count)), html("span", {}, count === 1 ? one : several),
             html("small", {}, count || complete ? detail : "in the part that could be checked"));
     return html("section", {id: "totals", "aria-label": "Totals"},
         total(summary.irregular, "irregular match", "irregular matches",
-            `${grouped(summary.early)} early, ${grouped(summary.length_mismatches)} of unequal length`),
+            isHarmless ? "harmless: the clocks differ a little"
+                : `${grouped(summary.early)} early, ${grouped(summary.length_mismatches)} of unequal length`,
+            isHarmless ? "" : some),
         total(summary.pending_sends + summary.pending_receives, "pending message", "pending messages",
             `${counted(summary.pending_sends, "send")}, ${counted(summary.pending_receives, "receive")}`),
         total(summary.range_violations, "range violation", "range violations", "times, ranks, tags, references"),
@@ -71,20 +93,26 @@ function masthead() {
 function chartsSection() {
     /** @param {string} id @param {string} title @param {Element} figure */
     const panel = (id, title, figure) => html("section", {class: "card", id}, html("h2", {}, title), figure);
-    const clocks = clockFigure(), time = timeFigure(clocks.querySelector(".chart") ? 230 : 360);
-    return html("div", {id: "charts"}, panel("matrix", "Who sends to whom", matrixFigure()),
-        html("div", {}, panel("time", "Where the time goes", time),
+    const clocks = fitted(clockFigure), height = clocks.querySelector(".chart") ? 230 : 330;
+    return html("div", {id: "charts"}, panel("matrix", "Who sends to whom", fitted(matrixFigure)),
+        html("div", {}, panel("time", "Where the time goes", fitted(() => timeFigure(height))),
             panel("clocks", "Clock offsets", clocks)));
+}
+
+/** Healthy clocks are no reason to scroll past a finding. */
+function resultSections() {
+    const findings = findingsSection(), isLast = hasOnlyClockNoise();
+    return [totals(), !isLast && findings, goneSection(), chartsSection(), isLast && findings];
 }
 
 function showReport() {
     const {verdict, archive, tool} = data.head;
     document.title = `${capitalized(verdict)}: ${archive.path} – tracecheck`;
-    const results = verdict === "error" ? [] : [totals(), findingsSection(), goneSection(), chartsSection()];
+    const results = verdict === "error" ? [] : resultSections();
     /** @type {Element} */ (document.getElementById("report")).replaceWith(
         html("main", {id: "report"}, patterns(), masthead(), banner(), ...results,
             html("footer", {class: "faint"}, `tracecheck ${tool.version}`,
-                results.length > 0 && " · Point at a chart for details, or use Tab and the arrow keys.")));
+                results.length > 0 && " · Point at a chart or tap it for details, or use Tab and the arrow keys.")));
 }
 
 showReport();

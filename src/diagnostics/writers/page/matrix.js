@@ -12,7 +12,7 @@ const FAULTS = [
     {layer: 6, name: "on a cycle that could deadlock", shape: "circle", style: "doubtful"},
 ];
 
-const MATRIX = {size: 448, left: 70, top: 42, shades: 5};
+const MATRIX = {size: 448, left: 56, right: 14, top: 42, shades: 5};
 
 /** The counts of each cell that has any, by sender and then receiver.
  * @param {Matrix} matrix */
@@ -44,32 +44,48 @@ function shadesFor(counts) {
     }).filter(({low, high}) => low <= high);
 }
 
-/** @param {Chart} chart @param {Scale} place From a rank to its distance from the corner. */
-function drawMatrixFrame(chart, place) {
-    const {size, left, top} = MATRIX;
+/** @param {{sender: number, receiver: number, counts: number[]}[]} cells @param {number} width */
+function busiestText(cells, width) {
+    const used = cells.filter(cell => cell.counts[0]), most = Math.max(...used.map(cell => cell.counts[0]));
+    const busiest = used.filter(cell => cell.counts[0] === most), kind = width > 1 ? "cell" : "pair";
+    if (!used.length) return "No send was recorded.";
+    if (used.length > 1 && busiest.length === used.length)
+        return `Each of the ${grouped(used.length)} ${kind}s in use has ${counted(most, "send")}.`;
+    const [{sender, receiver}] = busiest, all = used.reduce((sum, cell) => sum + cell.counts[0], 0);
+    return `The busiest ${kind} is ${binName(sender, width)} to ${binName(receiver, width)}, with ` +
+        `${grouped(most)} of ${counted(all, "send")}.` +
+        (busiest.length > 1 ? ` It is one of ${grouped(busiest.length)} with that many.` : "");
+}
+
+/** @param {Chart} chart @param {number} size
+ * @param {Scale} place From a rank to its distance from the corner. */
+function drawMatrixFrame(chart, size, place) {
+    const {left, top} = MATRIX;
     chart.draw(box("ground", left, top, size, size),
         caption("middle", left + size / 2, 8, `receiving ${RANK}`),
         fill(caption("middle", 0, 0, `sending ${RANK}`),
             {transform: `translate(8 ${top + size / 2}) rotate(-90)`}, []));
-    for (const {value, text} of rankTicks(8))
+    for (const {value, text} of rankTicks(size / 50))
         chart.draw(caption("middle faint", left + place(value), top - 11, text),
             caption("end faint", left - 6, top + place(value), text));
 }
 
 function matrixFigure() {
-    const {matrix} = data.charts, {size, left, top} = MATRIX, width = matrix.ranks_per_bin;
+    const {matrix} = data.charts, {left, right, top} = MATRIX, width = matrix.ranks_per_bin;
+    const size = roomFor(left + MATRIX.size + right) - left - right;
     const cells = cellsOf(matrix), pitch = size / matrix.side, gap = pitch > 12 ? 1 : 0;
     if (!cells.length)
         return html("p", {class: "empty"}, "The trace has no point-to-point message to show.");
     const shades = shadesFor(cells.map(cell => cell.counts[0]).filter(Boolean));
     const faults = FAULTS.filter(fault => cells.some(cell => cell.counts[fault.layer]));
     // Healthy clocks are off by microseconds, and that must not look like an error.
-    const {worst, tolerance} = data.charts.clocks;
     /** @param {typeof FAULTS[0]} fault */
-    const styleOf = fault => `fault ${fault.layer === 1 && worst <= tolerance ? "unknown" : fault.style}`;
+    const isHarmless = fault => fault.layer === 1 && areClocksHealthy();
+    /** @param {typeof FAULTS[0]} fault */
+    const styleOf = fault => `fault ${isHarmless(fault) ? "unknown" : fault.style}`;
 
-    const chart = new Chart(left + size + 24, top + size + 12, "Messages by sender and receiver");
-    drawMatrixFrame(chart, rank => rank / width * pitch);
+    const chart = new Chart(left + size + right, top + size + 12, "Messages by sender and receiver");
+    drawMatrixFrame(chart, size, rank => rank / width * pitch);
     // A few marks may outgrow their cells, so that one fault among thousands of ranks is seen.
     const areFew = cells.filter(cell => cell.counts.slice(1).some(Boolean)).length <= 16;
     const marks = svg("g", {class: "marks"}), radius = areFew ? 9 : Math.min(pitch * 0.3 + 2, 9);
@@ -86,10 +102,11 @@ function matrixFigure() {
     }
     chart.draw(marks);
     return html("figure", {class: "matrix"},
-        html("p", {}, faults.length ? "Marks show where the faults lie." : "No message shown has a fault.",
+        html("p", {}, busiestText(cells, width),
             width > 1 && ` Each cell sums ${grouped(width)} by ${grouped(width)} ${RANKS}.`),
         chart.root,
-        legend(faults.map(fault => [shape(styleOf(fault), fault.shape, 12, 8, 7), fault.name])),
+        legend(faults.map(fault => [shape(styleOf(fault), fault.shape, 12, 8, 7),
+            isHarmless(fault) ? `${fault.name}, within the clock tolerance` : fault.name])),
         legend(shades.map(({low, high, style}) =>
             [box(style, 2, 1, 20, 14), (low < high ? `${grouped(low)}–` : "") + counted(high, "send")])));
 }

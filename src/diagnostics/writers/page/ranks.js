@@ -1,20 +1,21 @@
 // The two charts with a bar for each rank: where its time went, and how far off its clock is.
 "use strict";
 
-const BARS = {width: 540, left: 62, right: 24, top: 10, axis: 40};
+const BARS = {width: 540, left: 62, right: 16, top: 10, axis: 40};
 
 /** @param {number} height @param {number} low @param {number} high In seconds.
  * @param {string} description
  * @param {(bin: Bin, x: number, width: number, y: Scale) => {bars: Child[], lines: Child[]}} drawBin */
 function barChart(height, low, high, description, drawBin) {
     const {bins, ranks_per_bin: perBin} = data.charts, {left, top} = BARS;
-    const right = BARS.width - BARS.right, bottom = height - BARS.axis;
-    const chart = new Chart(BARS.width, height, description);
+    const room = roomFor(BARS.width), right = room - BARS.right, bottom = height - BARS.axis;
+    const chart = new Chart(room, height, description);
     const x = linear(0, bins.length * perBin, left, right), y = linear(low, high, bottom, top);
     for (const {value, text} of timeTicks(low, high, 5))
         chart.draw(line(value ? "grid" : "lane", left, y(value), right, y(value)),
             caption("end faint", left - 6, y(value), text));
-    for (const {value, text} of rankTicks(8)) chart.draw(caption("middle faint", x(value), bottom + 12, text));
+    for (const {value, text} of rankTicks(room / 65))
+        chart.draw(caption("middle faint", x(value), bottom + 12, text));
     chart.draw(caption("middle", (left + right) / 2, bottom + 31, RANK));
     const pitch = (right - left) / bins.length, width = pitch > 6 ? Math.min(pitch * 0.8, 64) : pitch;
     bins.forEach((bin, index) => {
@@ -29,6 +30,7 @@ function barChart(height, low, high, description, drawBin) {
 /** From the bottom of a bar up.
  * @param {Bin} bin */
 function partsOf(bin) {
+    if (!data.charts.has_names) return [{style: "computing", name: "recorded", seconds: bin.total}];
     return [
         {style: "late", name: "waiting for late senders", seconds: bin.late_sender},
         {style: "collective", name: "waiting at collectives", seconds: bin.collective_wait},
@@ -38,14 +40,32 @@ function partsOf(bin) {
     ];
 }
 
+function waitingText() {
+    const {time} = data.head, waiting = time.late_sender_seconds + time.collective_wait_seconds;
+    if (!data.charts.has_names)
+        return "The names of the functions are lost, so time in MPI cannot be told from the rest.";
+    if (!time.mpi_seconds) return "The trace shows no time in MPI calls.";
+    const [rank, wait] = data.charts.bins.map(bin => bin.longest_wait).reduce((a, b) => b[1] > a[1] ? b : a);
+    return (wait ? `${capitalized(RANK)} ${rank} waits longest for others: ${duration(wait)}. ` : "") +
+        `${capitalized(percent(time.mpi_seconds, time.total_seconds))} of all time is in MPI` +
+        (wait ? `, and ${percent(waiting, time.total_seconds)} is such waiting.` : ".");
+}
+
+/** @param {Bin[]} bins */
+function cutText(bins) {
+    const cuts = bins.flatMap(bin => bin.cut ? [bin.cut] : []), count = cuts.reduce((sum, cut) => sum + cut.count, 0);
+    return count > 0 &&
+        `recording of ${count === 1 ? `${RANK} ${cuts[0].rank}` : counted(count, RANK, RANKS)} ends early`;
+}
+
 /** @param {number} height */
 function timeFigure(height) {
-    const {bins, ranks_per_bin: perBin} = data.charts, {time} = data.head;
+    const {bins, ranks_per_bin: perBin} = data.charts, hasCuts = bins.some(bin => bin.cut);
     const high = Math.max(...bins.flatMap(bin =>
         [bin.longest_wait[1], partsOf(bin).reduce((sum, part) => sum + part.seconds, 0)]));
-    if (!time.mpi_seconds)
-        return html("p", {class: "empty"}, "The trace shows no time in MPI calls, so there is none to divide.");
-    const chart = barChart(height, 0, high * 1.04, `Time of each ${RANK}`, (bin, x, width, y) => {
+    if (!high || !data.head.time.mpi_seconds && !hasCuts) return html("p", {class: "empty"}, waitingText());
+    const ceiling = high * (hasCuts ? 1.15 : 1.04);
+    const chart = barChart(height, 0, ceiling, `Time of each ${RANK}`, (bin, x, width, y) => {
         let below = 0;
         const bars = partsOf(bin).map(({style, seconds}) => {
             below += seconds;
@@ -53,19 +73,20 @@ function timeFigure(height) {
         });
         const [rank, wait] = bin.longest_wait, hasExtreme = perBin > 1 && wait > 0;
         return {
-            bars: [...bars, hasExtreme && line("extreme", x, y(wait), x + width, y(wait))],
+            bars: [...bars, bin.cut && box("gap", x, y(ceiling), width, y(below) - y(ceiling)),
+                hasExtreme && line("extreme", x, y(wait), x + width, y(wait))],
             lines: [...partsOf(bin).reverse().map(({name, seconds}) =>
                 `${name}: ${duration(seconds)} (${percent(seconds, bin.total)})`),
-            hasExtreme && `${RANK} ${rank} waits longest: ${duration(wait)}`],
+            hasExtreme && `${RANK} ${rank} waits longest: ${duration(wait)}`,
+            cutText([bin])],
         };
     });
     /** @type {[SVGElement, string][]} */
     const keys = partsOf(bins[0]).reverse().map(({style, name}) => [box(style, 2, 1, 20, 14), name]);
-    if (perBin > 1) keys.push([line("extreme", 2, 8, 22, 8), `longest wait of one ${RANK}`]);
-    const waiting = time.late_sender_seconds + time.collective_wait_seconds;
+    if (perBin > 1 && data.charts.has_names) keys.push([line("extreme", 2, 8, 22, 8), `longest wait of one ${RANK}`]);
+    if (hasCuts) keys.unshift([box("gap", 2, 1, 20, 14), "recording ends early"]);
     return html("figure", {class: "time"},
-        html("p", {}, `${capitalized(percent(time.mpi_seconds, time.total_seconds))} of all time is in MPI, and `,
-            `${percent(waiting, time.total_seconds)} is waiting for others.`,
+        html("p", {}, waitingText(), hasCuts && ` The ${cutText(bins)}, and what is missing is hatched.`,
             perBin > 1 && ` Each bar is the mean of ${grouped(perBin)} ${RANKS}.`),
         chart, legend(keys));
 }
@@ -90,12 +111,12 @@ function clockFigure() {
         const top = y(Math.max(-bin.least_offset[1], 0)), bottom = y(Math.min(-bin.greatest_offset[1], 0));
         const lines = [...new Set([bin.least_offset, bin.greatest_offset].map(offsetText))].filter(Boolean);
         return {
-            bars: [box(clocks.worst > clocks.tolerance ? "offset grave" : "offset", x, top, width, bottom - top)],
+            bars: [box(areClocksHealthy() ? "offset" : "offset grave", x, top, width, bottom - top)],
             lines: lines.length ? lines : ["no offset"],
         };
     });
     return html("figure", {class: "clocks"},
-        html("p", {}, `${worst}, ${clocks.worst > clocks.tolerance ? "beyond" : "within"} the tolerance of `,
+        html("p", {}, `${worst}, ${areClocksHealthy() ? "within" : "beyond"} the tolerance of `,
             `${duration(clocks.tolerance)}. A clock above 0 is ahead of the others, and one below is behind.`,
             perBin > 1 && ` Each bar shows the extremes of ${grouped(perBin)} ${RANKS}.`),
         chart);

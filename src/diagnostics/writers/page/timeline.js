@@ -1,7 +1,7 @@
 // A finding's timeline: a lane for each rank, calls as bars, and messages as arrows.
 "use strict";
 
-const TIMELINE = {width: 1040, right: 16, top: 10, lane: 46, least: 150, axis: 42, letter: 7.5};
+const TIMELINE = {width: 1040, right: 24, top: 10, lane: 46, least: 150, axis: 42, letter: 7.5};
 
 /** @param {TraceEvent | null} a @param {TraceEvent | null} b */
 function isSame(a, b) {
@@ -71,16 +71,19 @@ class Timeline {
         this.lanes = lanesOf(finding);
         this.pitch = Math.max(TIMELINE.lane, Math.min(TIMELINE.least / this.lanes.length, 75));
         this.steps = finding.steps.filter(step => step.event);
+        this.stuck = this.steps.filter(step => step.never_returned);
         this.strokes = finding.strokes.filter(stroke => endsOf(stroke).every(end => this.y(end)));
         const own = this.strokes.filter(stroke => touches(stroke, this.steps));
         this.faults = own.reduce((bits, stroke) => bits | stroke.faults, 0);
         const [begin, end] = windowOf([...this.steps, ...own.flatMap(endsOf)], this.strokes.flatMap(endsOf));
         this.begin = begin;
-        this.end = end;
-        this.left = 20 + TIMELINE.letter * Math.max(...this.lanes.map(lane => lane.name.length));
-        this.right = TIMELINE.width - TIMELINE.right;
+        // A call that never returned runs on to the right edge.
+        this.end = end + (this.stuck.length ? 0.8 * (end - begin) : 0);
+        const width = roomFor(TIMELINE.width);
+        this.left = 12 + TIMELINE.letter * Math.max(...this.lanes.map(lane => lane.name.length));
+        this.right = width - TIMELINE.right;
         this.bottom = TIMELINE.top + this.pitch * this.lanes.length + 6;
-        this.chart = new Chart(TIMELINE.width, this.bottom + TIMELINE.axis,
+        this.chart = new Chart(width, this.bottom + TIMELINE.axis,
             `Timeline of ${this.lanes.map(lane => lane.name).join(", ")}`);
         /** What the legend has to explain.
          * @type {Map<string, SVGElement>} */
@@ -118,17 +121,19 @@ class Timeline {
         return touches(stroke, this.finding.is_cycle ? this.steps : [...this.steps, ...this.finding.examples]);
     }
 
-    /** One label for each lane, on the side that the step's message leaves free. */
+    /** A label for each lane, or two where there is room, on the side that the step's message leaves free. */
     remarks() {
         return this.lanes.flatMap(lane => {
-            const own = this.steps.filter(step => this.y(step) === this.y(lane) && step.label);
-            const step = own.find(each => each.culprit) || own[0];
-            if (!step) return [];
-            const stroke = this.strokes.find(each => touches(each, [step]));
-            const other = stroke && endsOf(stroke).find(end => !isSame(end, step));
-            const text = String(step.label);
-            return [{step, text, isLeft: other ? other.time > step.time : step.kind === "send",
-                share: Math.min((TIMELINE.letter * text.length + 20) / (this.right - this.left), 0.4)}];
+            const own = this.steps.filter(step => this.y(step) === this.y(lane) && step.label)
+                .sort((a, b) => Number(b.culprit) - Number(a.culprit));
+            return own.slice(0, this.lanes.length > 2 ? 1 : 2).map((step, i) => {
+                const stroke = this.strokes.find(each => touches(each, [step]));
+                const other = stroke && endsOf(stroke).find(end => !isSame(end, step));
+                const text = String(step.label);
+                return {step, text, side: i ? -this.outward(step) : this.outward(step),
+                    isLeft: !step.never_returned && (other ? other.time > step.time : step.kind === "send"),
+                    share: Math.min((TIMELINE.letter * text.length + 20) / (this.right - this.left), 0.4)};
+            });
         });
     }
 
@@ -141,11 +146,11 @@ class Timeline {
 
     drawLanes() {
         const {chart, left, right, bottom} = this;
-        for (const {value, text} of timeTicks(this.begin, this.end, 9))
+        for (const {value, text} of timeTicks(this.begin, this.end, (right - left) / 80))
             chart.draw(line("grid", this.x(value), TIMELINE.top, this.x(value), bottom),
                 caption("middle faint", this.x(value), bottom + 12, text));
-        chart.draw(caption("middle faint", (left + right) / 2, bottom + 32,
-            `time as recorded, where 0 is ${this.finding.origin.toFixed(6)} s into the run`));
+        chart.draw(caption("middle faint", right / 2 + TIMELINE.right, bottom + 32,
+            `0 is ${this.finding.origin.toFixed(6)} s into the run, as recorded`));
         for (const lane of this.lanes) {
             const y = this.y(lane);
             chart.draw(line("lane", left, y, right, y), caption("lane-name end", left - 10, y, lane.name));
@@ -160,7 +165,7 @@ class Timeline {
     /** @param {TraceEvent} event */
     drawCall(event) {
         const name = event.call || event.kind;
-        if (event.entered > this.end || event.time < this.begin || event.kind === "other") return;
+        if (event.entered > this.end || event.time < this.begin || name === "other") return;
         const from = this.x(event.entered), width = Math.max(this.x(event.time) - from, 3);
         const style = event.kind === "collective" ? "call together" : "call", y = this.y(event);
         const fits = width > TIMELINE.letter * name.length + 40;
@@ -169,14 +174,37 @@ class Timeline {
                 fits && caption("middle call-name", from + width / 2, y, name)),
             [`${name} on ${who(event)}`,
                 `event ${grouped(event.event)}, ${duration(event.time - event.entered)} into its call`]);
-        this.keys.set(event.kind === "collective" ? "collective" : "send or receive call",
+        this.keys.set(event.kind === "collective" ? "collective" : "MPI call",
             box(style, 2, 3, 20, 10));
+    }
+
+    /** @param {Step} step */
+    drawStuckCall(step) {
+        const name = step.call || "the call", from = this.x(step.time), y = this.y(step);
+        /** @param {number} left @param {number} right @param {number} middle */
+        const bar = (left, right, middle) => svg("g", {class: "stuck"},
+            box("", left, middle - 7, right - left, 14), shape("", "onward", right, middle, 7));
+        const text = [`${name} never returned`, name]
+            .find(each => TIMELINE.letter * each.length + 20 < this.right - from);
+        this.chart.explain(fill(bar(from, this.right, y), {}, [text && caption("call-name", from + 18, y, text)]),
+            [`${name} on ${who(step)}`, "It never returned."]);
+        this.keys.set("call that never returned", bar(0, 15, 8));
+    }
+
+    /** An arrow to the rank that a step waits for, or whose window it reaches.
+     * @param {Step} step @param {number} x @param {string} meaning */
+    drawPointer(step, x, meaning) {
+        const y = this.y(step), target = step.peer === null ? 0 : this.y({rank: step.peer});
+        if (!target || target === y) return;
+        this.chart.explain(arrow("own loose", x, y + 7 * Math.sign(target - y), x, target, 8),
+            [`${who(step)} ${meaning} ${RANK} ${step.peer}`]);
+        this.keys.set(meaning, arrow("own loose", 0, 8, 23, 8));
     }
 
     /** A message whose other end is missing leans toward its peer, and stops at a cross.
      * @param {TraceEvent} event @param {number} peer @param {string} style @param {Child[]} lines */
     drawLoose(event, peer, style, lines) {
-        if (this.hasLink() && this.steps.some(step => isSame(step, event))) return;
+        if ([...this.links().flat(), ...this.stuck].some(step => isSame(step, event))) return;
         const x = this.x(event.time), y = this.y(event), target = this.y({rank: peer});
         const endX = x + (event.kind === "send" ? 26 : -26);
         const endY = !target || target === y ? y - 20 : target - 9 * Math.sign(target - y);
@@ -221,35 +249,60 @@ class Timeline {
                 [`${who(step)}: ${step.action}`, step.label, `at ${step.seconds.toFixed(9)} s`]);
             this.keys.set(step.culprit ? "the culprit" : "related event", stepMark(step.culprit, 12, 8, "", 6));
         }
-        for (const {step, text, isLeft} of this.remarks())
-            this.chart.draw(caption(`remark ${step.culprit ? "culprit" : ""} ${isLeft ? "end" : ""}`,
-                this.x(step.time) + (isLeft ? -10 : 10), this.y(step) + 19 * this.outward(step), text));
+        for (const remark of this.remarks()) this.drawRemark(remark);
     }
 
-    /** Whether it has two steps on two lanes that no message joins, such as two calls of one collective. */
-    hasLink() {
-        const [a, b] = this.steps;
-        return this.steps.length === 2 && !this.finding.is_cycle && this.finding.rule !== "damaged-archive" &&
-            this.y(a) !== this.y(b) && !this.strokes.some(stroke => touches(stroke, [a]) && touches(stroke, [b]));
+    /** A label that does not fit on its side takes the other. The table below has it in any case.
+     * @param {{step: Step, text: string, isLeft: boolean, side: number}} remark */
+    drawRemark({step, text, isLeft, side}) {
+        const x = this.x(step.time), width = TIMELINE.letter * text.length + 10;
+        const goesLeft = [isLeft, !isLeft]
+            .find(left => left ? x - width >= 0 : x + width <= this.right + TIMELINE.right);
+        if (goesLeft === undefined) return;
+        this.chart.draw(caption(`remark ${step.culprit ? "culprit" : ""} ${goesLeft ? "end" : ""}`,
+            x + (goesLeft ? -10 : 10), this.y(step) + 19 * side, text));
     }
 
-    drawLink() {
-        const [a, b] = this.steps;
-        this.chart.draw(line("link", this.x(a.time), this.y(a), this.x(b.time), this.y(b)));
-        this.keys.set("belong together", line("link", 0, 8, 24, 8));
+    /** In a short story, the steps on other lanes that no message joins to its culprit, such as two
+     * calls of one collective, or the send that a wildcard could have got. */
+    links() {
+        const {steps, finding} = this, centre = steps.find(step => step.culprit) || steps[0];
+        if (steps.length > 3 || finding.is_cycle || finding.rule === "damaged-archive") return [];
+        return steps.filter(step => this.y(step) !== this.y(centre) &&
+            !(step.never_returned && centre.never_returned) &&
+            !this.strokes.some(stroke => touches(stroke, [step]) && touches(stroke, [centre])))
+            .map(step => [step, centre]);
+    }
+
+    drawLinks() {
+        for (const [a, b] of this.links()) {
+            this.chart.draw(line("link", this.x(a.time), this.y(a), this.x(b.time), this.y(b)));
+            this.keys.set("belong together", line("link", 0, 8, 24, 8));
+        }
+    }
+
+    drawCalls() {
+        /** One call may complete several messages.
+         * @param {TraceEvent} event */
+        const keyOf = event => `${event.location} ${event.entered}`;
+        const calls = new Map([...this.steps, ...this.strokes.flatMap(endsOf)].map(event => [keyOf(event), event]));
+        for (const step of this.stuck) calls.delete(keyOf(step));
+        for (const call of calls.values()) this.drawCall(call);
+        for (const step of this.stuck) this.drawStuckCall(step);
     }
 
     draw() {
         this.makeRoomForRemarks();
         this.drawLanes();
-        // One call may complete several messages.
-        const calls = new Map(this.strokes.flatMap(endsOf).map(end => [`${end.location} ${end.entered}`, end]));
-        for (const call of calls.values()) this.drawCall(call);
+        this.drawCalls();
         const ownLast = [...this.strokes].sort((a, b) => Number(this.isOwn(a)) - Number(this.isOwn(b)));
         for (const stroke of ownLast) this.drawMessage(stroke);
-        if (this.hasLink()) this.drawLink();
+        this.drawLinks();
+        this.stuck.forEach((step, i) => this.drawPointer(step, this.right - 6 - 10 * i, "waits for"));
+        for (const step of this.steps.filter(each => each.kind === "one-sided" && !each.never_returned))
+            this.drawPointer(step, this.x(step.time), "accesses the window of");
         this.drawSteps();
-        return html("figure", {class: "timeline"}, html("div", {class: "scroll"}, this.chart.root),
+        return html("figure", {class: "timeline"}, this.chart.root,
             legend([...this.keys].reverse().map(([text, drawing]) => [drawing, text])));
     }
 }

@@ -21,14 +21,16 @@ function counted(count, one, several = `${one}s`) {
  * @param {number} seconds @returns {[string, number]} */
 function unitFor(seconds) {
     /** @type {[string, number][]} */
-    const units = [["s", 1], ["ms", 1e-3], ["µs", 1e-6], ["ns", 1e-9]];
-    return units.find(([, size]) => Math.abs(seconds) >= size) || units[seconds ? 3 : 0];
+    const units = [["s", 1], ["ms", 1e-3], ["us", 1e-6], ["ns", 1e-9]];
+    // What rounds to 1000 of one unit is 1 of the next.
+    return units.find(([, size]) => Math.abs(seconds) >= 0.9995 * size) || units[seconds ? 3 : 0];
 }
 
 /** @param {number} seconds */
 function duration(seconds) {
     const [name, size] = unitFor(seconds);
-    return `${Number((Math.abs(seconds) / size).toPrecision(3))} ${name}`;
+    const value = Math.abs(seconds) / size;
+    return `${value < 1000 ? Number(value.toPrecision(3)) : Math.round(value)} ${name}`;
 }
 
 /** @param {number} part @param {number} whole */
@@ -42,6 +44,22 @@ function percent(part, whole) {
 function binName(bin, width) {
     const first = bin * width, last = Math.min(first + width, data.head.archive.processes) - 1;
     return first === last ? `${RANK} ${first}` : `${RANKS} ${first}–${last}`;
+}
+
+/** "rank 2", or "ranks 0-3, 7".
+ * @param {string} list */
+function ranksName(list) {
+    return `${/[,-]/.test(list) ? RANKS : RANK} ${list.replace(/,/g, ", ")}`;
+}
+
+/** Every healthy trace may have such a note.
+ * @param {Finding} finding */
+function isClockNoise(finding) {
+    return finding.severity === "note" && finding.blame === "clocks" && areClocksHealthy();
+}
+
+function areClocksHealthy() {
+    return data.charts.clocks.worst <= data.charts.clocks.tolerance;
 }
 
 /** @param {TraceEvent} event */
