@@ -79,8 +79,21 @@ typedef struct {
 } tc_summary;
 
 typedef struct {
-    double total, mpi, late_sender, collective_wait; /* Seconds. */
+    double total, mpi, late_sender, collective_wait, late_receiver, startup; /* Seconds. */
 } tc_times;
+
+static inline double tc_waiting_time(const tc_times *time) {
+    return time->late_sender + time->late_receiver + time->collective_wait;
+}
+
+/* What every share is a share of: the time without MPI_Init and MPI_Finalize. */
+static inline double tc_running_time(const tc_times *time) {
+    return TC_MAX(time->total - time->startup, 0);
+}
+
+static inline double tc_computing_time(const tc_times *time) {
+    return TC_MAX(time->total - time->mpi, 0);
+}
 
 typedef struct {
     tc_times time;
@@ -128,6 +141,7 @@ typedef struct {
     size_t failing_count, baselined_count;
     const char *baseline_path; /* NULL without a baseline. */
     TC_ARRAY(tc_old_finding) gone;
+    const struct tc_wait_report *waits; /* NULL without --waits. */
     const struct tc_pictures *pictures; /* NULL unless a format needs them. */
     tc_arena arena;
 } tc_report;
