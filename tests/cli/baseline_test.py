@@ -82,6 +82,13 @@ class Baseline(FaultCase):
         self.assertIn(old["message"], text)
         self.assertIn("1 in the baseline, 1 gone", text)
 
+    def test_a_note_on_the_clocks_is_never_gone(self):
+        skewed, clean = self.archive("early"), self.archive("clean")
+        for option, gone in [("--clock-tolerance=1s", []), ("--rule=clocks=note", []),
+                             ("--clock-tolerance=1us", ["receive-before-send"])]:
+            self.assertEqual(len(self.store(skewed, option)["findings"]), 1)
+            self.assertEqual(self.rerun(clean, option), (0, [], gone))
+
     def test_what_is_off_is_not_gone(self):
         archive = self.archive("unreceived")
         self.store(archive)

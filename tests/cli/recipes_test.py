@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import yaml
 
-from harness import BUILD, MPI_AS_ROOT, ROOT, Case, execute
+from harness import BUILD, MPI_ENVIRONMENT, ROOT, Case, execute
 
 PROGRAM = """
 #include <mpi.h>
@@ -27,7 +27,6 @@ int main(int argc, char **argv) {
 
 # There is no cluster here, so this stands in for Slurm's launcher.
 SRUN = """#!/bin/sh
-while [ "${1#--}" != "$1" ]; do shift; done
 exec mpirun --oversubscribe -n 4 "$@"
 """
 
@@ -35,7 +34,7 @@ exec mpirun --oversubscribe -n 4 "$@"
 def blocks(heading):
     """The code blocks under a heading of the page."""
     page = (ROOT / "docs" / "ci.md").read_text()
-    section = re.search(rf"^##+ {heading}\n(.*?)(?=^##)", page, re.M | re.S)[1]
+    section = re.search(rf"^##+ {heading}\n(.*?)(?=^##|\Z)", page, re.M | re.S)[1]
     return re.findall(r"^```\w+\n(.*?)^```", section, re.M | re.S)
 
 
@@ -44,7 +43,7 @@ class Recipes(Case):
         super().setUp()
         (self.folder / "halo.c").write_text(PROGRAM)
         self.environment = {
-            **os.environ, **MPI_AS_ROOT, "PATH": f"{BUILD}:{self.folder}:{os.environ['PATH']}"}
+            **MPI_ENVIRONMENT, "PATH": f"{BUILD}:{self.folder}:{os.environ['PATH']}"}
 
     def shell(self, script, status=0, flags="-ec"):
         run = execute("bash", flags, script, cwd=self.folder, env=self.environment,
@@ -64,21 +63,44 @@ class Recipes(Case):
         failures = ElementTree.parse(self.folder / name).iter("failure")
         self.assertEqual([failure.get("type") for failure in failures], ["pending-send"] * count)
 
-    def test_github_actions_and_then_a_baseline(self):
-        steps = yaml.safe_load(blocks("GitHub Actions")[0])["jobs"]["halo"]["steps"]
-        record, check = [step["run"] for step in steps if "run" in step]
-        sarif, artifact = [step["with"] for step in steps if "with" in step]
+    def github_steps(self):
+        """The commands that build, test, and decide on the upload, and the two uploads' files."""
+        workflow = yaml.safe_load(blocks("GitHub Actions")[0])
+        self.assertEqual(workflow["permissions"]["actions"], "read")
+        steps = workflow["jobs"]["halo"]["steps"]
+        [guard] = [step["id"] for step in steps if "id" in step]
+        sarif, artifact = [step for step in steps if "with" in step]
+        self.assertIn(f"steps.{guard}.outcome == 'success'", sarif["if"])
         self.environment["GITHUB_WORKSPACE"] = str(self.folder)
+        return (*[step["run"] for step in steps if "run" in step], sarif["with"]["sarif_file"],
+                artifact["with"]["path"])
+
+    def test_github_actions(self):
+        build, test, guard, sarif, page = self.github_steps()
+        self.shell(build)
         for faults in self.both_programs():
-            self.shell(record)
-            self.shell(check, status=faults)
-            results = self.load(sarif["sarif_file"])["runs"][0]["results"]
-            self.assertEqual([result["ruleId"] for result in results if result["level"] == "error"],
-                             ["pending-send"] * faults)
-            self.assertEqual(self.load(artifact["path"])["summary"]["pending_sends"], faults)
-        for command in blocks("Baselines"):
-            self.shell(command)
+            self.shell(test, status=faults)
+            self.shell(guard)
+            self.assertEqual(
+                [(result["ruleId"], result["locations"][0]["physicalLocation"])
+                 for result in self.load(sarif)["runs"][0]["results"]],
+                [("pending-send", {"artifactLocation": {"uri": "halo.c"},
+                                   "region": {"startLine": 11}})] * faults)
+            self.assertIn(f"<strong>{['pass', 'fail'][faults]}<", (self.folder / page).read_text())
+
+    def test_github_gets_no_log_that_it_would_refuse(self):
+        _, test, guard, _, _ = self.github_steps()
+        self.shell(test, status=2)
+        self.shell(guard, status=1)
+
+    def test_a_baseline(self):
+        self.environment["HALO_IS_FAULTY"] = "1"
+        self.shell("\n".join(["mpicc -o halo halo.c", *blocks("Baselines")]))
         self.assertEqual(self.load("halo.baseline.json")["summary"]["pending_sends"], 1)
+
+    def test_eztrace(self):
+        for faults in self.both_programs():
+            self.shell(blocks("EZTrace")[0], status=faults)
 
     def test_gitlab_ci(self):
         job = yaml.safe_load(blocks("GitLab CI")[0])["halo"]
@@ -89,7 +111,7 @@ class Recipes(Case):
             self.assert_failures(reports["junit"], faults)
             self.assertEqual([issue["check_name"] for issue in self.load(reports["codequality"])
                               if issue["severity"] == "major"], ["pending-send"] * faults)
-            self.assertEqual(self.load(*job["artifacts"]["paths"])["labels"], {"test": "halo"})
+            self.assertIn("test=halo", self.folder.joinpath(*job["artifacts"]["paths"]).read_text())
 
     def test_ctest(self):
         lists, commands = blocks("CTest")
@@ -102,7 +124,7 @@ class Recipes(Case):
         (self.folder / "srun").write_text(SRUN)
         self.shell("chmod +x srun; mpicc -o halo halo.c; mkdir metrics")
         for faults in self.both_programs():
-            self.environment.update(SLURM_JOB_ID=str(faults), METRICS_DIR="metrics")
+            self.environment["METRICS_DIR"] = "metrics"
             self.shell(blocks("Slurm")[0], status=faults, flags="-c")
             self.assertIn(f'tracecheck_pending_messages{{test="halo"}} {faults}\n',
                           (self.folder / "metrics" / "tracecheck-halo.prom").read_text())
