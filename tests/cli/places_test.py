@@ -77,7 +77,8 @@ class Places(FaultCase):
             self.assertIn("clover.f90", text, form)
             self.assertIn("clover_module::clover_exchange", text, form)
             self.assertNotRegex(text, "_MOD_|opari", form)
-        self.assertEqual(json.loads(shown["json"])["findings"][0]["fingerprint"], "8d8912a541bcbab1")
+        [finding] = json.loads(shown["json"])["findings"]
+        self.assertEqual(finding["fingerprint"], "8d8912a541bcbab1")  # As in stored baselines.
 
 
 class Commands(FaultCase):
