@@ -14,6 +14,7 @@ typedef struct {
 static OTF2_CallbackCode submit_one_sided(void *user, uint64_t time, uint64_t number,
                                           one_sided written) {
     tc_scan *scan = tc_scan_at(user, &time, number);
+    const bool had_record = scan->stack.call.has_record;
     tc_operation op = tc_scan_operation(scan, written.kind, TC_ONE_SIDED_EVENT, time, number);
     op.id = written.id;
     op.event.bytes = written.bytes;
@@ -23,6 +24,8 @@ static OTF2_CallbackCode submit_one_sided(void *user, uint64_t time, uint64_t nu
     const tc_group *peers;
     const bool usable = tc_resolve_comm(&scan->envelopes, &op, written.window, true, &peers) &&
                         (!has_target || tc_resolve_peer(&scan->envelopes, &op, peers));
+    /* A copy to or from a GPU says nothing of the MPI call that it is made in. */
+    if (op.is_no_message) scan->stack.call.has_record = had_record;
     if (usable && scan->definitions->has_details)
         tc_add_remark(scan, written.remark, op.event, written.remark_value, written.attributes);
     if (written.kind == TC_OP_REMARK) return OTF2_CALLBACK_SUCCESS;
