@@ -22,17 +22,19 @@ static const struct {
     {SEND | TC_CALL_BLOCKS | TC_CALL_STANDARD, " send rsend "},
     {SEND | TC_CALL_BLOCKS | TC_CALL_SYNCHRONOUS, " ssend "},
     {SEND | TC_CALL_BLOCKS, " bsend "},
-    {SEND | TC_CALL_STANDARD, " isend irsend "},
-    {SEND | TC_CALL_SYNCHRONOUS, " issend "},
-    {SEND, " ibsend "},
+    {SEND | TC_CALL_STARTS | TC_CALL_STANDARD, " isend irsend "},
+    {SEND | TC_CALL_STARTS | TC_CALL_SYNCHRONOUS, " issend "},
+    {SEND | TC_CALL_STARTS, " ibsend "},
     {RECEIVE | TC_CALL_BLOCKS, " recv "},
-    {RECEIVE, " irecv "},
+    {RECEIVE | TC_CALL_STARTS, " irecv "},
     {BOTH_HALVES | TC_CALL_BLOCKS | TC_CALL_EXCHANGES, " sendrecv sendrecv_replace "},
     {BOTH_HALVES, " isendrecv isendrecv_replace "},
     {RECEIVE | TC_CALL_OWES_RECORD, " mrecv imrecv "},
-    {TC_CALL_WAITS | TC_CALL_WAITS_FOR_ALL, " wait waitall "},
+    {TC_CALL_WAITS | TC_CALL_WAITS_FOR_ALL, " wait "},
+    {TC_CALL_WAITS | TC_CALL_WAITS_FOR_ALL | TC_CALL_ENDS_ALL, " waitall "},
     {TC_CALL_WAITS, " waitany waitsome "},
-    {TC_CALL_TESTS, " test testall testany testsome "},
+    {TC_CALL_TESTS, " test testany testsome "},
+    {TC_CALL_TESTS | TC_CALL_ENDS_ALL, " testall "},
     {TC_CALL_PROBES, " probe mprobe "},
     {TC_CALL_FREES, " request_free "},
     {TC_CALL_CANCELS, " cancel "},
@@ -42,10 +44,12 @@ static const struct {
      "compare_and_swap "},
     {TC_CALL_PART_OF_GROUP, " comm_create_group comm_create_from_group "},
     {TC_CALL_BRIDGES, " intercomm_create "},
-    {TC_CALL_STANDARD, " send_init rsend_init "},
-    {TC_CALL_SYNCHRONOUS, " ssend_init "},
-    {TC_CALL_MPI, " start startall iprobe improbe bsend_init recv_init comm_dup "
-                  "comm_split comm_create comm_free "},
+    {TC_CALL_MAKES_PERSISTENT | TC_CALL_STANDARD, " send_init rsend_init "},
+    {TC_CALL_MAKES_PERSISTENT | TC_CALL_SYNCHRONOUS, " ssend_init "},
+    {TC_CALL_MAKES_PERSISTENT, " bsend_init recv_init psend_init precv_init "},
+    {TC_CALL_STARTS_PERSISTENT, " start startall "},
+    {TC_CALL_STARTS_DUPLICATE, " comm_idup comm_idup_with_info "},
+    {TC_CALL_MPI, " iprobe improbe comm_dup comm_split comm_create comm_free "},
 };
 
 static const char collectives[] =
@@ -72,11 +76,13 @@ static uint32_t traits_of(char *name) {
         const bool moves_data = calls[i].traits & (TC_CALL_SENDS | TC_CALL_RECEIVES);
         return calls[i].traits | (large_count && moves_data ? TC_CALL_OWES_RECORD : 0);
     }
-    cut_suffix(name, "_init"); /* A persistent collective shows only here. */
+    /* A persistent collective shows only here. */
+    const uint32_t traits =
+        TC_CALL_OWES_RECORD | (cut_suffix(name, "_init") ? TC_CALL_MAKES_PERSISTENT : 0);
     const char *blocking = name + (name[0] == 'i');
     if (tc_starts_with(blocking, "neighbor_") && lists(collectives, blocking + strlen("neighbor_")))
-        return TC_CALL_OWES_RECORD | TC_CALL_NEIGHBOURS;
-    return lists(collectives, blocking) ? TC_CALL_OWES_RECORD : 0;
+        return traits | TC_CALL_NEIGHBOURS;
+    return lists(collectives, blocking) ? traits : 0;
 }
 
 uint32_t tc_call_traits(const char *name, bool known_mpi) {

@@ -26,6 +26,11 @@ enum {
     TC_CALL_PART_OF_GROUP = 1 << 17, /* Collective over only some of its communicator. */
     TC_CALL_BRIDGES = 1 << 18,       /* It makes an intercommunicator. */
     TC_CALL_PROBES = 1 << 19,        /* It blocks until a message is there. */
+    TC_CALL_STARTS = 1 << 20,        /* MPI_Irecv, MPI_Isend and its other modes. */
+    TC_CALL_ENDS_ALL = 1 << 21,      /* MPI_Waitall or MPI_Testall. */
+    TC_CALL_MAKES_PERSISTENT = 1 << 22,
+    TC_CALL_STARTS_PERSISTENT = 1 << 23,
+    TC_CALL_STARTS_DUPLICATE = 1 << 24, /* MPI_Comm_idup. */
 };
 
 /* The traits of the region with this name, or 0 for a user function. Recorders differ in how they

@@ -19,6 +19,7 @@ typedef enum {
     TC_TAG_OUT_OF_RANGE,
     TC_UNRECORDED_CALL,       /* It may have moved data, and has no record. */
     TC_UNRECORDED_COMPLETION, /* It may have ended a request, and has no usable record. */
+    TC_UNKNOWN_RECORD, /* It lies in an MPI call, and is of a kind that is newer than libotf2. */
     TC_OPEN_REQUEST,
     TC_OPEN_TRANSFER,
     TC_OPEN_LOCK,

@@ -29,6 +29,8 @@ typedef struct {
     tc_event edge;            /* The event at which it begins, or else the one at which it ends. */
     /* `receives_before`, with those that other threads, or hidden calls, posted meanwhile. */
     uint32_t receives_by_end;
+    bool may_hide_completion; /* A request, transfer or lock is not known to end, unless in here. */
+    bool is_inside_call;      /* Its edge is an MPI call that never returned. */
 } tc_gap;
 
 /* The time before a process's first recorded event. */

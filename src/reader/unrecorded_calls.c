@@ -10,11 +10,12 @@ static void judge_empty_calls(tc_trace *trace, tc_activity *activity, tc_process
     uint32_t kept = 0;
     for (uint32_t i = 0; i < activity->anomaly_count; i++) {
         const tc_anomaly anomaly = activity->anomalies[i];
-        if (anomaly.kind == TC_UNRECORDED_CALL) {
+        const bool is_unknown = anomaly.kind == TC_UNKNOWN_RECORD;
+        if (anomaly.kind == TC_UNRECORDED_CALL || is_unknown) {
             const uint32_t region = tc_call_on_path(trace, anomaly.event.path);
             const uint32_t traits =
                 region == TC_NONE ? 0 : trace->definitions.regions.items[region].traits;
-            const bool is_stated = trace->definitions.recorder->records_everything;
+            const bool is_stated = is_unknown || trace->definitions.recorder->records_everything;
             if (!is_stated && traits & TC_CALL_NULL_PEER &&
                 recorded_regions[region / 64] >> region % 64 & 1)
                 continue;
@@ -24,8 +25,8 @@ static void judge_empty_calls(tc_trace *trace, tc_activity *activity, tc_process
             if (traits & TC_CALL_SENDS) facts->unrecorded_sends += (uint32_t)anomaly.count;
             if (traits & TC_CALL_RECEIVES) facts->unrecorded_receives += (uint32_t)anomaly.count;
         }
-        trace->has_unrecorded_calls |=
-            anomaly.kind == TC_UNRECORDED_CALL || anomaly.kind == TC_UNRECORDED_COMPLETION;
+        trace->has_unrecorded_calls |= is_unknown || anomaly.kind == TC_UNRECORDED_CALL ||
+                                       anomaly.kind == TC_UNRECORDED_COMPLETION;
         activity->anomalies[kept++] = anomaly;
     }
     activity->anomaly_count = kept;

@@ -12,7 +12,8 @@ static void a_request_must_end(void) {
     CU_ASSERT(
         tc_test_yields("0: Isend 1; Isend 1; Wait | 1: Recv 0; Recv 0", "pending-request 1 on 0"));
     CU_ASSERT(tc_test_yields("0: Ibarrier | 1: Ibarrier", "pending-request 2 on 0-1"));
-    CU_ASSERT(tc_test_yields("0: Isend 1; pause; Wait; resume | 1: Recv 0", ""));
+    CU_ASSERT(tc_test_yields("0: Isend 1; pause; Wait; resume | 1: Recv 0",
+                             "recording-gap/paused 1 on 0"));
 }
 
 static void an_open_receive_excuses_one_send(void) {
@@ -47,7 +48,7 @@ static void a_transfer_must_complete(void) {
         origin_yields("Put 1; Put 2 id=2; Put 1; Win_flush id=2", "pending-rma/transfer 2 on 0"));
     CU_ASSERT(origin_yields("Put 1; Put 2 id=2; Win_flush; Put 1; Win_flush id=2; Win_flush", ""));
     CU_ASSERT(origin_yields("Put 4294967294", ""));
-    CU_ASSERT(origin_yields("Put 1; pause; Win_flush; resume", ""));
+    CU_ASSERT(origin_yields("Put 1; pause; Win_flush; resume", "recording-gap/paused 1 on 0"));
     CU_ASSERT(origin_yields("pause; call work; resume; Put 1 at=9", open));
     CU_ASSERT(tc_test_yields("0: Put 1 | 0: Win_flush at=5 | 1: call work", ""));
 }

@@ -60,7 +60,7 @@ static void requests_may_begin_or_end_in_a_pause(void) {
         "1: pause; Irecv 0 bytes=1; Irecv 0 id=2 bytes=2; resume; Wait 2 at=25; Wait 1",
         "11>26L 10>27L; (recording-gap/paused 1 at 1@0)"));
     CU_ASSERT(tc_test_gives("0: Isend 1; pause; Wait; resume | 1: Recv 0 at=10",
-                            "0>11; (recording-gap/paused 1 at 0@1)"));
+                            "0>11; recording-gap/paused 1 at 0@1"));
     CU_ASSERT(tc_test_gives("0: pause; resume at=2; Isend 1 | 1: Recv 0 at=10",
                             "2>11; pending-request 1 at 0@2; (recording-gap/paused 1 at 0@0)"));
     CU_ASSERT(tc_test_gives("0: Send 1 bytes=1 at=10; Send 1 bytes=2 |"
@@ -76,7 +76,7 @@ static void an_id_may_change_hands_in_a_pause(void) {
         "1>12, 3 unchecked; recording-gap/paused 1 at 1@12"));
     CU_ASSERT(tc_test_gives("0: Isend 1; pause; Wait; resume; Wait at=25 | 0: Isend 1 at=20 |"
                             "1: Recv 0 at=30; Recv 0",
-                            "0>31 20>32; (recording-gap/paused 1 at 0@1)"));
+                            "0>31 20>32; recording-gap/paused 1 at 0@1"));
 }
 
 static void a_gap_excuses_only_what_fits_its_time(void) {

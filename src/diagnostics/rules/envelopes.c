@@ -62,7 +62,8 @@ const tc_rule tc_rule_rank_out_of_range = {
         "mostly the recorder wrote a world rank or the wrong communicator. Such a message is "
         "unchecked, and the example's `peer` is the number as written.\n"
         "`MPI_PROC_NULL`, the root marks of an intercommunicator and the target of a lock on all "
-        "ranks are not out of range.",
+        "ranks are not out of range. But a receive from rank -1 or -2 that has a tag and bytes is: "
+        "the recorder wrote `MPI_ANY_SOURCE` in place of the sender.",
     .check = check_ranks,
     .describe = describe_ranks,
 };

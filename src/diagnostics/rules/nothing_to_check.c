@@ -40,6 +40,7 @@ const tc_rule tc_rule_nothing_to_check = {
     .summary = "the archive has no communication record of MPI or OpenSHMEM",
     .counts = "always 1",
     .explanation = "With no message, collective or one-sided record, a pass would mean nothing. "
+                   "Starting and ending MPI, and making and freeing handles, are no communication. "
                    "Mostly the program was built without the recorder's MPI support. For a test "
                    "that really does not communicate, use `--allow-incomplete=nothing-to-check`.",
     .check_whole = check_nothing,

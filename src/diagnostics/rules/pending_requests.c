@@ -33,10 +33,12 @@ const tc_rule tc_rule_pending_request = {
     .summary = "a request is never completed, cancelled or freed",
     .counts = "requests",
     .explanation =
-        "A nonblocking send, receive or collective was started and never ended, which MPI calls "
-        "erroneous. Its buffer may "
-        "still be in use, and the request leaks. Each `MPI_Request_free` excuses one request that "
-        "was open then, and so does a gap or damage after its start.\n"
+        "A nonblocking send, receive, collective or file access was started and never ended, which "
+        "MPI calls erroneous. Its buffer may still be in use, and the request leaks.\n"
+        "Most recorders do not say which request an `MPI_Request_free` ends. One for each "
+        "persistent request is set aside, and each further one excuses a request that was open "
+        "then. Where the count leaves a doubt, the finding is `unrecorded-calls`. A gap or damage "
+        "after a request's start makes the check incomplete too.\n"
         "A receive request that never completes has no envelope in the trace. It keeps its place "
         "in posting order and may have taken one message, whose send is then unchecked.",
     .check = check_requests,

@@ -6,6 +6,7 @@ struct tc_path_finder {
     const tc_definitions *definitions;
     tc_paths *paths;
     uint32_t *context_paths;
+    tc_map special_calls;
     struct {
         uint32_t parent, region, path;
     } recent[CACHE_SIZE];
@@ -21,7 +22,21 @@ tc_path_finder *tc_path_finder_new(const tc_definitions *definitions, tc_paths *
 
 void tc_path_finder_free(tc_path_finder *finder) {
     tc_free(finder->context_paths);
+    tc_map_free(&finder->special_calls);
     tc_free(finder);
+}
+
+const tc_map *tc_special_calls(const tc_path_finder *finder) {
+    return &finder->special_calls;
+}
+
+static uint32_t intern(tc_path_finder *finder, uint32_t parent, uint32_t region, uint32_t source) {
+    const uint32_t path = tc_paths_intern(finder->paths, parent, region, source);
+    const uint32_t traits =
+        region == TC_NONE ? 0 : finder->definitions->regions.items[region].traits;
+    if (traits & (TC_CALL_STARTS_PERSISTENT | TC_CALL_STARTS_DUPLICATE))
+        tc_map_at(&finder->special_calls, path, 0, traits);
+    return path;
 }
 
 static uint32_t child_path(tc_path_finder *finder, uint32_t parent, uint32_t region) {
@@ -30,7 +45,7 @@ static uint32_t child_path(tc_path_finder *finder, uint32_t parent, uint32_t reg
         finder->recent[at].path == TC_EMPTY_PATH) {
         finder->recent[at].parent = parent;
         finder->recent[at].region = region;
-        finder->recent[at].path = tc_paths_intern(finder->paths, parent, region, TC_NONE);
+        finder->recent[at].path = intern(finder, parent, region, TC_NONE);
     }
     return finder->recent[at].path;
 }
@@ -46,8 +61,7 @@ uint32_t tc_path_of_context(tc_path_finder *finder, uint32_t context) {
     uint32_t path = at == TC_NONE ? TC_EMPTY_PATH : known[at];
     while (chain.count) {
         at = chain.items[--chain.count];
-        path = known[at] =
-            tc_paths_intern(finder->paths, path, contexts[at].region, contexts[at].source);
+        path = known[at] = intern(finder, path, contexts[at].region, contexts[at].source);
     }
     TC_RELEASE(chain);
     return path;

@@ -15,6 +15,10 @@ tc_path_finder *tc_path_finder_new(const tc_definitions *definitions, tc_paths *
 void tc_path_finder_free(tc_path_finder *finder);
 uint32_t tc_path_of_context(tc_path_finder *finder, uint32_t context);
 
+/* The traits, by path, of the calls it has met that start a persistent request or a duplicate. The
+ * table of paths cannot tell while other threads add to it. */
+const tc_map *tc_special_calls(const tc_path_finder *finder);
+
 typedef struct {
     uint32_t id; /* As the location writes it. TC_NONE for a calling context. */
     uint32_t region;
@@ -26,7 +30,7 @@ typedef struct {
     uint64_t entered, event;
     size_t depth;
     uint32_t traits, path;
-    bool has_record;
+    bool has_record, has_unknown_record;
 } tc_open_call;
 
 typedef struct {
@@ -61,7 +65,7 @@ static TC_INLINE void tc_enter_call(tc_call_stack *stack, uint32_t traits, uint6
                                     uint64_t event) {
     if (!TC_USUALLY(!stack->call.traits)) TC_PUSH(stack->outer_calls, stack->call);
     stack->call = (tc_open_call){
-        time, event, stack->frames.count, traits, TC_LAST(stack->frames).path, false};
+        time, event, stack->frames.count, traits, TC_LAST(stack->frames).path, false, false};
 }
 
 static TC_INLINE void tc_leave_call(tc_call_stack *stack, uint64_t time) {

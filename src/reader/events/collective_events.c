@@ -30,6 +30,12 @@ static void resolve_root(tc_envelope_reader *envelopes, tc_operation *op, uint32
     }
 }
 
+/* Score-P writes these also for MPI_Init and MPI_Finalize. */
+static bool is_about_handles(OTF2_CollectiveOp operation) {
+    return operation >= OTF2_COLLECTIVE_OP_CREATE_HANDLE &&
+           operation <= OTF2_COLLECTIVE_OP_DESTROY_HANDLE_AND_DEALLOCATE;
+}
+
 static uint32_t neighbourhood_bit(const tc_operation *op) {
     return op->traits & TC_CALL_NEIGHBOURS ? TC_AMONG_NEIGHBOURS : 0;
 }
@@ -43,7 +49,8 @@ static TC_INLINE OTF2_CallbackCode submit_collective(tc_scan *scan, tc_operation
     const tc_group *peers;
     const tc_comm *comm =
         tc_resolve_comm(&scan->envelopes, op, written.comm, written.on_window, &peers);
-    if (!op->is_no_message || scan->definitions->guessed) scan->summary.other_records++;
+    if ((!op->is_no_message || scan->definitions->guessed) && !is_about_handles(written.operation))
+        scan->summary.other_records++;
     if (!comm) return tc_scan_submit(scan, op);
     if (tc_collective_has_root(written.operation))
         resolve_root(&scan->envelopes, op, written.root, peers);
@@ -95,7 +102,7 @@ static OTF2_CallbackCode on_request(TC_EVENT_PARAMETERS, uint64_t request) {
     op.id = request;
     op.event.tag = TC_NONBLOCKING | neighbourhood_bit(&op);
     tc_take_details(scan, &op, attributes);
-    scan->summary.other_records++;
+    scan->summary.other_records += !(op.traits & TC_CALL_STARTS_DUPLICATE);
     return tc_scan_submit(scan, &op);
 }
 

@@ -5,6 +5,8 @@
 #include "reader/events/former_damage.h"
 #include "reader/format/library.h"
 
+#include <sys/stat.h>
+
 /* One reader's cost is quadratic in the locations that it has opened. */
 enum { LOCATIONS_PER_READER = 64 };
 
@@ -48,6 +50,30 @@ static void walk(tc_decoder *decoder, uint64_t id, tc_file_kind kind, tc_framing
     if (failure) tc_abandon_unreadable(path, failure);
 }
 
+static uint64_t state_of(const tc_decoder *decoder, uint64_t id, tc_file_kind kind) {
+    char path[TC_PATH_SIZE];
+    tc_location_path(&decoder->trace->archive, id, kind, path);
+    struct stat file;
+    if (stat(path, &file) != 0) return 0;
+    const uint64_t modified =
+        (uint64_t)file.st_mtim.tv_sec * 1000000000 + (uint64_t)file.st_mtim.tv_nsec;
+    return tc_mix(tc_mix(modified) + (uint64_t)file.st_size);
+}
+
+_Noreturn static void abandon_changed(const char *path) {
+    tc_abandon("`%s` changed while it was read. Check it when the run or the copy has ended", path);
+}
+
+/* libotf2 reads on past a cut, and what it then decodes would pass for the program's faults. */
+static void require_unchanged(const tc_decoder *decoder, const tc_location_files *files) {
+    for (tc_file_kind kind = TC_EVENT_FILE; kind <= TC_DEFINITION_FILE; kind++) {
+        if (state_of(decoder, files->id, kind) == files->states[kind]) continue;
+        char path[TC_PATH_SIZE];
+        tc_location_path(&decoder->trace->archive, files->id, kind, path);
+        abandon_changed(path);
+    }
+}
+
 static tc_damage damage_of(tc_damaged_file file, const tc_framing *framing) {
     return (tc_damage){file, framing->damage, framing->whole_bytes,
                        .file_bytes = framing->file_bytes};
@@ -60,6 +86,8 @@ void tc_survey_location(tc_decoder *decoder, uint32_t location, tc_location_file
     files->id = defined->id;
     files->local_definitions = files->events_read = 0;
     files->decoder = NULL;
+    for (tc_file_kind kind = TC_EVENT_FILE; kind <= TC_DEFINITION_FILE; kind++)
+        files->states[kind] = state_of(decoder, defined->id, kind);
     walk(decoder, defined->id, TC_EVENT_FILE, events);
     /* A recorder need not write a file for a location with no events. */
     if (events->damage == TC_MISSING && trace->definitions.declares_events &&
@@ -89,8 +117,7 @@ static void reopen_library(tc_decoder *decoder) {
         OTF2_Reader_OpenEvtFiles(decoder->library) == OTF2_SUCCESS)
         return;
     tc_library_blame_machine(archive->anchor_path);
-    tc_abandon("`%s` changed while it was read. Check it when the run has ended",
-               archive->anchor_path);
+    abandon_changed(archive->anchor_path);
 }
 
 /* The framing held and the contents did not, so the place is known only as an event. */
@@ -149,6 +176,7 @@ bool tc_decode_events(tc_decoder *decoder, tc_location_files *files, tc_scan *sc
         decoder->locations_open--;
         if (files->events_read < files->events.records) note_garbled(decoder, files, TC_EVENT_FILE);
     }
+    require_unchanged(decoder, files);
     tc_scan_end_location(scan, files->events_read, files->damage.cause == TC_SOUND);
     return false;
 }

@@ -6,6 +6,7 @@
 
 typedef struct {
     uint64_t id;
+    uint64_t states[2]; /* By tc_file_kind: a hash of what shows a change to the file. */
     tc_framing events;
     uint64_t local_definitions;
     tc_damage damage;
@@ -27,7 +28,7 @@ void tc_survey_location(tc_decoder *decoder, uint32_t location, tc_location_file
 void tc_open_location(tc_decoder *decoder, tc_location_files *files, tc_scan *scan);
 
 /* Passes at most `wanted` events to the scan. After the last whole one it closes the location, ends
- * the scan, and gives false. */
+ * the scan, and gives false. It ends the run if the files have changed since their survey. */
 bool tc_decode_events(tc_decoder *decoder, tc_location_files *files, tc_scan *scan,
                       uint64_t wanted);
 

@@ -16,6 +16,12 @@ TC_OUT_OF_LINE static uint32_t send_mode_at(const tc_definitions *definitions, u
                                    (TC_CALL_STANDARD | TC_CALL_SYNCHRONOUS);
 }
 
+/* Where a message is no whole number of the receive's type, MPI_Get_count gives MPI_UNDEFINED, and
+ * recorders multiply that by the type's size. It is -32766 in Open MPI and MPICH. */
+static bool is_undefined_length(uint64_t bytes) {
+    return bytes > INT64_MAX && -bytes % 32766 == 0;
+}
+
 typedef struct {
     uint64_t time, number;
 } moment;
@@ -32,6 +38,11 @@ static TC_INLINE OTF2_CallbackCode submit_message(tc_scan *scan, tc_operation_ki
     op.event.bytes = written.bytes;
     tc_resolve_envelope(&scan->envelopes, &op, written.comm);
     tc_take_details(scan, &op, attributes);
+    if (op.event.kind == TC_RECEIVE_EVENT && !TC_USUALLY(!is_undefined_length(written.bytes))) {
+        if (!op.has_details) op.details = (tc_details){.context = TC_NONE};
+        op.has_details = op.details.length_is_unknown = true;
+        op.event.bytes = 0;
+    }
     if (op.has_details && op.details.has_borrowed_arguments)
         op.traits |= send_mode_at(scan->definitions, op.details.context);
     return tc_scan_submit(scan, &op);

@@ -1,20 +1,68 @@
-/* Pauses, and the records of which only the time is checked. */
+/* Pauses, requests of MPI-IO, records of unknown kinds, and the records of which only the time is
+ * checked. */
 #include "reader/events/callbacks.h"
 
 static OTF2_CallbackCode on_switch(TC_EVENT_PARAMETERS, OTF2_MeasurementMode mode) {
+    const uint64_t previous = tc_scan_time(user);
     tc_scan *scan = tc_scan_at(user, &time, number);
+    const bool follows_switch = scan->was_paused && scan->switched_at + 1 == number;
     scan->was_paused = true;
+    scan->switched_at = number;
+    /* Score-P stamps both ends of a rewound region with its start. */
+    if (mode != OTF2_MEASUREMENT_OFF && follows_switch && time == previous) {
+        scan->resumes_at_next_event = true;
+        scan->times.previous = time;
+        scan->times.floor = TC_FOREVER;
+        return OTF2_CALLBACK_SUCCESS;
+    }
     const tc_operation op =
         tc_scan_operation(scan, mode == OTF2_MEASUREMENT_OFF ? TC_OP_PAUSE : TC_OP_RESUME,
                           TC_OTHER_EVENT, time, number);
     return tc_scan_submit(scan, &op);
 }
 
+/* The I/O of other libraries, also of those that MPI calls, lies in regions of their own. */
+static OTF2_CallbackCode submit_file_request(void *user, tc_operation_kind kind, uint64_t time,
+                                             uint64_t number, OTF2_IoHandleRef handle,
+                                             uint64_t id) {
+    tc_scan *scan = tc_scan_at(user, &time, number);
+    if (scan->stack.call.depth != scan->stack.frames.count) return OTF2_CALLBACK_SUCCESS;
+    scan->stack.call.has_record = true;
+    tc_operation op = tc_scan_operation(scan, kind, TC_OTHER_EVENT, time, number);
+    op.id = id;
+    op.event.reference = tc_global_id(&scan->local, OTF2_MAPPING_IO_HANDLE, handle);
+    return tc_scan_submit(scan, &op);
+}
+
+static OTF2_CallbackCode on_io_issued(TC_EVENT_PARAMETERS, OTF2_IoHandleRef handle, uint64_t id) {
+    return submit_file_request(user, TC_OP_START_FILE_REQUEST, time, number, handle, id);
+}
+
+static OTF2_CallbackCode on_io_complete(TC_EVENT_PARAMETERS, OTF2_IoHandleRef handle,
+                                        uint64_t bytes, uint64_t id) {
+    return submit_file_request(user, TC_OP_END_FILE_REQUEST, time, number, handle, id);
+}
+
+static OTF2_CallbackCode on_io_cancelled(TC_EVENT_PARAMETERS, OTF2_IoHandleRef handle,
+                                         uint64_t id) {
+    return submit_file_request(user, TC_OP_END_FILE_REQUEST, time, number, handle, id);
+}
+
+/* MPI's records lie in its calls, so one elsewhere is no loss. */
+static OTF2_CallbackCode on_unknown(TC_EVENT_PARAMETERS) {
+    tc_scan *scan = tc_scan_at(user, &time, number);
+    tc_open_call *call = &scan->stack.call;
+    if (!call->traits || call->has_unknown_record) return OTF2_CALLBACK_SUCCESS;
+    call->has_record = call->has_unknown_record = true;
+    tc_anomalies_add(&scan->context->anomalies, TC_UNRECORDED_CALL,
+                     tc_scan_event(scan, TC_OTHER_EVENT, time, number));
+    return OTF2_CALLBACK_SUCCESS;
+}
+
 /* Each kind with its own parameters, since C allows no call through another function type. */
 #define WITH_NOTHING
 #define WITH(...) , __VA_ARGS__
 #define TIMED_EVENTS(X)                                                                            \
-    X(Unknown, WITH_NOTHING)                                                                       \
     X(BufferFlush, WITH(OTF2_TimeStamp a))                                                         \
     X(MpiRequestTest, WITH(uint64_t a))                                                            \
     X(OmpFork, WITH(uint32_t a))                                                                   \
@@ -56,9 +104,6 @@ static OTF2_CallbackCode on_switch(TC_EVENT_PARAMETERS, OTF2_MeasurementMode mod
     X(IoOperationBegin,                                                                            \
       WITH(uint32_t a, OTF2_IoOperationMode b, OTF2_IoOperationFlag c, uint64_t d, uint64_t e))    \
     X(IoOperationTest, WITH(uint32_t a, uint64_t b))                                               \
-    X(IoOperationIssued, WITH(uint32_t a, uint64_t b))                                             \
-    X(IoOperationComplete, WITH(uint32_t a, uint64_t b, uint64_t c))                               \
-    X(IoOperationCancelled, WITH(uint32_t a, uint64_t b))                                          \
     X(IoAcquireLock, WITH(uint32_t a, OTF2_LockType b))                                            \
     X(IoReleaseLock, WITH(uint32_t a, OTF2_LockType b))                                            \
     X(IoTryLock, WITH(uint32_t a, OTF2_LockType b))                                                \
@@ -75,6 +120,10 @@ TIMED_EVENTS(DEFINE_CALLBACK)
 
 void tc_set_other_callbacks(OTF2_EvtReaderCallbacks *callbacks) {
     OTF2_EvtReaderCallbacks_SetMeasurementOnOffCallback(callbacks, on_switch);
+    OTF2_EvtReaderCallbacks_SetIoOperationIssuedCallback(callbacks, on_io_issued);
+    OTF2_EvtReaderCallbacks_SetIoOperationCompleteCallback(callbacks, on_io_complete);
+    OTF2_EvtReaderCallbacks_SetIoOperationCancelledCallback(callbacks, on_io_cancelled);
+    OTF2_EvtReaderCallbacks_SetUnknownCallback(callbacks, on_unknown);
 #define SET_CALLBACK(kind, parameters)                                                             \
     OTF2_EvtReaderCallbacks_Set##kind##Callback(callbacks, on_##kind);
     TIMED_EVENTS(SET_CALLBACK)

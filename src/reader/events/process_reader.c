@@ -19,6 +19,7 @@ struct tc_process_reader {
     tc_scan_context context;
     tc_decoder *decoder;
     size_t most_open_files;
+    bool has_windows;          /* Of MPI or OpenSHMEM. */
     TC_ARRAY(tc_scan *) scans; /* The first reads whole locations. */
     TC_ARRAY(thread_reading) threads;
     uint64_t unchecked[TC_EXCUSE_COUNT];
@@ -34,6 +35,8 @@ tc_process_reader *tc_process_reader_new(tc_trace *trace, uint32_t examples, boo
     context->anomalies.keep = TC_MAX(examples, 1);
     context->recorded_regions = TC_NEW(uint64_t, tc_region_words(&trace->definitions));
     reader->decoder = tc_decoder_new(trace, needs_mappings);
+    for (size_t i = 0; i < trace->definitions.comms.count; i++)
+        reader->has_windows |= trace->definitions.comms.items[i].is_window;
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
     reader->most_open_files =
@@ -47,13 +50,32 @@ static uint64_t completions_in(const uint64_t *of_kind) {
            of_kind[TC_KIND_RMA_COLLECTIVE_END] + of_kind[TC_KIND_COLLECTIVE_COMPLETE];
 }
 
-static uint64_t operations_in(const uint64_t *of_kind) {
-    uint64_t count = completions_in(of_kind) + of_kind[TC_KIND_ISEND] +
-                     of_kind[TC_KIND_IRECV_REQUEST] + of_kind[TC_KIND_REQUEST_CANCELLED] +
-                     of_kind[TC_KIND_COLLECTIVE_REQUEST] + of_kind[TC_KIND_MEASUREMENT_ON_OFF];
+static uint64_t one_sided_in(const uint64_t *of_kind) {
+    uint64_t count = 0;
     for (int kind = TC_KIND_FIRST_RMA_OPERATION; kind <= TC_KIND_LAST_RMA_OPERATION; kind++)
         count += of_kind[kind];
     return count;
+}
+
+static uint64_t operations_in(const uint64_t *of_kind) {
+    return completions_in(of_kind) + one_sided_in(of_kind) + of_kind[TC_KIND_ISEND] +
+           of_kind[TC_KIND_IRECV_REQUEST] + of_kind[TC_KIND_REQUEST_CANCELLED] +
+           of_kind[TC_KIND_COLLECTIVE_REQUEST] + of_kind[TC_KIND_MEASUREMENT_ON_OFF];
+}
+
+enum { IO_ISSUED = 77, IO_COMPLETE, IO_CANCELLED }; /* As the files number them. */
+
+/* `of_process` counts the events of all its process's threads. */
+static bool may_communicate(const tc_process_reader *reader, const tc_location_files *files,
+                            const uint64_t *of_process) {
+    const uint64_t *of_kind = files->events.of_kind;
+    /* A damaged thread may have communicated in the part that is lost. */
+    if (files->damage.cause != TC_SOUND) return true;
+    if (of_process[IO_ISSUED] &&
+        (of_kind[IO_ISSUED] || of_kind[IO_COMPLETE] || of_kind[IO_CANCELLED]))
+        return true;
+    /* A GPU stream has its copies as one-sided records. */
+    return operations_in(of_kind) > (reader->has_windows ? 0 : one_sided_in(of_kind));
 }
 
 /* Counts the process's events and numbers its steps. Returns whether several threads communicate.
@@ -63,15 +85,14 @@ static bool survey(tc_process_reader *reader, uint32_t process, tc_location_fact
     const tc_process *defined = &reader->context.trace->definitions.processes.items[process];
     thread_reading *threads = TC_SCRATCH(reader->threads, defined->location_count);
     uint64_t steps = 0;
-    uint32_t communicating = 0;
+
     for (uint32_t t = 0; t < defined->location_count; t++) {
         tc_location_files *files = &threads[t].files;
         tc_survey_location(reader->decoder, defined->first_location + t, files);
         const uint64_t *counted = files->events.of_kind;
         for (size_t kind = 0; kind <= TC_KIND_COLLECTIVE_COMPLETE; kind++)
             of_kind[kind] += counted[kind];
-        /* A damaged thread may have communicated in the part that is lost. */
-        communicating += operations_in(counted) > 0 || files->damage.cause != TC_SOUND;
+
         locations[t].first_step = (uint32_t)steps;
         locations[t].step_count = (uint32_t)completions_in(counted) + 1;
         if (reader->context.trace->definitions.has_name[TC_MPI_PROBE])
@@ -80,6 +101,9 @@ static bool survey(tc_process_reader *reader, uint32_t process, tc_location_fact
         steps += locations[t].step_count;
     }
     tc_require_record_count(process, operations_in(of_kind));
+    uint32_t communicating = 0;
+    for (uint32_t t = 0; t < defined->location_count; t++)
+        communicating += may_communicate(reader, &threads[t].files, of_kind);
     return communicating > 1;
 }
 
@@ -192,6 +216,16 @@ static void note_damage(tc_process_reader *reader, tc_activity *activity) {
     TC_RELEASE(list);
 }
 
+/* The latest call in which one of the threads ended, or TC_NO_EVENT. */
+static tc_event unreturned_call(const tc_process_reader *reader) {
+    tc_event latest = {0};
+    for (size_t t = 0; t < reader->threads.count; t++) {
+        const tc_event *call = &reader->threads.items[t].summary.unreturned_call;
+        if (call->kind && call->time >= latest.time) latest = *call;
+    }
+    return latest;
+}
+
 /* Notes where the process's recording ends before the process did, if its files are whole. */
 static void note_early_end(tc_process_reader *reader, const tc_process *defined,
                            const tc_activity *activity, const tc_process_facts *facts,
@@ -202,14 +236,31 @@ static void note_early_end(tc_process_reader *reader, const tc_process *defined,
                               .comm = TC_NONE,
                               .peer = TC_NONE,
                               .kind = TC_OTHER_EVENT};
+    const tc_event unreturned = unreturned_call(reader);
     if (reader->context.trace->definitions.guessed)
         tc_tracker_end_at(tracker, &nothing, TC_EXCUSE_DAMAGE);
     else if (tc_tracker_has_ended(tracker))
         return;
     else if (!facts->events)
         tc_tracker_end_at(tracker, &nothing, TC_EXCUSE_UNTRACED);
+    else if (unreturned.kind)
+        tc_tracker_end_inside(tracker, &unreturned);
     else if (activity->has_init && !activity->has_finalize)
         tc_tracker_end_at(tracker, last_call, TC_EXCUSE_STOPPED);
+}
+
+static void read_threads(tc_process_reader *reader, uint32_t process,
+                         tc_location_facts *locations) {
+    tc_scan_context *context = &reader->context;
+    const uint32_t first = context->trace->definitions.processes.items[process].first_location;
+    uint64_t of_kind[TC_KIND_COLLECTIVE_COMPLETE + 1] = {0};
+    const bool is_threaded = survey(reader, process, locations, of_kind);
+    tc_anomalies_clear(&context->anomalies);
+    context->remarks.count = 0;
+    tc_tracker_begin(context->tracker, process, locations, of_kind, is_threaded);
+    if (is_threaded) read_threads_together(reader, first);
+    for (uint32_t t = 0; !is_threaded && t < reader->threads.count; t++)
+        read_whole(reader, first + t, &reader->threads.items[t], NULL);
 }
 
 void tc_read_process(tc_process_reader *reader, uint32_t process) {
@@ -219,25 +270,21 @@ void tc_read_process(tc_process_reader *reader, uint32_t process) {
     const uint32_t first = processes[process].first_location;
     tc_location_facts *locations =
         &trace->locations.items[first - processes[trace->own_first].first_location];
-    uint64_t of_kind[TC_KIND_COLLECTIVE_COMPLETE + 1] = {0};
-    const bool is_threaded = survey(reader, process, locations, of_kind);
-    tc_anomalies_clear(&context->anomalies);
-    tc_tracker_begin(context->tracker, process, locations, of_kind, is_threaded);
-    if (is_threaded) read_threads_together(reader, first);
-    for (uint32_t t = 0; !is_threaded && t < reader->threads.count; t++)
-        read_whole(reader, first + t, &reader->threads.items[t], NULL);
+    do
+        read_threads(reader, process, locations);
+    while (tc_tracker_needs_second_reading(context->tracker));
 
     tc_activity activity = {0};
     tc_process_facts facts = {.first_time = TC_FOREVER};
     const tc_event last_call = sum_threads(reader, locations, &activity, &facts);
     note_damage(reader, &activity);
     note_early_end(reader, &processes[process], &activity, &facts, &last_call);
-    tc_tracker_close(context->tracker, &activity, &facts, reader->unchecked);
+    tc_tracker_close(context->tracker, tc_special_calls(context->finder), &activity, &facts,
+                     reader->unchecked);
     tc_remark_on_ending(context, process, &last_call);
     activity.remarks = (tc_remarks){tc_arena_copy(&context->arena, context->remarks.items,
                                                   context->remarks.count, sizeof(tc_remark)),
                                     context->remarks.count, 0};
-    context->remarks.count = 0;
     activity.anomaly_count = (uint32_t)context->anomalies.list.count;
     activity.anomalies = tc_arena_copy(&context->arena, context->anomalies.list.items,
                                        activity.anomaly_count, sizeof(tc_anomaly));

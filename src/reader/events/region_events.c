@@ -33,13 +33,14 @@ TC_OUT_OF_LINE static void note_empty_call(tc_scan *scan, uint64_t time) {
     const tc_open_call *call = &scan->stack.call;
     tc_operation operation =
         tc_scan_operation(scan, TC_OP_EMPTY_CALL, TC_OTHER_EVENT, time, call->event);
-    if (!(call->traits & (TC_CALL_OWES_RECORD | TC_CALL_BRIDGES))) {
+    const bool is_unrecorded = call->traits & (TC_CALL_OWES_RECORD | TC_CALL_BRIDGES);
+    if (!is_unrecorded || call->traits & TC_CALL_MAKES_PERSISTENT) {
         if (scan->log)
             tc_log_empty_call(scan->log, &operation);
         else
             tc_track(scan->tracker, &operation);
-        return;
     }
+    if (!is_unrecorded) return;
     if (call->traits & TC_CALL_BRIDGES && !recorder->mistakes_intercomms) return;
     if (call->traits & TC_CALL_EXCHANGES && recorder->records_exchanges) return;
     operation.event.time = call->entered;
@@ -56,13 +57,27 @@ TC_OUT_OF_LINE static void time_call(tc_scan *scan, uint64_t left) {
     if (call->traits & TC_CALL_FINALIZE) times->finalize_entered = call->entered;
 }
 
+/* Inner calls are left first. A leave may also be missing for another reason: it fell in a pause,
+ * or the run went on to its end. */
+TC_OUT_OF_LINE static void note_unreturned_call(tc_scan *scan) {
+    const tc_open_call *call = &scan->stack.call;
+    tc_location_summary *summary = &scan->summary;
+    if (call->event < TC_MAX(summary->unreturned_call.number, scan->switched_at) ||
+        call->traits & TC_CALL_FINALIZE ||
+        (summary->has_finalize && !scan->stack.outer_calls.count))
+        return;
+    summary->unreturned_call = tc_scan_event(scan, TC_OTHER_EVENT, call->entered, call->event);
+}
+
 static TC_INLINE void leave_call(tc_scan *scan, uint64_t time, bool has_returned) {
     enum {
         MATTERS_IF_EMPTY = TC_CALL_OWES_RECORD | TC_CALL_WAITS | TC_CALL_TESTS | TC_CALL_FREES |
-                           TC_CALL_CANCELS | TC_CALL_BRIDGES,
+                           TC_CALL_CANCELS | TC_CALL_BRIDGES | TC_CALL_STARTS |
+                           TC_CALL_MAKES_PERSISTENT,
         TIMED = TC_CALL_PROBES | TC_CALL_INIT | TC_CALL_FINALIZE,
     };
     const tc_open_call *call = &scan->stack.call;
+    if (!has_returned) note_unreturned_call(scan);
     if (!call->has_record) {
         if (has_returned && call->traits & MATTERS_IF_EMPTY) note_empty_call(scan, time);
     } else if (call->traits & TC_CALL_OWES_RECORD) {
@@ -219,6 +234,7 @@ void tc_scan_end_location(tc_scan *scan, uint64_t events, bool is_whole) {
         pop(scan, time, false);
     }
     const tc_open_call *call = &scan->stack.call;
+    if (summary->unreturned_call.number < call->event) summary->unreturned_call = (tc_event){0};
     summary->mpi_ticks = scan->stack.mpi_ticks;
     if (call->event)
         summary->last_call = (tc_event){.number = call->event,

@@ -19,11 +19,14 @@ void tc_scan_begin_location(tc_scan *scan, tc_scan_context *context, uint32_t lo
     scan->location = location;
     scan->call_context = TC_NONE;
     scan->expected = expected;
-    if (context->trace->path_logs)
-        TC_RESERVE(context->trace->path_logs[location].changes,
-                   expected[TC_KIND_ENTER] + expected[TC_KIND_LEAVE]);
+    if (context->trace->path_logs) {
+        tc_path_log *paths = &context->trace->path_logs[location];
+        paths->changes.count = 0; /* A process may be read twice. */
+        TC_RESERVE(paths->changes, expected[TC_KIND_ENTER] + expected[TC_KIND_LEAVE]);
+    }
     scan->collective_began = TC_FOREVER;
-    scan->was_paused = false;
+    scan->switched_at = 0;
+    scan->was_paused = scan->resumes_at_next_event = false;
     scan->summary = (tc_location_summary){.first_time = TC_FOREVER};
 }
 
@@ -51,4 +54,8 @@ void tc_scan_odd_time(tc_scan *scan, uint64_t time, uint64_t number) {
     scan->summary.last_time = TC_MAX(scan->summary.last_time, previous);
     scan->times.previous = time;
     scan->times.floor = in_range ? time : TC_FOREVER;
+    if (!scan->resumes_at_next_event) return;
+    scan->resumes_at_next_event = false;
+    const tc_operation resume = tc_scan_operation(scan, TC_OP_RESUME, TC_OTHER_EVENT, time, number);
+    tc_scan_submit(scan, &resume);
 }

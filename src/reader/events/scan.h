@@ -32,9 +32,10 @@ typedef struct {
 typedef struct {
     uint64_t first_time, last_time, mpi_ticks;
     tc_call_times call_times;
-    uint64_t other_records; /* Collective and one-sided. */
+    uint64_t other_records; /* One-sided, and collective but for those about handles. */
     uint64_t open_call;     /* As in tc_location_facts. */
     tc_event first_call, last_call, last_event;
+    tc_event unreturned_call; /* The MPI call that it ended in, but for MPI_Finalize. */
     bool has_init, has_finalize;
 } tc_location_summary;
 
@@ -67,7 +68,8 @@ typedef struct {
     uint64_t
         *expected; /* By kind: the events that the framing promised and that are yet to come. */
     uint64_t collective_began, sampled_at;
-    bool was_paused;
+    uint64_t switched_at; /* The last event that switched recording off or on. */
+    bool was_paused, resumes_at_next_event;
     tc_location_summary summary;
     tc_known_region known_regions[1024];
 } tc_scan;

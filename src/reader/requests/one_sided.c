@@ -33,10 +33,10 @@ void tc_track_one_sided(tc_one_sided *state, const tc_operation *operation) {
     }
 }
 
-void tc_close_one_sided(tc_one_sided *state, const tc_pauses *pauses, tc_anomalies *anomalies) {
+void tc_close_one_sided(tc_one_sided *state, tc_pauses *pauses, tc_anomalies *anomalies) {
     for (size_t i = 0; i < state->entries.count; i++) {
         const tc_one_sided_entry *entry = &state->entries.items[i];
-        if (entry->is_open && !tc_gap_after(pauses, entry->event.time))
+        if (entry->is_open && !tc_gap_hiding_end(pauses, entry->event.time))
             tc_anomalies_add(anomalies, entry->is_lock ? TC_OPEN_LOCK : TC_OPEN_TRANSFER,
                              entry->event);
     }

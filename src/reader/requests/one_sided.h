@@ -20,6 +20,6 @@ typedef struct {
 TC_OUT_OF_LINE void tc_track_one_sided(tc_one_sided *state, const tc_operation *operation);
 
 /* Reports what is still open and could not have ended in a gap, and empties `state`. */
-void tc_close_one_sided(tc_one_sided *state, const tc_pauses *pauses, tc_anomalies *anomalies);
+void tc_close_one_sided(tc_one_sided *state, tc_pauses *pauses, tc_anomalies *anomalies);
 
 #endif

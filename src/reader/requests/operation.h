@@ -20,7 +20,9 @@ typedef enum {
     TC_OP_REMARK, /* Its id is the remark's index. */
     TC_OP_PAUSE,
     TC_OP_RESUME,
-    TC_OP_EMPTY_CALL, /* A call about requests, with no record inside. */
+    TC_OP_EMPTY_CALL,         /* A call about requests, with no record inside. */
+    TC_OP_START_FILE_REQUEST, /* The event's `reference` is the file's handle. */
+    TC_OP_END_FILE_REQUEST,
     TC_OP_TRANSFER,
     TC_OP_END_TRANSFER,
     TC_OP_LOCK,

@@ -40,3 +40,9 @@ const tc_gap *tc_gap_after(const tc_pauses *pauses, uint64_t time) {
     TC_BISECT(g, pauses->gaps.count, pauses->gaps.items[g].end <= time);
     return g < pauses->gaps.count ? &pauses->gaps.items[g] : NULL;
 }
+
+const tc_gap *tc_gap_hiding_end(tc_pauses *pauses, uint64_t time) {
+    const tc_gap *gap = tc_gap_after(pauses, time);
+    if (gap) pauses->gaps.items[gap - pauses->gaps.items].may_hide_completion = true;
+    return gap;
+}

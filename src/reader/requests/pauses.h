@@ -21,6 +21,9 @@ void tc_end_recording_at(tc_pauses *pauses, const tc_event *last, uint32_t recei
 /* The first gap that may hide the end of something begun at `time`, or NULL. */
 const tc_gap *tc_gap_after(const tc_pauses *pauses, uint64_t time);
 
+/* The same, for something that has no end in the trace. The gap is marked as its excuse. */
+const tc_gap *tc_gap_hiding_end(tc_pauses *pauses, uint64_t time);
+
 static inline bool tc_recording_has_ended(const tc_pauses *pauses) {
     return pauses->gaps.count && TC_LAST(pauses->gaps).end == TC_FOREVER;
 }

@@ -11,13 +11,11 @@
 #include "reader/requests/races.h"
 #include "reader/requests/receive_repairs.h"
 #include "reader/requests/request_table.h"
+#include "reader/requests/shared_handle.h"
 
 /* An open request is the kind of its record, above the record's index. */
 enum { SENDS, RECEIVES, COLLECTIVES, KINDS };
 _Static_assert((uint64_t)KINDS *TC_RECORD_LIMIT < TC_NONE, "a request is one 32-bit value");
-
-/* Open MPI finishes sends up to about this size at once, and gives them all one handle. */
-enum { LARGEST_IMMEDIATE_SEND = 8192 };
 
 typedef struct {
     uint64_t call;
@@ -25,12 +23,8 @@ typedef struct {
     uint32_t blocking_send; /* Of the current call, or TC_NONE. */
     bool is_paused;
     tc_numbering numbering;
+    tc_handle_pool pool;
 } thread_state;
-
-typedef struct {
-    uint32_t index;
-    tc_ending ending;
-} finished_send;
 
 struct tc_tracker {
     const tc_trace *trace;
@@ -40,7 +34,7 @@ struct tc_tracker {
     bool has_number_parameter;
 
     uint32_t first_location, thread_count;
-    bool is_threaded, shares_handle;
+    bool is_threaded, shares_handle, is_second_reading;
     TC_ARRAY(thread_state) threads;
     tc_store_writer records[KINDS];
     uint32_t most_receives;
@@ -50,12 +44,14 @@ struct tc_tracker {
     tc_requests requests;
     size_t open_requests;
     bool has_completions, has_invalid_envelopes;
-    size_t open_sharers;
-    TC_ARRAY(finished_send) finished_sharers;
+
     uint64_t sends, receives, bytes_sent, bytes_received, collectives_sure_until;
+
+    tc_event unstarted_collective; /* The last that completed with no record of its start. */
 
     tc_pauses pauses;
     tc_empty_calls empty_calls;
+    tc_file_requests file_requests;
     tc_one_sided one_sided;
     tc_arranger arranger;
 };
@@ -153,8 +149,11 @@ static void close_message(tc_tracker *tracker, thread_state *thread, tc_draft_re
 }
 
 static bool shares_handle(const tc_tracker *tracker, tc_record send) {
-    return tracker->shares_handle && tc_send_mode_of(send) != TC_SEND_SYNCHRONOUS &&
-           tc_bytes_of(send) <= LARGEST_IMMEDIATE_SEND;
+    return tracker->shares_handle && tc_may_share_handle(send);
+}
+
+static tc_pool_user pool_of(tc_tracker *tracker, thread_state *thread) {
+    return (tc_pool_user){&thread->pool, &tracker->records[SENDS], &thread->step};
 }
 
 static void add_send(tc_tracker *tracker, const tc_operation *op) {
@@ -174,9 +173,9 @@ static void add_send(tc_tracker *tracker, const tc_operation *op) {
         if (blocks) thread->blocking_send = send.index;
     }
     close_message(tracker, thread, &send, op);
-    if (op->kind == TC_OP_START_SEND)
-        tracker->open_sharers +=
-            shares_handle(tracker, (tc_record){&send.writer->store, send.index});
+    if (op->kind == TC_OP_START_SEND &&
+        shares_handle(tracker, (tc_record){&send.writer->store, send.index}))
+        tc_pool_add(&thread->pool, send.index);
     tracker->sends += !op->is_no_message;
     tracker->bytes_sent += op->is_no_message ? 0 : op->event.bytes;
 }
@@ -199,27 +198,30 @@ static void complete_send(tc_tracker *tracker, thread_state *thread, uint32_t in
     tc_close_record(&send);
 }
 
-/* Which of the sends that share a handle a wait ended is not known. So none of them is complete
- * until the last one ends, when all are. */
-static void end_sharer(tc_tracker *tracker, thread_state *thread, const tc_event *at) {
-    if (--tracker->open_sharers) return;
-    for (size_t i = 0; i < tracker->finished_sharers.count; i++) {
-        const finished_send send = tracker->finished_sharers.items[i];
-        complete_send(tracker, thread, send.index, at, send.ending);
-    }
-    tracker->finished_sharers.count = 0;
+static uint32_t withdraw(tc_tracker *tracker, uint32_t send) {
+    const uint32_t location = tc_posting_location(record_of(tracker, send));
+    return tc_pool_withdraw(pool_of(tracker, thread_at(tracker, location)), send);
+}
+
+/* The thread has no send with the shared handle open, so it completes another thread's. */
+TC_OUT_OF_LINE static void end_foreign_send(tc_tracker *tracker, thread_state *thread,
+                                            uint32_t named, tc_event at, uint32_t traits) {
+    uint32_t send = withdraw(tracker, named);
+    for (size_t t = 0; send == TC_NONE && t < tracker->thread_count; t++)
+        send = tc_pool_withdraw_newest(pool_of(tracker, &tracker->threads.items[t]));
+    if (send != TC_NONE)
+        complete_send(tracker, thread, send, &at,
+                      send == named ? tc_ending_in(traits) : TC_ENDS_UNSEEN);
 }
 
 static void end_send(tc_tracker *tracker, const tc_operation *op) {
     thread_state *thread = thread_of(tracker, op);
     const uint32_t index = end_request(tracker, op, SENDS);
     if (index == TC_NONE) return;
-    if (!shares_handle(tracker, record_of(tracker, index))) {
+    if (!shares_handle(tracker, record_of(tracker, index)))
         complete_send(tracker, thread, index, &op->event, tc_ending_in(op->traits));
-        return;
-    }
-    TC_PUSH(tracker->finished_sharers, (finished_send){index, tc_ending_in(op->traits)});
-    end_sharer(tracker, thread, &op->event);
+    else if (!tc_pool_complete(pool_of(tracker, thread), index, &op->event, op->traits))
+        end_foreign_send(tracker, thread, index, op->event, op->traits);
 }
 
 static void close_receive(tc_tracker *tracker, thread_state *thread, tc_draft_record *receive,
@@ -306,6 +308,7 @@ static void end_collective(tc_tracker *tracker, const tc_operation *op) {
     const uint32_t index = end_request(tracker, op, COLLECTIVES);
     if (index == TC_NONE) {
         lose_count_of_collectives(tracker, pauses->gaps.count ? TC_LAST(pauses->gaps).begin : 0);
+        tracker->unstarted_collective = op->event;
         return;
     }
     /* In a gap, the id may have gone to another collective. */
@@ -326,9 +329,10 @@ TC_OUT_OF_LINE static void cancel(tc_tracker *tracker, tc_operation op) {
     /* In a gap its id may have gone to another request, so it stays open. */
     if (tc_gap_after(&tracker->pauses, tc_started_at(record))) return;
     tracker->open_requests--;
-    tc_add_field(writer, record.index, TC_FIELD_ENDING, TC_ENDS_CANCELLED);
-    if (is_send && shares_handle(tracker, record))
-        end_sharer(tracker, thread_of(tracker, &op), &op.event);
+    if (!is_send || !shares_handle(tracker, record) || withdraw(tracker, record.index) != TC_NONE)
+        tc_add_field(writer, record.index, TC_FIELD_ENDING, TC_ENDS_CANCELLED);
+    if (tracker->shares_handle)
+        tc_pool_settle(pool_of(tracker, thread_of(tracker, &op)), &op.event);
     if (tc_is_no_message(record)) return;
     tc_add_field(writer, record.index, TC_FIELD_IS_NO_MESSAGE, true);
     tracker->sends -= is_send;
@@ -389,6 +393,26 @@ TC_OUT_OF_LINE static void pause_or_resume(tc_tracker *tracker, tc_operation op)
     thread->is_paused = pauses;
 }
 
+/* The send that was started last, unless a receive was started after it. */
+static uint32_t newest_send(const tc_tracker *tracker) {
+    const tc_store *sends = &tracker->records[SENDS].store,
+                   *receives = &tracker->records[RECEIVES].store;
+    if (!sends->count) return TC_NONE;
+    const tc_record send = {sends, sends->count - 1}, receive = {receives, receives->count - 1};
+    return receives->count && tc_ending_of(receive) == TC_NEVER_ENDS &&
+                   tc_posted_at(receive) > tc_posted_at(send)
+               ? TC_NONE
+               : send.index;
+}
+
+TC_OUT_OF_LINE static void note_empty_call(tc_tracker *tracker, const tc_operation *call) {
+    if (tracker->shares_handle && !(call->traits & TC_CALL_TESTS))
+        tc_pool_note_empty_call(pool_of(tracker, thread_of(tracker, call)), call,
+                                newest_send(tracker));
+    tc_note_empty_call(&tracker->empty_calls, call, tracker->trace->definitions.recorder,
+                       tracker->open_requests || tracker->file_requests.open.count);
+}
+
 void tc_track(tc_tracker *tracker, const tc_operation *op) {
     switch ((tc_operation_kind)op->kind) {
     case TC_OP_SEND:
@@ -431,7 +455,11 @@ void tc_track(tc_tracker *tracker, const tc_operation *op) {
         pause_or_resume(tracker, *op);
         break;
     case TC_OP_EMPTY_CALL:
-        if (tracker->open_requests) tc_note_empty_call(&tracker->empty_calls, op);
+        note_empty_call(tracker, op);
+        break;
+    case TC_OP_START_FILE_REQUEST:
+    case TC_OP_END_FILE_REQUEST:
+        tc_track_file_request(&tracker->file_requests, op);
         break;
     case TC_OP_TRANSFER:
     case TC_OP_END_TRANSFER:
@@ -449,11 +477,26 @@ tc_tracker *tc_tracker_new(const tc_trace *trace, tc_anomalies *anomalies, tc_re
     return tracker;
 }
 
-static tc_store_writer begin_store(const tc_tracker *tracker, tc_event_kind kind,
-                                   uint64_t capacity) {
+/* Rows are written whole, so only the side columns need to go. */
+static void clear_records(tc_store_writer *writer) {
+    tc_store *store = &writer->store;
+    for (int field = 0; store->columns && field < TC_SIDE_COLUMN_COUNT; field++)
+        tc_free(store->columns[field].values);
+    tc_free(store->columns);
+    store->columns = NULL;
+    store->count = store->side_columns = 0;
+}
+
+static void begin_store(tc_tracker *tracker, int kind, tc_event_kind event_kind,
+                        uint64_t capacity) {
+    if (tracker->is_second_reading) {
+        clear_records(&tracker->records[kind]);
+        tc_store_reserve(&tracker->records[kind], (uint32_t)capacity, tracker->arena);
+        return;
+    }
     const tc_paths *paths = &tracker->trace->paths;
-    return tc_store_begin(kind, (uint32_t)capacity, tracker->first_location, paths->first,
-                          paths->mask, tracker->arena);
+    tracker->records[kind] = tc_store_begin(event_kind, (uint32_t)capacity, tracker->first_location,
+                                            paths->first, paths->mask, tracker->arena);
 }
 
 void tc_tracker_begin(tc_tracker *tracker, uint32_t process, const tc_location_facts *locations,
@@ -462,28 +505,59 @@ void tc_tracker_begin(tc_tracker *tracker, uint32_t process, const tc_location_f
     tracker->first_location = definitions->processes.items[process].first_location;
     tracker->thread_count = definitions->processes.items[process].location_count;
     tracker->is_threaded = is_threaded;
-    tracker->shares_handle = definitions->recorder->shares_send_handle && !is_threaded;
-    thread_state *threads = TC_SCRATCH(tracker->threads, tracker->thread_count);
+    tracker->shares_handle = definitions->recorder->shares_send_handle;
+    static const tc_handle_pool empty_pool;
+    thread_state *threads = tracker->is_second_reading
+                                ? tracker->threads.items
+                                : TC_SCRATCH(tracker->threads, tracker->thread_count);
     for (size_t t = 0; t < tracker->thread_count; t++)
-        threads[t] = (thread_state){.step = locations[t].first_step, .blocking_send = TC_NONE};
+        threads[t] =
+            (thread_state){.step = locations[t].first_step,
+                           .blocking_send = TC_NONE,
+                           .pool = tracker->is_second_reading ? threads[t].pool : empty_pool};
 
     const uint64_t postings = of_kind[TC_KIND_RECV] + of_kind[TC_KIND_IRECV_REQUEST];
     tracker->most_receives = (uint32_t)(postings + of_kind[TC_KIND_IRECV]);
-    tracker->records[SENDS] =
-        begin_store(tracker, TC_SEND_EVENT, of_kind[TC_KIND_SEND] + of_kind[TC_KIND_ISEND]);
-    tracker->records[RECEIVES] = begin_store(tracker, TC_RECEIVE_EVENT, postings);
-    tracker->records[COLLECTIVES] =
-        begin_store(tracker, TC_COLLECTIVE_EVENT,
-                    of_kind[TC_KIND_COLLECTIVE_END] + of_kind[TC_KIND_RMA_COLLECTIVE_END] +
-                        of_kind[TC_KIND_COLLECTIVE_REQUEST]);
+    begin_store(tracker, SENDS, TC_SEND_EVENT, of_kind[TC_KIND_SEND] + of_kind[TC_KIND_ISEND]);
+    begin_store(tracker, RECEIVES, TC_RECEIVE_EVENT, postings);
+    begin_store(tracker, COLLECTIVES, TC_COLLECTIVE_EVENT,
+                of_kind[TC_KIND_COLLECTIVE_END] + of_kind[TC_KIND_RMA_COLLECTIVE_END] +
+                    of_kind[TC_KIND_COLLECTIVE_REQUEST]);
     tracker->unposted.indices.count = tracker->unposted.places.count =
         tracker->stamped_early.count = 0;
-    tracker->open_requests = tracker->open_sharers = tracker->finished_sharers.count = 0;
+    tracker->open_requests = 0;
     tracker->has_completions = tracker->has_invalid_envelopes = false;
     tracker->sends = tracker->receives = tracker->bytes_sent = tracker->bytes_received = 0;
     tracker->collectives_sure_until = TC_FOREVER;
+    tracker->unstarted_collective.kind = TC_NO_EVENT;
     tracker->pauses.gaps.count = tracker->pauses.paused_threads = 0;
     tc_requests_begin(&tracker->requests);
+}
+
+static void end_reading(tc_tracker *tracker) {
+    tc_requests_free(&tracker->requests);
+    for (size_t t = 0; t < tracker->thread_count; t++)
+        TC_RELEASE(tracker->threads.items[t].numbering.records);
+    tc_empty_calls_free(&tracker->empty_calls);
+    tc_file_requests_free(&tracker->file_requests);
+    tc_close_one_sided(&tracker->one_sided, &tracker->pauses, tracker->anomalies);
+}
+
+bool tc_tracker_needs_second_reading(tc_tracker *tracker) {
+    bool is_held_up = false;
+    for (size_t t = 0; t < tracker->thread_count; t++)
+        is_held_up |= tc_pool_is_held_up(&tracker->threads.items[t].pool);
+    if (!is_held_up || tracker->is_second_reading) return false;
+    for (size_t t = 0; t < tracker->thread_count; t++)
+        tc_pool_begin_again(pool_of(tracker, &tracker->threads.items[t]));
+    end_reading(tracker);
+    tracker->is_second_reading = true;
+    return true;
+}
+
+void tc_tracker_end_inside(tc_tracker *tracker, const tc_event *call) {
+    tc_tracker_end_at(tracker, call, TC_EXCUSE_STOPPED);
+    TC_LAST(tracker->pauses.gaps).is_inside_call = true;
 }
 
 void tc_tracker_end_at(tc_tracker *tracker, const tc_event *last, tc_excuse excuse) {
@@ -526,10 +600,13 @@ static void count_invalid_envelopes(const tc_tracker *tracker, tc_process_facts 
 
 #define KEEP(array) tc_arena_copy(tracker->arena, (array).items, (array).count, TC_ITEM_SIZE(array))
 
-static void close_requests(tc_tracker *tracker, tc_activity *activity) {
+static void close_requests(tc_tracker *tracker, tc_activity *activity,
+                           const tc_map *special_calls) {
     const tc_request_evidence evidence = {tracker->trace->definitions.recorder,
                                           &tracker->pauses,
                                           &tracker->empty_calls,
+                                          special_calls,
+                                          &tracker->file_requests,
                                           tracker->has_completions,
                                           &tracker->records[SENDS],
                                           &tracker->records[RECEIVES].store,
@@ -544,15 +621,15 @@ static void close_requests(tc_tracker *tracker, tc_activity *activity) {
     TC_RELEASE(unknown);
 }
 
-void tc_tracker_close(tc_tracker *tracker, tc_activity *activity, tc_process_facts *facts,
-                      uint64_t *unchecked) {
+void tc_tracker_close(tc_tracker *tracker, const tc_map *special_calls, tc_activity *activity,
+                      tc_process_facts *facts, uint64_t *unchecked) {
     tc_store_writer *records = tracker->records;
-    tc_requests_free(&tracker->requests);
     for (size_t t = 0; t < tracker->thread_count; t++)
-        TC_RELEASE(tracker->threads.items[t].numbering.records);
-    for (size_t i = 0; i < tracker->finished_sharers.count; i++)
-        tc_add_field(&records[SENDS], tracker->finished_sharers.items[i].index, TC_FIELD_ENDING,
-                     TC_ENDS_UNSEEN);
+        tc_pool_close(pool_of(tracker, &tracker->threads.items[t]));
+    tracker->is_second_reading = false;
+    if (tracker->unstarted_collective.kind && !tracker->pauses.gaps.count)
+        tc_anomalies_add(tracker->anomalies, TC_UNRECORDED_COMPLETION,
+                         tracker->unstarted_collective);
     if (tracker->is_threaded) {
         tc_mark_overlaps(&records[SENDS], &(tc_indices){0});
         tc_mark_overlaps(&records[RECEIVES], &tracker->unposted.indices);
@@ -560,9 +637,10 @@ void tc_tracker_close(tc_tracker *tracker, tc_activity *activity, tc_process_fac
     tc_doubt_buffer_lengths(&records[RECEIVES],
                             tracker->trace->definitions.recorder->buffer_lengths);
     tc_place_receives(&tracker->arranger, &records[RECEIVES], &tracker->unposted, &tracker->pauses);
-    if (tracker->open_requests || tracker->has_invalid_envelopes) close_requests(tracker, activity);
-    tc_empty_calls_free(&tracker->empty_calls);
-    tc_close_one_sided(&tracker->one_sided, &tracker->pauses, tracker->anomalies);
+    if (tracker->open_requests || tracker->has_invalid_envelopes ||
+        tracker->file_requests.open.count)
+        close_requests(tracker, activity, special_calls);
+    end_reading(tracker);
     if (tracker->has_invalid_envelopes) count_invalid_envelopes(tracker, facts, unchecked);
     facts->sends = tracker->sends;
     facts->receives = tracker->receives;
@@ -585,7 +663,6 @@ void tc_tracker_free(tc_tracker *tracker) {
     TC_RELEASE(tracker->unposted.indices);
     TC_RELEASE(tracker->unposted.places);
     TC_RELEASE(tracker->stamped_early);
-    TC_RELEASE(tracker->finished_sharers);
     TC_RELEASE(tracker->pauses.gaps);
     tc_arranger_free(&tracker->arranger);
     tc_free(tracker);

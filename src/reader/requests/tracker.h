@@ -26,16 +26,21 @@ enum { TC_RETURN_MATTERS = TC_CALL_BLOCKS | TC_CALL_WAITS | TC_CALL_TESTS };
  * the receives that bear the time at which it began. */
 void tc_track_return(tc_tracker *tracker, uint32_t location, uint64_t time);
 
+/* After the last operation. If so, what was tracked is forgotten, and the same process must be
+ * begun and read once more. That takes a request that never ends among others with its handle. */
+bool tc_tracker_needs_second_reading(tc_tracker *tracker);
+
 /* Notes that nothing was recorded from this event on. */
 void tc_tracker_end_at(tc_tracker *tracker, const tc_event *last, tc_excuse excuse);
+void tc_tracker_end_inside(tc_tracker *tracker, const tc_event *call);
 bool tc_tracker_has_ended(const tc_tracker *tracker);
 
 /* The location's last send, completed receive or collective, or TC_NO_EVENT. */
 tc_event tc_last_communication(const tc_tracker *tracker, uint32_t location);
 
 /* Hands over the process's records and gaps, and what they add to its facts. `unchecked` counts the
- * messages that cannot be matched, by excuse. */
-void tc_tracker_close(tc_tracker *tracker, tc_activity *activity, tc_process_facts *facts,
-                      uint64_t *unchecked);
+ * messages that cannot be matched, by excuse. `special_calls` is as in tc_request_evidence. */
+void tc_tracker_close(tc_tracker *tracker, const tc_map *special_calls, tc_activity *activity,
+                      tc_process_facts *facts, uint64_t *unchecked);
 
 #endif
