@@ -15,6 +15,7 @@ typedef TC_ARRAY(edge) edges;
 typedef struct {
     const tc_replay *replay;
     unsigned waits; /* The bit of the records that wait in this view. */
+    tc_view view;
     bool has_graph; /* The other workers collect their edges for worker 0. */
     edges outbox;
 } linker;
@@ -69,7 +70,24 @@ static void link_chain(linker *l, const tc_inbox *inbox, const tc_chain *chain) 
     }
 }
 
-static void link_inbox(linker *l, const tc_inbox *inbox, const tc_run **run_from, tc_view view) {
+/* Where a probe has waited for the send, its receive need not, or each cycle would be found twice.
+ */
+static void link_probes(linker *l, const tc_inbox *inbox, const tc_probes *probes) {
+    const tc_vertex *first = l->replay->first_vertex;
+    for (size_t i = 0; i < probes->count; i++) {
+        const tc_probe *probe = &probes->items[i];
+        if (!probe->waits || !(tc_receive_waits(l->replay, inbox, probe->receive) & l->waits))
+            continue;
+        const tc_record receive = tc_receive_in(inbox, probe->receive);
+        set_wait(l, first[inbox->receiver] + probe->remark->step,
+                 first[tc_peer_of(receive)] + tc_step_before(tc_partner_of(inbox, probe->receive)));
+        if (tc_completion_location(receive) == probe->remark->event.location)
+            set_wait(l, first[inbox->receiver] + tc_step_of(receive), TC_NO_WAIT);
+    }
+}
+
+static void link_inbox(linker *l, const tc_inbox *inbox, const tc_run **run_from) {
+    const tc_view view = l->view;
     tc_index_runs(inbox, run_from);
     for (uint32_t i = 0; i < inbox->receives->count; i++) {
         if (!inbox->partners[i]) continue;
@@ -83,7 +101,8 @@ static void link_inbox(linker *l, const tc_inbox *inbox, const tc_run **run_from
         link_receive(l, inbox, inbox->in_order[i]);
         link_send(l, inbox, inbox->in_order[i]);
     }
-    const uint8_t in_doubt = view == TC_AS_PAIRED ? TC_SETTLES_PAIRS : TC_SETTLES_CHANNEL;
+    link_probes(l, inbox, tc_probes_of(l->replay, inbox));
+    const uint8_t in_doubt = view == TC_ANY_PAIRING ? TC_SETTLES_CHANNEL : TC_SETTLES_PAIRS;
     for (uint32_t c = 0; view != TC_UNBUFFERED && c < inbox->chain_count; c++)
         if (inbox->chains[c].purpose & in_doubt) link_chain(l, inbox, &inbox->chains[c]);
 }
@@ -106,6 +125,7 @@ static uint32_t instances_of(const tc_block *block) {
 typedef struct {
     linker *linker;
     const tc_block *block;
+    bool waits_for_all;     /* Whatever MPI guarantees. */
     tc_vertex vertex, last; /* In the current strand. */
     tc_vertex latest_giver;
     uint32_t givers;
@@ -115,7 +135,10 @@ typedef struct {
 static TC_INLINE void begin_strand(void *context, tc_side side) {
     instance_linker *in = context;
     const tc_vertex start = in->last + 1;
-    *in = (instance_linker){in->linker, in->block, start,
+    *in = (instance_linker){in->linker,
+                            in->block,
+                            in->waits_for_all,
+                            start,
                             start + strand_length(in->block, side.number) - 1,
                             .is_prefix = side.is_prefix};
     if (in->linker->waits != TC_MAY_WAIT || !in->block->is_inter) return;
@@ -128,6 +151,7 @@ static TC_INLINE void link_entry(void *context, tc_member member, bool gives) {
     instance_linker *in = context;
     const tc_vertex entry =
         in->linker->replay->first_vertex[member.process] + tc_step_before(member.call);
+    gives |= in->waits_for_all;
     if (gives) in->latest_giver = entry;
     in->givers += gives;
     /* Repeating a giver keeps the strand in order, for searches. */
@@ -140,15 +164,18 @@ static TC_INLINE void link_exit(void *context, tc_member member, unsigned waits)
         in->linker->replay->first_vertex[member.process] + tc_step_of(member.call);
     if (waits & in->linker->waits & TC_MAY_WAIT)
         set_wait(in->linker, exit, in->last);
-    else if (waits & TC_MUST_WAIT)
+    else if (waits & TC_MUST_WAIT || (in->waits_for_all && tc_step_of(member.call) != TC_NONE))
         set_wait(in->linker, exit, in->is_prefix || in->givers > 1 ? in->vertex : in->latest_giver);
 }
 
 static void link_block(linker *l, const tc_block *block, tc_vertex start) {
     instance_linker in = {l, block, .last = start - 1};
-    for (uint32_t k = 0; k < instances_of(block); k++)
+    for (uint32_t k = 0; k < instances_of(block); k++) {
+        in.waits_for_all =
+            l->view == TC_ALL_THAT_MAY_ORDER && tc_pattern_of(block, k) == TC_UNRELATED;
         tc_walk_instance(l->replay, block, k,
                          (tc_instance_visitor){begin_strand, link_entry, link_exit}, &in);
+    }
 }
 
 static void link_all(const tc_replay *replay, tc_view view, edges *for_worker_0) {
@@ -163,6 +190,7 @@ static void link_all(const tc_replay *replay, tc_view view, edges *for_worker_0)
     {
         linker l = {replay,
                     view == TC_UNBUFFERED ? TC_MAY_WAIT : TC_MUST_WAIT,
+                    view,
                     tc_worker_index() == 0,
                     {0}};
         const tc_run **run_from = TC_NEW(const tc_run *, replay->trace->processes.count);
@@ -170,7 +198,7 @@ static void link_all(const tc_replay *replay, tc_view view, edges *for_worker_0)
 #pragma omp for schedule(dynamic, replay->pairs->inbox_count / 16 / omp_get_num_threads() + 1)     \
     nowait
         for (uint32_t p = 0; p < replay->pairs->inbox_count; p++)
-            link_inbox(&l, &replay->pairs->inboxes[p], run_from, view);
+            link_inbox(&l, &replay->pairs->inboxes[p], run_from);
 #pragma omp for schedule(dynamic) nowait
         for (size_t b = 0; b < block_count; b++)
             link_block(&l, &blocks[b], block_starts[b]);
@@ -197,6 +225,12 @@ typedef struct {
     uint32_t count, lengths[2];
 } strand_pattern;
 
+/* A process's strands begin with a vertex that is no step, so that questions can name its step 0.
+ */
+static uint64_t strand_length_of(const tc_location_facts *location) {
+    return (uint64_t)location->step_count + !location->first_step;
+}
+
 static void add_strands(tc_replay *replay) {
     TC_ARRAY(strand_pattern) patterns = {0};
     for (size_t b = 0; b < replay->collectives->blocks.count; b++) {
@@ -208,7 +242,7 @@ static void add_strands(tc_replay *replay) {
     }
     TC_GATHER(patterns);
     for (size_t i = 0; tc_worker_index() == 0 && i < replay->trace->locations.count; i++)
-        tc_graph_add_location(&replay->graph, replay->trace->locations.items[i].step_count);
+        tc_graph_add_location(&replay->graph, strand_length_of(&replay->trace->locations.items[i]));
     for (size_t p = 0; p < patterns.count; p++)
         for (uint32_t i = 0; i < 2 * patterns.items[p].count; i++)
             if (patterns.items[p].lengths[i % 2])
@@ -222,8 +256,8 @@ void tc_lay_out_graph(tc_replay *replay) {
     replay->first_vertex = TC_ARENA_NEW(&replay->arena, tc_vertex, trace->processes.count);
     for (uint32_t i = 0; i < trace->locations.count; i++) {
         if (!trace->locations.items[i].first_step)
-            replay->first_vertex[tc_process_of(trace, i)] = count;
-        count += trace->locations.items[i].step_count;
+            replay->first_vertex[tc_process_of(trace, i)] = count + 1;
+        count += strand_length_of(&trace->locations.items[i]);
     }
     for (size_t b = 0; b < replay->collectives->blocks.count; b++) {
         const tc_block *block = &replay->collectives->blocks.items[b];

@@ -8,6 +8,9 @@ typedef enum {
     TC_UNBUFFERED,  /* All that MPI may wait for, with every channel matched in order. */
     TC_AS_PAIRED,   /* What MPI guarantees of the pairs as they are. */
     TC_ANY_PAIRING, /* What it guarantees however the unordered channels were matched. */
+    /* As paired, and a collective whose flow of data is not known waits for all. What even this
+     * leaves unordered can happen in either order. */
+    TC_ALL_THAT_MAY_ORDER,
 } tc_view;
 
 /* Numbers the vertices, and gives worker 0's graph its strands. */

@@ -1,8 +1,12 @@
 #include "replay/replay.h"
 
 #include "base/workers.h"
+#include "replay/escapes.h"
 #include "replay/links.h"
 #include "replay/overtaking.h"
+#include "replay/probes.h"
+#include "replay/races.h"
+#include "replay/ready_sends.h"
 #include "replay/waiters.h"
 
 /* Returns whether there is a cycle. */
@@ -13,7 +17,8 @@ static bool find_cycles(tc_replay *replay, tc_view view, tc_cycles *cycles) {
     return tc_reduce_one(cycles->ends.count, TC_SUM) > 0;
 }
 
-static void search_for_deadlocks(tc_replay *replay) {
+/* Returns whether there is a buffering cycle. */
+static bool search_for_deadlocks(tc_replay *replay) {
     bool may_deadlock = find_cycles(replay, TC_UNBUFFERED, &replay->buffering.list);
     /* MPI allows all that it guarantees, so a run that ends unbuffered has no causal cycle. */
     if ((may_deadlock || replay->pairs->totals.reordered_pairs) &&
@@ -23,6 +28,7 @@ static void search_for_deadlocks(tc_replay *replay) {
         may_deadlock = find_cycles(replay, TC_UNBUFFERED, &replay->buffering.list);
     }
     if (may_deadlock) tc_describe_cycles(replay, &replay->buffering);
+    return may_deadlock;
 }
 
 void tc_replay_run(const tc_trace *trace, const tc_pairs *pairs, const tc_collectives *collectives,
@@ -31,13 +37,24 @@ void tc_replay_run(const tc_trace *trace, const tc_pairs *pairs, const tc_collec
     /* Guessed pairs prove nothing. */
     if (trace->definitions.guessed) return;
     tc_lay_out_graph(replay);
-    if (pairs->totals.matched || tc_reduce_one(collectives->blocks.count, TC_SUM))
+    tc_place_probes(replay);
+    const bool may_deadlock =
+        (pairs->totals.matched || tc_reduce_one(collectives->blocks.count, TC_SUM)) &&
         search_for_deadlocks(replay);
     if (pairs->totals.chains) tc_settle_chains(replay);
+    tc_find_races(replay);
+    tc_check_ready_sends(replay);
+    if (may_deadlock) tc_find_escapes(replay);
     tc_graph_free_waits(&replay->graph);
 }
 
 void tc_replay_free(tc_replay *replay) {
+    for (uint32_t p = 0; replay->wildcards && p < replay->pairs->inbox_count; p++) {
+        TC_RELEASE(replay->wildcards[p].races);
+        tc_free(replay->wildcards[p].marks);
+    }
+    for (uint32_t p = 0; replay->early_sends && p < replay->pairs->inbox_count; p++)
+        TC_RELEASE(replay->early_sends[p]);
     tc_graph_free(&replay->graph);
     tc_cycles_free(&replay->causal.list);
     tc_cycles_free(&replay->buffering.list);

@@ -43,6 +43,57 @@ typedef struct {
     bool *crosses;  /* By link: a message before it may swap with one from it on. */
 } tc_inbox_order;
 
+/* A probe that found a message. */
+typedef struct {
+    const tc_remark *remark;
+    uint32_t position; /* The receives that were posted before it. */
+    uint32_t receive;  /* The one that got the message, or TC_NONE. */
+    bool is_matched;   /* It posts that receive itself, as MPI_Mprobe does. */
+    bool waits;        /* For the send, in the graph. Only the first to find a message does. */
+} tc_probe;
+
+typedef struct {
+    tc_probe *items; /* By position. */
+    size_t count;
+    bool has_unlinked; /* The send that one of them found is not known. */
+} tc_probes;
+
+/* The worst comes last. Only a candidate has the second: see rivals.h. */
+typedef enum { TC_HARMLESS, TC_STARVES_UNLESS_SERVED, TC_STARVES, TC_MISFITS } tc_race_cause;
+
+/* A wildcard, and the rival message that it could have got. */
+typedef struct {
+    uint32_t wildcard;  /* A receive's position. The probes are numbered after the receives. */
+    uint32_t run, send; /* The rival. */
+    uint32_t taker;     /* The receive that got it, or TC_NONE. */
+    uint8_t cause, question_count;
+} tc_race;
+
+typedef TC_ARRAY(tc_race) tc_races;
+
+/* Marks of a receive or probe, at a rank that has wildcards. */
+enum {
+    TC_RACES = 1 << 0,
+    TC_MAY_RACE = 1 << 1, /* Nothing proves that it had only one choice. */
+    TC_HAS_OTHER_RIVALS = 1 << 2,
+    TC_CANNOT_BE_TRIED = 1 << 3, /* The graph cannot prove a race for it. */
+    TC_FOLLOWS_PROBE = 1 << 4,
+    TC_IS_MATCHED_PROBE = 1 << 5,
+};
+
+typedef struct {
+    tc_races races;
+    uint8_t *marks; /* By wildcard, or NULL. */
+} tc_wildcards;
+
+/* A ready send whose receive need not be posted when it starts. */
+typedef struct {
+    uint32_t receive;
+    enum { TC_NOT_ORDERED, TC_LATE_BY_CLOCK, TC_LATE_BY_ORDER } evidence;
+} tc_early_send;
+
+typedef TC_ARRAY(tc_early_send) tc_early_sends;
+
 typedef struct {
     const tc_trace *trace;
     const tc_pairs *pairs;
@@ -57,15 +108,32 @@ typedef struct {
     tc_found_cycles causal, buffering;     /* On worker 0. */
     tc_inbox_order *orders;                /* By inbox. NULL if no worker has a chain. */
     uint64_t undetermined, could_overtake; /* Over all workers. */
+
+    /* By inbox. Each is NULL in a trace that has none. */
+    tc_probes *probes;
+    tc_wildcards *wildcards;
+    tc_early_sends *early_sends;
+    bool may_hide_order; /* See questions.h. Only set along with `wildcards`. */
+    /* Bits by vertex: a wait there, on a buffering cycle, might be avoided. NULL where the trace
+     * cannot tell. */
+    uint64_t *escapes;
     tc_arena arena;
 } tc_replay;
+
+static inline void tc_add_vertex(uint64_t *bits, tc_vertex vertex) {
+    bits[vertex / 64] |= UINT64_C(1) << vertex % 64;
+}
+
+static inline bool tc_has_vertex(const uint64_t *bits, tc_vertex vertex) {
+    return bits[vertex / 64] >> vertex % 64 & 1;
+}
 
 /* Such a record, or its partner, waits in a way that no run can. So it is left out of all else. */
 static TC_INLINE bool tc_is_on_causal_cycle(const tc_replay *replay, uint32_t process,
                                             tc_record record) {
     if (TC_USUALLY(!replay->on_causal_cycle) || tc_step_of(record) == TC_NONE) return false;
-    const tc_vertex vertex = replay->first_vertex[process] + tc_step_of(record);
-    return replay->on_causal_cycle[vertex / 64] >> vertex % 64 & 1;
+    return tc_has_vertex(replay->on_causal_cycle,
+                         replay->first_vertex[process] + tc_step_of(record));
 }
 
 static inline const tc_inbox_order *tc_order_of(const tc_replay *replay, const tc_inbox *inbox) {
@@ -91,6 +159,30 @@ static inline tc_basis tc_basis_of(const tc_replay *replay, const tc_inbox *inbo
     const uint8_t marks = tc_order_marks(replay, inbox, position);
     if (marks & TC_IS_UNDETERMINED) return TC_UNDETERMINED;
     return marks & TC_ORDER_IS_PROVEN ? TC_BY_ORDER : tc_receive_result(inbox, position).basis;
+}
+
+static inline const tc_probes *tc_probes_of(const tc_replay *replay, const tc_inbox *inbox) {
+    static const tc_probes none;
+    return replay->probes ? &replay->probes[inbox->receiver - replay->trace->own_first] : &none;
+}
+
+static inline const tc_wildcards *tc_wildcards_of(const tc_replay *replay, const tc_inbox *inbox) {
+    static const tc_wildcards none;
+    return replay->wildcards ? &replay->wildcards[inbox->receiver - replay->trace->own_first]
+                             : &none;
+}
+
+/* NULL if the wildcard is a receive. */
+static inline const tc_probe *tc_probe_of(const tc_replay *replay, const tc_inbox *inbox,
+                                          const tc_race *race) {
+    const uint32_t receives = inbox->receives->count;
+    return race->wildcard < receives
+               ? NULL
+               : &tc_probes_of(replay, inbox)->items[race->wildcard - receives];
+}
+
+static inline tc_record tc_rival_of(const tc_inbox *inbox, const tc_race *race) {
+    return tc_run_at(&inbox->runs[race->run], race->send);
 }
 
 /* Only on worker 0. */

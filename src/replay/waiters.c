@@ -9,16 +9,12 @@ typedef struct {
     size_t count;
 } vertex_set;
 
-static void add_vertex(uint64_t *bits, tc_vertex vertex) {
-    bits[vertex / 64] |= UINT64_C(1) << vertex % 64;
-}
-
 /* Gives every worker the set of worker 0's vertices. */
 static vertex_set share_vertices(const tc_replay *replay, const tc_vertex *vertices, size_t count) {
     const size_t words = replay->vertex_count / 64 + 1;
     vertex_set set = {TC_NEW(uint64_t, words), TC_NEW(size_t, words), 0};
     for (size_t i = 0; i < count; i++)
-        add_vertex(set.bits, vertices[i]);
+        tc_add_vertex(set.bits, vertices[i]);
     tc_reduce(set.bits, words, TC_ANY_BITS);
     for (size_t word = 0; word < words; word++) {
         set.before[word] = set.count;
@@ -41,6 +37,7 @@ typedef struct {
     tc_vertex vertex, partner; /* A partner that never completes is TC_NO_WAIT. */
     tc_record record;
     bool is_guaranteed;
+    const tc_remark *probe; /* If that is what waits. `record` is then its receive. */
 } waiter;
 
 typedef TC_ARRAY(waiter) waiters;
@@ -51,7 +48,7 @@ static tc_vertex vertex_of(const tc_replay *replay, uint32_t process, tc_record 
 }
 
 static bool holds(const vertex_set *set, tc_vertex vertex) {
-    return set->bits[vertex / 64] >> vertex % 64 & 1;
+    return tc_has_vertex(set->bits, vertex);
 }
 
 static void look_in_inbox(const tc_replay *replay, const vertex_set *set, const tc_inbox *inbox,
@@ -65,11 +62,22 @@ static void look_in_inbox(const tc_replay *replay, const vertex_set *set, const 
         const tc_vertex of_receive = vertex_of(replay, inbox->receiver, receive),
                         of_send = vertex_of(replay, run->from, tc_run_at(run, k));
         if (holds(set, of_receive))
-            TC_PUSH(*found, (waiter){of_receive, of_send, receive,
-                                     tc_receive_waits(replay, inbox, i) & TC_MUST_WAIT});
+            TC_PUSH(*found,
+                    (waiter){of_receive, of_send, receive,
+                             .is_guaranteed = tc_receive_waits(replay, inbox, i) & TC_MUST_WAIT});
         if (holds(set, of_send))
-            TC_PUSH(*found, (waiter){of_send, of_receive, tc_run_at(run, k),
-                                     tc_send_waits(replay, inbox, run, k) & TC_MUST_WAIT});
+            TC_PUSH(*found,
+                    (waiter){of_send, of_receive, tc_run_at(run, k),
+                             .is_guaranteed = tc_send_waits(replay, inbox, run, k) & TC_MUST_WAIT});
+    }
+    const tc_probes *probes = tc_probes_of(replay, inbox);
+    for (size_t i = 0; i < probes->count; i++) {
+        const tc_probe *probe = &probes->items[i];
+        const tc_vertex vertex = replay->first_vertex[inbox->receiver] + probe->remark->step;
+        if (!holds(set, vertex)) continue;
+        const tc_record receive = tc_receive_in(inbox, probe->receive);
+        TC_PUSH(*found, (waiter){vertex, vertex_of(replay, inbox->receiver, receive), receive, true,
+                                 probe->remark});
     }
 }
 
@@ -84,7 +92,8 @@ static void look_in_block(const tc_replay *replay, const vertex_set *set, const 
             if (!holds(set, vertex)) continue;
             const tc_pattern pattern = tc_pattern_of(block, k);
             TC_PUSH(*found, (waiter){vertex, TC_NO_WAIT, call,
-                                     (pattern == TC_ALL_WAIT || pattern == TC_ALL_TO_ALL) &&
+                                     .is_guaranteed =
+                                         (pattern == TC_ALL_WAIT || pattern == TC_ALL_TO_ALL) &&
                                          tc_member_waits(replay, pattern, member->from, call) &
                                              TC_MUST_WAIT});
         }
@@ -116,8 +125,8 @@ void tc_mark_causal_cycles(tc_replay *replay) {
     waiters found = find_waiters(replay, &set);
     replay->on_causal_cycle = TC_ARENA_NEW(&replay->arena, uint64_t, replay->vertex_count / 64 + 1);
     for (size_t i = 0; i < found.count; i++) {
-        add_vertex(replay->on_causal_cycle, found.items[i].vertex);
-        add_vertex(replay->on_causal_cycle, found.items[i].partner);
+        tc_add_vertex(replay->on_causal_cycle, found.items[i].vertex);
+        tc_add_vertex(replay->on_causal_cycle, found.items[i].partner);
     }
     TC_RELEASE(found);
     free_set(&set);
@@ -137,7 +146,9 @@ static tc_wait *describe_vertices(tc_replay *replay, const tc_vertices *vertices
 #pragma omp parallel for schedule(static)
     for (size_t i = 0; i < found.count; i++)
         own[i] = (described){place_in(&set, found.items[i].vertex),
-                             {tc_event_of(found.items[i].record), found.items[i].is_guaranteed}};
+                             {found.items[i].probe ? found.items[i].probe->event
+                                                   : tc_event_of(found.items[i].record),
+                              found.items[i].is_guaranteed}};
     TC_RELEASE(found);
     TC_GATHER(list);
     size_t *index_at = TC_NEW(size_t, set.count);
