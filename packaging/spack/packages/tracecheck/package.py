@@ -24,7 +24,7 @@ class Tracecheck(CMakePackage):
     depends_on("libunwind", when="+mpi")
     depends_on("xxhash@0.8:", when="+mpi")
 
-    def cmake_args(self):
+    def cmake_args(self) -> "list[str]":  # Quoted, for Python 3.6.
         return [
             self.define_from_variant("TRACECHECK_MPI", "mpi"),
             self.define_from_variant("TRACECHECK_RUN", "mpi"),
