@@ -25,6 +25,8 @@
     X(overtaking_hazard) \
     X(thread_order_hazard) \
     X(buffering_hazard) \
+    X(wildcard_race) \
+    X(early_ready_send) \
     X(damaged_archive) \
     X(untraced_process) \
     X(recording_gap) \
