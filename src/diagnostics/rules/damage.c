@@ -109,7 +109,7 @@ static void add_last_steps(tc_draft *draft) {
     for (size_t i = 0; i < TC_MIN(endings.count, MOST_STEPS); i++)
         add_last_step(draft, endings.items[i].damage);
     draft->first_step_is_culprit = true;
-    if (draft->steps.count > 1 && endings.items[0].reached &&
+    if (endings.count > 1 && draft->steps.count && endings.items[0].reached &&
         endings.items[0].reached < endings.items[1].reached)
         draft->steps.items->label = TC_SAY(draft, "got least far: %s", draft->steps.items->label);
     TC_RELEASE(endings);

@@ -267,7 +267,7 @@ class Timeline {
      * calls of one collective, or the send that a wildcard could have got. */
     links() {
         const {steps, finding} = this, centre = steps.find(step => step.culprit) || steps[0];
-        if (steps.length > 3 || finding.is_cycle || finding.rule === "damaged-archive") return [];
+        if (steps.length > 4 || finding.is_cycle || finding.rule === "damaged-archive") return [];
         return steps.filter(step => this.y(step) !== this.y(centre) &&
             !(step.never_returned && centre.never_returned) &&
             !this.strokes.some(stroke => touches(stroke, [step]) && touches(stroke, [centre])))
