@@ -95,13 +95,22 @@ typedef struct {
 } tc_test_message;
 
 typedef struct {
+    uint64_t sent, received;
+} tc_test_sizes;
+
+typedef struct {
     OTF2_CollectiveOp operation;
     uint32_t comm;
     uint32_t root; /* Only written for the operations that have one. */
     bool is_empty; /* It moves no bytes. */
     uint64_t request;
     const char *call;
+    tc_test_sizes sizes; /* For one peer. Default: 8 bytes each way. */
+    bool has_sums;       /* `sizes` is written as it is. */
 } tc_test_collective;
+
+/* What the trace's creator would write. */
+tc_test_sizes tc_test_sizes_of(const tc_test_thread *thread, const tc_test_collective *call);
 
 void tc_test_enter(tc_test_thread *thread, const char *region);
 void tc_test_leave(tc_test_thread *thread, const char *region);

@@ -165,8 +165,53 @@ static uint32_t root_of(const tc_test_collective *collective) {
                                                          : OTF2_COLLECTIVE_ROOT_NONE;
 }
 
-static uint64_t bytes_of(const tc_test_collective *collective) {
-    return collective->is_empty || collective->operation == OTF2_COLLECTIVE_OP_BARRIER ? 0 : 8;
+static bool sums_over_peers(const tc_test_trace *trace) {
+    const char *creator = trace->setup.creator;
+    return trace->has_contexts || (creator && tc_starts_with(creator, "Score-P"));
+}
+
+/* `comm->size` if the thread is no member. */
+static uint64_t rank_in(const tc_test_comm_definition *comm, const tc_test_thread *thread) {
+    if (thread->rank < comm->size && comm->members[thread->rank] == thread->rank)
+        return thread->rank;
+    uint64_t rank = 0;
+    while (rank < comm->size && comm->members[rank] != thread->rank)
+        rank++;
+    return rank;
+}
+
+/* How many peers it sends to, and receives from: see docs/recording.md. */
+static tc_test_sizes count_peers(const tc_test_thread *thread, const tc_test_collective *call) {
+    const tc_test_comm_definition *comms = thread->trace->comms.items, *comm = &comms[call->comm];
+    const bool is_inter = comm->is_inter;
+    if (is_inter)
+        comm = &comms[comm->sides[rank_in(&comms[comm->sides[0]], thread) <
+                                  comms[comm->sides[0]].size]];
+    const uint64_t n = comm->size, rank = rank_in(comm, thread);
+    const bool is_root = call->root == (is_inter ? OTF2_COLLECTIVE_ROOT_SELF : rank);
+    const uint64_t all = is_root ? n : 0, one = !is_inter || call->root < n;
+    switch (call->operation) {
+    case OTF2_COLLECTIVE_OP_BCAST:
+    case OTF2_COLLECTIVE_OP_SCATTER:
+    case OTF2_COLLECTIVE_OP_SCATTERV:
+        return (tc_test_sizes){all, one};
+    case OTF2_COLLECTIVE_OP_SCAN:
+        return (tc_test_sizes){n - rank, rank + 1};
+    case OTF2_COLLECTIVE_OP_EXSCAN:
+        return (tc_test_sizes){n - rank - 1, rank};
+    default:
+        return tc_collective_has_root(call->operation) ? (tc_test_sizes){one, all}
+                                                       : (tc_test_sizes){n, n};
+    }
+}
+
+tc_test_sizes tc_test_sizes_of(const tc_test_thread *thread, const tc_test_collective *call) {
+    if (call->has_sums) return call->sizes;
+    if (call->is_empty || call->operation == OTF2_COLLECTIVE_OP_BARRIER) return (tc_test_sizes){0};
+    const tc_test_sizes each = call->sizes.sent ? call->sizes : (tc_test_sizes){8, 8};
+    if (!sums_over_peers(thread->trace) || call->comm >= thread->trace->comms.count) return each;
+    const tc_test_sizes peers = count_peers(thread, call);
+    return (tc_test_sizes){each.sent * peers.sent, each.received * peers.received};
 }
 
 void tc_test_put_collective_begin(tc_test_thread *thread) {
@@ -176,8 +221,9 @@ void tc_test_put_collective_begin(tc_test_thread *thread) {
 }
 
 void tc_test_put_collective_end(tc_test_thread *thread, tc_test_collective collective) {
+    const tc_test_sizes sizes = tc_test_sizes_of(thread, &collective);
     PUT(thread, MpiCollectiveEnd, thread->trace->attribute_list, collective.operation,
-        collective.comm, root_of(&collective), bytes_of(&collective), bytes_of(&collective));
+        collective.comm, root_of(&collective), sizes.sent, sizes.received);
 }
 
 void tc_test_collect(tc_test_thread *thread, tc_test_collective collective) {
@@ -198,8 +244,9 @@ void tc_test_start_collective(tc_test_thread *thread, tc_test_collective collect
 void tc_test_wait_collective(tc_test_thread *thread, tc_test_collective collective) {
     tc_test_enter(thread, "MPI_Wait");
     pass_time(thread);
+    const tc_test_sizes sizes = tc_test_sizes_of(thread, &collective);
     PUT(thread, NonBlockingCollectiveComplete, NULL, collective.operation, collective.comm,
-        root_of(&collective), bytes_of(&collective), bytes_of(&collective), collective.request);
+        root_of(&collective), sizes.sent, sizes.received, collective.request);
     tc_test_leave(thread, "MPI_Wait");
 }
 

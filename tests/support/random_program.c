@@ -379,7 +379,7 @@ static bool needs(OTF2_CollectiveOp operation, uint32_t member, uint32_t other, 
 static void collect(run *r, uint32_t comm, uint32_t which, bool blocks) {
     const tc_test_group *group = &r->program.comms.items[comm];
     tc_test_collective collective = {
-        operations[which].operation, comm, pick(r, group->size), false, 0, NULL};
+        operations[which].operation, comm, pick(r, group->size), .is_empty = false, 0, .call = NULL};
     thread *members[TC_TEST_MOST_RANKS];
     uint64_t started[TC_TEST_MOST_RANKS];
     for (uint32_t m = 0; m < group->size; m++) {

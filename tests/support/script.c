@@ -14,7 +14,7 @@ enum { MOST_NUMBERS = 32, MOST_REQUESTS = 128, NO_COLLECTIVE = 255 };
 typedef struct {
     char call[48];
     const char *verb, *name, *value;
-    bool hangs;
+    bool hangs, has_sums;
     uint32_t numbers[MOST_NUMBERS], number_count;
     tc_test_message message, received;
     uint64_t until, times;
@@ -68,6 +68,9 @@ static statement parse(tc_test_thread *thread, char *text) {
             thread->now = value * TC_US;
         } else if (strcmp(word, "skew") == 0) {
             thread->skew += strtoll(equals + 1, NULL, 10) * TC_US;
+        } else if (strcmp(word, "sent") == 0 || strcmp(word, "received") == 0) {
+            s.has_sums = true;
+            (*word == 's' ? &s.message : &s.received)->bytes = value;
         } else if (strcmp(word, "times") == 0) {
             s.times = value;
         } else if (strcmp(word, "until") == 0) {
@@ -113,16 +116,20 @@ static OTF2_CollectiveOp collective_named(const char *name) {
     return NO_COLLECTIVE;
 }
 
+static void end_collective(tc_test_thread *thread, const tc_test_collective *call) {
+    const tc_test_sizes sizes = tc_test_sizes_of(thread, call);
+    OTF2_EvtWriter_NonBlockingCollectiveComplete(thread->writer, NULL, tc_test_stamp(thread),
+                                                 call->operation, call->comm, call->root,
+                                                 sizes.sent, sizes.received, call->request);
+}
+
 static void end_request(tc_test_thread *thread, const request *ended) {
     if (ended->kind == SEND_REQUEST)
         tc_test_put_isend_complete(thread, ended->message.request);
     else if (ended->kind == RECEIVE_REQUEST)
         tc_test_put_irecv(thread, ended->message);
     else if (!thread->is_muted)
-        OTF2_EvtWriter_NonBlockingCollectiveComplete(
-            thread->writer, NULL, tc_test_stamp(thread), ended->collective.operation,
-            ended->collective.comm, ended->collective.root, ended->message.bytes,
-            ended->message.bytes, ended->message.request);
+        end_collective(thread, &ended->collective);
 }
 
 static void put_one_sided(tc_test_thread *thread, const statement *s) {
@@ -171,6 +178,8 @@ static void leave_open(tc_test_thread *thread, const statement *s, tc_test_colle
     } else {
         add_number(thread, "mpi_operation", collective.operation);
         add_number(thread, "mpi_root", collective.root);
+        add_number(thread, "mpi_sent", tc_test_sizes_of(thread, &collective).sent);
+        add_number(thread, "mpi_received", tc_test_sizes_of(thread, &collective).received);
     }
     tc_test_event(thread, receives ? "mpi_open_receive" : "mpi_open_collective", "0");
 }
@@ -209,7 +218,9 @@ static void call_mpi(tc_test_thread *thread, statement *s, request *requests) {
                                            .root = s->numbers[0],
                                            .is_empty = !s->message.bytes,
                                            .request = s->message.request,
-                                           .call = s->call};
+                                           .call = s->call,
+                                           .sizes = {s->message.bytes, s->received.bytes},
+                                           .has_sums = s->has_sums};
     if (!starts) {
         call_blocking(thread, s, collective, requests);
         return;

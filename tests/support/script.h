@@ -16,8 +16,9 @@
  *
  * Settings are tag, bytes (default 8), comm, number, id (default 1), and `times` to repeat the
  * call. In microseconds there are `at`, `until`, and `skew`, which shifts the thread's clock from
- * here on. In Sendrecv, a setting with a capital letter is for the receive alone. Other statements
- * are `pause`, `resume`, `enter NAME`, `leave NAME`, `parameter NUMBER`, and `call NAME` for a call
+ * here on. In Sendrecv, a setting with a capital letter is for the receive alone, and so it is in a
+ * collective, where `sent` and `received` give the recorded sums outright. Other statements are
+ * `pause`, `resume`, `enter NAME`, `leave NAME`, `parameter NUMBER`, and `call NAME` for a call
  * with no record inside. A part with no statement leaves its rank untraced.
  *
  * With tracecheck-run as the creator there is more (see details.h). The setting `line` holds from

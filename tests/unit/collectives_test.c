@@ -159,13 +159,59 @@ static void a_root_that_does_not_act_as_one_is_odd(void) {
 static void gaps_that_hide_different_calls_make_no_cycle(void) {
     CU_ASSERT(tc_test_yields(
         "0: pause; Barrier; resume; Recv 1; Barrier | 1: Barrier; Send 0; pause; Barrier; resume",
-        ""));
+        "recording-gap/paused 2 on 0-1"));
     CU_ASSERT(tc_test_yields(
         "0: pause; Barrier; resume; Recv 1; Barrier | 1: pause; Barrier; resume; Barrier; Send 0",
         "causal-cycle 1 on 0-1"));
 }
 
-TC_TEST_MAIN(TC_TEST(the_odd_rank_is_named),
+static void an_open_collective_shifts_no_other_against_it(void) {
+    CU_ASSERT(odd_rank_yields("Ibarrier; Wait; Ibcast 0; Wait", "Ibarrier id=2; Ibcast 0; Wait",
+                              "pending-request 1 on 2"));
+    CU_ASSERT(tc_test_yields("0: Ibarrier id=2; Ibcast 0; Wait | 1: Ibarrier; Wait; Ibcast 0 id=2",
+                             "pending-request 1 on 0, pending-request 1 on 1"));
+}
+
+static void the_other_members_are_compared_past_a_gap_of_one(void) {
+    CU_ASSERT(tc_test_yields("0: Bcast 0 | 1: Bcast 0 | 2: Bcast 1 | 3: pause; Bcast 0; resume",
+                             "collective-mismatch/root 1 on 2, recording-gap/paused 1 on 3"));
+    CU_ASSERT(tc_test_yields("0: Bcast 0 | 1: Bcast 0 | 2: Bcast 0 | 3: pause; Bcast 0; resume",
+                             "recording-gap/paused 1 on 3"));
+    CU_ASSERT(tc_test_yields(
+        "0: Bcast 0; Scan; Barrier | 1: Bcast 0; Scan; Barrier | 2: Scan; Barrier | 3: pause",
+        "collective-mismatch/operation 1 on 2, recording-gap/paused 1 on 3"));
+}
+
+static void a_call_with_no_record_may_be_the_missing_one(void) {
+    CU_ASSERT(
+        odd_rank_yields("Bcast 0; Scan", "call MPI_Bcast_c; Scan", "unrecorded-calls 1 on 2"));
+    CU_ASSERT(tc_test_trace_yields(
+        with_odd_rank("call MPI_Scan; Bcast 0", "call MPI_Scan; Bcast 1"), (tc_test_options){0},
+        "collective-mismatch/root 1 on 2, unrecorded-calls 4 on 0-3"));
+}
+
+#define FIRST "enter f; Allreduce; leave f; "
+#define SECOND "enter g; Allreduce; leave g; "
+
+static void like_calls_that_change_places_are_a_warning(void) {
+    const char *const swapped = "collective-mismatch/swapped 2 on 2";
+    CU_ASSERT(odd_rank_yields(FIRST SECOND, SECOND FIRST, swapped));
+    CU_ASSERT(odd_rank_yields(FIRST FIRST SECOND, SECOND FIRST FIRST,
+                              "collective-mismatch/swapped 3 on 2"));
+    CU_ASSERT(odd_rank_yields(FIRST SECOND, SECOND SECOND, ""));
+    CU_ASSERT(odd_rank_yields("enter f; Barrier; leave f; Barrier",
+                              "Barrier; enter f; Barrier; leave f", ""));
+    CU_ASSERT(odd_rank_yields("enter f; Bcast 0; leave f; Bcast 0",
+                              "Bcast 0; enter f; Bcast 0; leave f", ""));
+    /* A block of four members has 4,096 instances. */
+    CU_ASSERT(odd_rank_yields("Scan times=4095; " FIRST SECOND, "Scan times=4095; " SECOND FIRST,
+                              swapped));
+}
+
+TC_TEST_MAIN(TC_TEST(an_open_collective_shifts_no_other_against_it),
+             TC_TEST(the_other_members_are_compared_past_a_gap_of_one),
+             TC_TEST(a_call_with_no_record_may_be_the_missing_one),
+             TC_TEST(like_calls_that_change_places_are_a_warning), TC_TEST(the_odd_rank_is_named),
              TC_TEST(a_tie_goes_against_those_that_differ_from_the_lowest_rank),
              TC_TEST(a_skipped_or_extra_call_is_one_finding), TC_TEST(the_skipped_call_is_shown),
              TC_TEST(swapped_calls_are_one_finding), TC_TEST(a_call_that_comes_late_is_one_finding),

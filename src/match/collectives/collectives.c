@@ -1,5 +1,6 @@
 /* Cuts the members' sequences into blocks, and brings each block to its worker. */
 #include "base/workers.h"
+#include "match/collectives/open_calls.h"
 #include "match/collectives/sequences.h"
 #include "match/delivery.h"
 
@@ -8,23 +9,32 @@ static uint32_t to_block_owner(const tc_trace *trace, uint32_t block) {
     return block % tc_worker_count();
 }
 
-/* With uneven totals, the first call that only some members made is looked at too. */
-static uint32_t reach_of(const tc_judgement *judgement) {
-    return judgement->whole + judgement->is_uneven;
+static tc_runs list_own_runs(const tc_trace *trace) {
+    tc_runs runs = {0};
+    for (uint32_t p = 0; p < trace->own_count; p++) {
+        const tc_activity *activity = &trace->activities[p];
+        for (size_t r = 0; r < activity->collective_runs.count; r++)
+            TC_PUSH(runs, tc_run_of(&activity->collectives, trace->own_first + p,
+                                    activity->collective_runs.items[r]));
+    }
+    return runs;
 }
 
 static uint32_t block_count_of(const tc_judgement *judgement) {
-    return (reach_of(judgement) + judgement->block_size - 1) / judgement->block_size;
+    return (judgement->reach + judgement->block_size - 1) / judgement->block_size;
 }
 
-static void slice(const tc_run *run, const tc_judgement *judgement, tc_runs *slices) {
-    const uint32_t total = TC_MIN(run->count, judgement->limit);
-    const uint32_t end = TC_MIN(total, reach_of(judgement));
+/* Slices overlap, so that calls which have changed places lie in one block. */
+static void slice(const tc_run *run, uint32_t end, const tc_judgement *judgement,
+                  tc_collectives *out) {
     for (uint32_t first = 0, block = judgement->first_block; first < end;
          first += judgement->block_size)
-        TC_PUSH(*slices,
-                (tc_run){block++, run->from, run->first + first,
-                         TC_MIN(judgement->block_size, end - first), run->store, first, total});
+        TC_PUSH(out->runs, (tc_run){block++, run->from, run->first + first,
+                                    TC_MIN(judgement->block_size + TC_SWAP_REACH, end - first),
+                                    run->store, first, TC_MIN(run->count, judgement->limit)});
+    if (end < run->count && !judgement->is_uneven)
+        TC_PUSH(out->uncompared,
+                (tc_uncompared){tc_run_at(run, end), run->count - end, judgement->excuse});
 }
 
 typedef struct {
@@ -59,21 +69,19 @@ static void arrange_members(tc_block *block, tc_run *members, const tc_comm *com
     }
 }
 
-static void form_blocks(const tc_trace *trace, tc_judgements *judgements,
-                        const tc_judgement **judgement_of, tc_collectives *out) {
+static void form_blocks(const tc_trace *trace, const tc_unseen *unseen, const tc_runs *runs,
+                        tc_judgements *judgements, const tc_judgement **judgement_of,
+                        tc_collectives *out) {
     uint32_t block_count = 0;
     for (size_t v = 0; v < judgements->count; v++) {
         judgements->items[v].first_block = block_count;
         block_count += block_count_of(&judgements->items[v]);
         judgement_of[judgements->items[v].comm] = &judgements->items[v];
     }
-    for (uint32_t p = 0; p < trace->own_count; p++) {
-        const tc_activity *activity = &trace->activities[p];
-        for (size_t r = 0; r < activity->collective_runs.count; r++) {
-            const tc_run run = tc_run_of(&activity->collectives, trace->own_first + p,
-                                         activity->collective_runs.items[r]);
-            if (judgement_of[run.to]) slice(&run, judgement_of[run.to], &out->runs);
-        }
+    for (size_t r = 0; r < runs->count; r++) {
+        const tc_run *run = &runs->items[r];
+        const tc_judgement *judgement = judgement_of[run->to];
+        if (judgement) slice(run, tc_compared_calls(trace, unseen, judgement, run), judgement, out);
     }
     tc_deliver(trace, &out->runs, to_block_owner, &out->arena);
     size_t *starts = tc_group_by_key(out->runs.items, out->runs.count, sizeof(tc_run), block_count);
@@ -81,12 +89,12 @@ static void form_blocks(const tc_trace *trace, tc_judgements *judgements,
         if (starts[id] == starts[id + 1]) continue;
         tc_run *members = &out->runs.items[starts[id]];
         const tc_judgement *judgement = judgement_of[tc_comm_of(tc_run_at(members, 0))];
+        const uint32_t left = judgement->whole - TC_MIN(judgement->whole, members->offset);
         tc_block block = {.id = id,
                           .comm = judgement->comm,
                           .is_certain = !judgement->may_be_shifted,
                           .first = members->offset,
-                          .count =
-                              TC_MIN(judgement->block_size, judgement->whole - members->offset),
+                          .count = TC_MIN(judgement->block_size, left),
                           .member_count = (uint32_t)(starts[id + 1] - starts[id])};
         arrange_members(&block, members, &trace->definitions.comms.items[block.comm], &out->arena);
         TC_PUSH(out->blocks, block);
@@ -94,25 +102,26 @@ static void form_blocks(const tc_trace *trace, tc_judgements *judgements,
     tc_free(starts);
 }
 
-static void compare_blocks(const tc_judgement **judgement_of, tc_collectives *out) {
+static void compare_blocks(const tc_trace *trace, const tc_judgement **judgement_of,
+                           tc_collectives *out) {
+    tc_surroundings surroundings = tc_share_surroundings(trace);
 #pragma omp parallel
     {
-        tc_disagreements found = {0};
-        tc_indices odd_ranks = {0};
+        tc_comparer comparer = {.trace = trace, .surroundings = &surroundings};
 #pragma omp for schedule(dynamic) nowait
-        for (size_t b = 0; b < out->blocks.count; b++) {
-            const tc_block *block = &out->blocks.items[b];
-            if (!judgement_of[block->comm]->all_agree)
-                tc_compare_instances(block, judgement_of[block->comm], &found, &odd_ranks);
-        }
+        for (size_t b = 0; b < out->blocks.count; b++)
+            tc_compare_instances(&comparer, &out->blocks.items[b],
+                                 judgement_of[out->blocks.items[b].comm]);
 #pragma omp critical(tc_disagreements)
         {
-            TC_APPEND(out->disagreements, found.items, found.count);
-            TC_APPEND(out->odd_ranks, odd_ranks.items, odd_ranks.count);
+            TC_APPEND(out->disagreements, comparer.found.items, comparer.found.count);
+            TC_APPEND(out->odd_ranks, comparer.odd_ranks.items, comparer.odd_ranks.count);
+            out->excuses |= comparer.excuses;
         }
-        TC_RELEASE(found);
-        TC_RELEASE(odd_ranks);
+        tc_comparer_free(&comparer);
     }
+    tc_surroundings_free(&surroundings);
+    out->excuses = tc_reduce_one(out->excuses, TC_ANY_BITS);
 }
 
 /* Among like calls a skipped one shows only at the end, so one disagreement puts all of a
@@ -125,6 +134,7 @@ static void distrust_disputed(const tc_trace *trace, tc_collectives *out) {
         usable[comm] = undisputed;
     for (size_t i = 0; i < out->disagreements.count; i++) {
         const tc_disagreement *entry = &out->disagreements.items[i];
+        if (entry->dispute > TC_SHIFT_BEGINS) continue;
         usable[entry->comm] = TC_MIN(usable[entry->comm],
                                      entry->dispute == TC_SHIFT_BEGINS ? entry->number : unshifted);
     }
@@ -145,9 +155,14 @@ void tc_match_collectives(const tc_trace *trace, tc_collectives *collectives) {
     tc_judgements judgements = {0};
     const tc_judgement **judgement_of =
         TC_NEW(const tc_judgement *, trace->definitions.comms.count);
-    tc_judge_sequences(trace, collectives, &judgements);
-    form_blocks(trace, &judgements, judgement_of, collectives);
-    compare_blocks(judgement_of, collectives);
+    tc_unseen *unseen = tc_find_unseen(trace);
+    tc_runs runs = list_own_runs(trace);
+    tc_set_aside_shifted_calls(trace, &runs, collectives);
+    tc_judge_sequences(trace, unseen, &runs, collectives, &judgements);
+    form_blocks(trace, unseen, &runs, &judgements, judgement_of, collectives);
+    TC_RELEASE(runs);
+    tc_free(unseen);
+    compare_blocks(trace, judgement_of, collectives);
     distrust_disputed(trace, collectives);
     tc_settle_disagreements(collectives);
     tc_free(judgement_of);
@@ -159,6 +174,7 @@ void tc_collectives_free(tc_collectives *collectives) {
     TC_RELEASE(collectives->disagreements);
     TC_RELEASE(collectives->odd_ranks);
     TC_RELEASE(collectives->untraced_members);
+    TC_RELEASE(collectives->uncompared);
     TC_RELEASE(collectives->runs);
     tc_arena_free(&collectives->arena);
 }

@@ -1,141 +1,197 @@
-/* Finds the instances on which members disagree, and reduces them to one entry for each fault. */
-#include "base/workers.h"
+/* Finds the instances on which members disagree. */
 #include "match/collectives/sequences.h"
 
-#include <string.h>
-
 /* On an intercommunicator, only the others in the root's group name no root. */
-static bool fails_to_be_root(const tc_run *member, uint32_t k, uint32_t root) {
-    return member->from == root && tc_peer_of(tc_run_at(member, k)) == TC_NONE;
+static bool fails_to_be_root(const tc_instance *instance, uint32_t member, uint32_t root) {
+    return instance->members[member]->from == root &&
+           tc_peer_of(tc_call_in(instance, member)) == TC_NONE;
 }
 
-static bool members_agree(const tc_block *block, uint32_t k) {
-    uint32_t root = TC_NONE;
-    for (uint32_t m = 0; m < block->member_count; m++) {
-        const tc_record call = tc_call_of(block, m, k);
-        if (root == TC_NONE) root = tc_peer_of(call);
-        if (tc_tag_of(call) != tc_tag_of(tc_call_of(block, 0, k)) ||
-            (tc_peer_of(call) != TC_NONE && tc_peer_of(call) != root))
-            return false;
-    }
-    for (uint32_t m = 0; block->is_inter && m < block->member_count; m++)
-        if (fails_to_be_root(&block->members[m], k, root)) return false;
+static bool operations_agree(const tc_instance *instance) {
+    for (uint32_t m = 1; m < instance->count; m++)
+        if (tc_tag_of(tc_call_in(instance, m)) != tc_tag_of(tc_call_in(instance, 0))) return false;
     return true;
+}
+
+/* `values` has one for each member, or TC_NONE for one that has no say. */
+static bool find_minority(const tc_instance *instance, uint32_t *values, tc_dispute dispute,
+                          tc_disagreement *found) {
+    const uint32_t usual = tc_majority(values, instance->count);
+    for (uint32_t m = 0; m < instance->count; m++) {
+        if (values[m] == TC_NONE &&
+            !(dispute == TC_OTHER_ROOT && fails_to_be_root(instance, m, usual)))
+            continue;
+        instance->is_odd[m] = values[m] != usual;
+        tc_event *side = instance->is_odd[m] ? &found->odd : &found->usual;
+        if (!side->kind) *side = tc_event_of(tc_call_in(instance, m));
+    }
+    tc_free(values);
+    found->dispute = dispute;
+    return found->odd.kind;
+}
+
+static bool calls_differ(const tc_instance *instance, tc_disagreement *found) {
+    const bool is_one_operation = operations_agree(instance);
+    if (is_one_operation && !tc_collective_has_root(tc_tag_of(tc_call_in(instance, 0))))
+        return false;
+    uint32_t *values = TC_NEW(uint32_t, instance->count);
+    for (uint32_t m = 0; m < instance->count; m++)
+        values[m] = is_one_operation ? tc_peer_of(tc_call_in(instance, m))
+                                     : tc_tag_of(tc_call_in(instance, m));
+    return find_minority(instance, values, is_one_operation ? TC_OTHER_ROOT : TC_OTHER_OPERATION,
+                         found);
+}
+
+/* OTF2 has one operation for MPI_Comm_dup, MPI_Comm_split and their kin. */
+static bool handle_calls_differ(const tc_instance *instance, tc_disagreement *found) {
+    const tc_definitions *definitions = &instance->trace->definitions;
+    const tc_collective operation = tc_collective_of(tc_tag_of(tc_call_in(instance, 0)));
+    if (!definitions->recorder->records_everything || operation < TC_COLLECTIVE_CREATE_HANDLE ||
+        operation >= TC_COLLECTIVE_UNKNOWN)
+        return false;
+    uint32_t *values = TC_NEW(uint32_t, instance->count);
+    for (uint32_t m = 0; m < instance->count; m++) {
+        const uint32_t region =
+            tc_context_at(definitions, tc_context_of(tc_call_in(instance, m)))->region;
+        const char *name = region == TC_NONE ? "" : definitions->regions.items[region].name;
+        const uint64_t hash = tc_hash_text(TC_HASH_START, name);
+        /* A large-count call matches its plain form. */
+        values[m] = !*name || tc_ends_with(name, "_c") ? TC_NONE : (uint32_t)(hash >> 33);
+    }
+    return find_minority(instance, values, TC_OTHER_OPERATION, found);
+}
+
+static TC_INLINE uint64_t stir(uint64_t hash, uint64_t value) {
+    return (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15) + (hash >> 29);
+}
+
+/* Of all that the comparisons look at. A program repeats a few instances many times. */
+static uint64_t hash_instance(const tc_instance *instance) {
+    const bool has_details = instance->trace->definitions.has_details;
+    uint64_t hash = 0;
+    for (uint32_t m = 0; m < instance->count; m++) {
+        const tc_record call = tc_call_in(instance, m);
+        tc_prefetch_after(call);
+        uint64_t own = stir((uint64_t)tc_peer_of(call) << 32 | tc_tag_of(call),
+                            (uint64_t)tc_path_of(call) << 12);
+        own = stir(stir(own, tc_bytes_of(call)), tc_bytes_received(call));
+        if (has_details) own = stir(own, tc_context_of(call));
+        for (int list = 0; has_details && list < TC_PEER_LISTS; list++)
+            own = stir(own, tc_peer_list(call, TC_FIELD_SEND_BYTES + list));
+        hash = stir(hash, tc_mix(own));
+    }
+    return hash;
+}
+
+static bool members_differ(tc_comparer *comparer, const tc_instance *instance, bool may_swap,
+                           tc_disagreement *found) {
+    enum { MOST_REMEMBERED = 1 << 12, ALL_AGREES = 0, ONLY_PLACES_DIFFER };
+    const uint64_t hash = hash_instance(instance) + instance->count;
+    uint32_t known = tc_map_get(&comparer->agreed, hash, instance->comm);
+    if (known == ALL_AGREES) return false;
+    for (int step = 0; known == TC_NONE && step < 3; step++) {
+        static bool (*const comparisons[])(const tc_instance *, tc_disagreement *) = {
+            calls_differ, handle_calls_differ, tc_arguments_differ};
+        *found = (tc_disagreement){.operations = 1};
+        if (comparisons[step](instance, found)) return true;
+    }
+    if (known == TC_NONE) {
+        if (comparer->agreed.count == MOST_REMEMBERED)
+            tc_map_reset(&comparer->agreed, MOST_REMEMBERED);
+        known = *tc_map_at(&comparer->agreed, hash, instance->comm,
+                           tc_places_agree(instance) ? ALL_AGREES : ONLY_PLACES_DIFFER);
+    }
+    if (known == ALL_AGREES || !may_swap) return false;
+    *found = (tc_disagreement){0};
+    return tc_places_are_swapped(instance, found);
+}
+
+/* The call that only some members made. */
+static tc_disagreement find_unanswered(const tc_instance *instance, const tc_judgement *judgement) {
+    tc_disagreement found = {.dispute = TC_SHIFT_BEGINS};
+    for (uint32_t m = 0; m < instance->count; m++) {
+        tc_event *side =
+            instance->members[m]->total == judgement->usual_total ? &found.usual : &found.odd;
+        if (!side->kind) *side = tc_event_of(tc_call_in(instance, m));
+    }
+    return found;
+}
+
+/* With uneven totals, a disagreement of a member that has another total is where it slipped. */
+static void list_odd_ranks(const tc_instance *instance, const tc_judgement *judgement,
+                           tc_disagreement *found, tc_indices *odd_ranks) {
+    for (uint32_t m = 0; m < instance->count; m++) {
+        if (!instance->is_odd[m]) continue;
+        instance->is_odd[m] = false;
+        TC_PUSH(*odd_ranks, instance->members[m]->from);
+        found->odd_count++;
+        if (judgement->is_uneven && instance->members[m]->total != judgement->usual_total)
+            found->dispute = TC_SHIFT_BEGINS;
+    }
+    found->path = found->odd.path;
 }
 
 static int by_process(const void *a, const void *b) {
     return TC_COMPARE((*(const tc_run *const *)a)->from, (*(const tc_run *const *)b)->from);
 }
 
-/* `members` is by process, so that a tie goes to the lowest rank. */
-static tc_disagreement find_minority(const tc_run **members, uint32_t count, uint32_t k,
-                                     const tc_judgement *judgement, tc_indices *odd_ranks) {
-    tc_disagreement found = {.dispute = TC_OTHER_ROOT, .operations = 1};
-    for (uint32_t m = 1; m < count; m++)
-        if (tc_tag_of(tc_run_at(members[m], k)) != tc_tag_of(tc_run_at(members[0], k)))
-            found.dispute = TC_OTHER_OPERATION;
-    uint32_t *values = TC_NEW(uint32_t, count);
-    for (uint32_t m = 0; m < count; m++)
-        values[m] = found.dispute == TC_OTHER_ROOT ? tc_peer_of(tc_run_at(members[m], k))
-                                                   : tc_tag_of(tc_run_at(members[m], k));
-    const uint32_t usual = tc_majority(values, count);
-    for (uint32_t m = 0; m < count; m++) {
-        if (values[m] == TC_NONE && !fails_to_be_root(members[m], k, usual)) continue;
-        tc_event *side = values[m] == usual ? &found.usual : &found.odd;
-        if (!side->kind) *side = tc_event_of(tc_run_at(members[m], k));
-        if (values[m] == usual) continue;
-        TC_PUSH(*odd_ranks, members[m]->from);
-        found.odd_count++;
-        if (judgement->is_uneven && members[m]->total != judgement->usual_total)
-            found.dispute = TC_SHIFT_BEGINS;
-    }
-    tc_free(values);
-    found.path = found.odd.path;
-    return found;
+static void drop_members_without_call(tc_instance *instance) {
+    uint32_t kept = 0;
+    for (uint32_t m = 0; m < instance->count; m++)
+        if (instance->k < instance->members[m]->count)
+            instance->members[kept++] = instance->members[m];
+    instance->count = kept;
 }
 
-/* The call that only some members made. */
-static tc_disagreement find_unanswered(const tc_run **members, uint32_t count, uint32_t k,
-                                       const tc_judgement *judgement) {
-    tc_disagreement found = {.dispute = TC_SHIFT_BEGINS};
-    for (uint32_t m = 0; m < count; m++) {
-        tc_event *side = members[m]->total == judgement->usual_total ? &found.usual : &found.odd;
-        if (k < members[m]->count && !side->kind) *side = tc_event_of(tc_run_at(members[m], k));
-    }
-    return found;
-}
-
-void tc_compare_instances(const tc_block *block, const tc_judgement *judgement,
-                          tc_disagreements *found, tc_indices *odd_ranks) {
-    const tc_run **members = TC_NEW(const tc_run *, block->member_count);
-    for (uint32_t m = 0; m < block->member_count; m++)
-        members[m] = &block->members[m];
-    tc_sort(members, block->member_count, sizeof(const tc_run *), by_process);
-    const bool holds_unanswered = judgement->is_uneven && block->count < judgement->block_size;
-    for (uint32_t k = 0; k < block->count + holds_unanswered; k++) {
-        if (k < block->count && members_agree(block, k)) continue;
-        tc_disagreement entry =
-            k < block->count ? find_minority(members, block->member_count, k, judgement, odd_ranks)
-                             : find_unanswered(members, block->member_count, k, judgement);
-        entry.comm = block->comm;
-        entry.number = block->first + k;
-        TC_PUSH(*found, entry);
-        if (entry.dispute == TC_SHIFT_BEGINS) break;
-    }
-    tc_free(members);
-}
-
-/* A communicator's uneven totals come before its instances. */
-static int by_place(const void *a, const void *b) {
-    const tc_disagreement *x = a, *y = b;
-    if (x->comm != y->comm) return TC_COMPARE(x->comm, y->comm);
-    if ((x->dispute == TC_OTHER_COUNT) != (y->dispute == TC_OTHER_COUNT))
-        return x->dispute == TC_OTHER_COUNT ? -1 : 1;
-    return TC_COMPARE(x->number, y->number);
-}
-
-/* Two swapped calls disagree twice in a row, and are still one fault. */
-static bool continues(const tc_collectives *all, const tc_disagreement *earlier,
-                      const tc_disagreement *later) {
-    return earlier->comm == later->comm && earlier->dispute != TC_OTHER_COUNT &&
-           later->number - earlier->number <= 2 &&
-           (earlier->dispute == TC_OTHER_OPERATION || later->dispute == TC_OTHER_OPERATION) &&
-           earlier->odd_count == later->odd_count &&
-           memcmp(&all->odd_ranks.items[earlier->first_odd],
-                  &all->odd_ranks.items[later->first_odd],
-                  earlier->odd_count * sizeof(uint32_t)) == 0;
-}
-
-void tc_settle_disagreements(tc_collectives *collectives) {
-    tc_disagreements *list = &collectives->disagreements;
-    TC_GATHER(*list);
-    TC_GATHER(collectives->odd_ranks);
-    for (size_t i = 0, first = 0; i < list->count; first += list->items[i++].odd_count)
-        list->items[i].first_odd = first;
-    TC_SORT(*list, by_place);
-
-    size_t kept = 0;
-    tc_disagreement *uneven = NULL;
-    uint32_t shifted_comm = TC_NONE;
-    for (size_t i = 0; i < list->count; i++) {
-        tc_disagreement entry = list->items[i];
-        if (entry.comm == shifted_comm) continue;
-        if (entry.dispute == TC_SHIFT_BEGINS && uneven) {
-            const bool has_extra = uneven->odd_total > uneven->usual_total;
-            uneven->number = entry.number;
-            uneven->odd = entry.odd;
-            uneven->usual = entry.usual;
-            uneven->path = (has_extra && entry.odd.kind) || !entry.usual.kind ? entry.odd.path
-                                                                              : entry.usual.path;
-            shifted_comm = entry.comm;
+static void compare_block(tc_comparer *comparer, const tc_block *block,
+                          const tc_judgement *judgement, tc_instance *instance) {
+    const uint32_t end = TC_MIN(judgement->block_size, judgement->reach - block->first);
+    /* Where the calls are known not to line up, their places say nothing more. */
+    uint32_t next_swap = judgement->all_agree ? 0 : TC_NONE;
+    tc_disagreement found;
+    for (; instance->k < end; instance->k++) {
+        const uint32_t k = instance->k, number = block->first + k;
+        if (k >= block->count) drop_members_without_call(instance);
+        if (k >= block->count && judgement->is_uneven) {
+            found = find_unanswered(instance, judgement);
+        } else if (instance->count && members_differ(comparer, instance, k >= next_swap, &found)) {
+            if (judgement->all_agree && number >= judgement->limit) {
+                comparer->excuses |= UINT64_C(1) << judgement->excuse;
+                return;
+            }
+            list_odd_ranks(instance, judgement, &found, &comparer->odd_ranks);
+            next_swap = TC_MAX(next_swap, k + found.operations);
+        } else {
             continue;
         }
-        if (kept && continues(collectives, &list->items[kept - 1], &entry)) {
-            entry.dispute = list->items[kept - 1].dispute;
-            entry.path = list->items[kept - 1].path;
-        }
-        list->items[kept++] = entry;
-        if (entry.dispute == TC_OTHER_COUNT) uneven = &list->items[kept - 1];
+        found.comm = block->comm;
+        found.number = number;
+        found.is_among_some = k >= block->count && !judgement->is_uneven;
+        TC_PUSH(comparer->found, found);
+        if (found.dispute == TC_SHIFT_BEGINS || k >= block->count) return;
     }
-    list->count = kept;
+}
+
+void tc_compare_instances(tc_comparer *comparer, const tc_block *block,
+                          const tc_judgement *judgement) {
+    tc_instance instance = {comparer->trace,
+                            comparer->surroundings,
+                            &comparer->signatures,
+                            block->comm,
+                            TC_NEW(const tc_run *, block->member_count),
+                            block->member_count,
+                            .is_odd = TC_NEW(bool, block->member_count)};
+    for (uint32_t m = 0; m < block->member_count; m++)
+        instance.members[m] = &block->members[m];
+    tc_sort(instance.members, block->member_count, sizeof(const tc_run *), by_process);
+    compare_block(comparer, block, judgement, &instance);
+    tc_free(instance.members);
+    tc_free(instance.is_odd);
+}
+
+void tc_comparer_free(tc_comparer *comparer) {
+    TC_RELEASE(comparer->found);
+    TC_RELEASE(comparer->odd_ranks);
+    tc_signature_cache_free(&comparer->signatures);
+    tc_map_free(&comparer->agreed);
 }
