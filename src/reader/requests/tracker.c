@@ -615,7 +615,7 @@ static void close_requests(tc_tracker *tracker, tc_activity *activity,
     tc_open_collectives unplaced = {0};
     tc_explain_open_requests(&evidence, tracker->anomalies, &unknown, &unplaced);
     activity->open_collectives = (tc_open_collectives){KEEP(unplaced), unplaced.count, 0};
-    if (unplaced.count) lose_count_of_collectives(tracker, unplaced.items->posted_at);
+
     TC_RELEASE(unplaced);
     activity->unknown_receives = (tc_unknown_receives){KEEP(unknown), unknown.count, 0};
     TC_RELEASE(unknown);
