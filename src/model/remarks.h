@@ -13,6 +13,11 @@ typedef enum {
         TC_NAME_COUNT,    /* The start of a call that never returned. The value is its traits. */
     TC_RANK_ENDING,       /* Its values are the process's properties. */
     TC_NEIGHBOURS_LISTED, /* The making of a communicator with a topology. */
+    TC_HANDLE_MADE,       /* These two are OTF2's own records for a communicator or window. */
+    TC_HANDLE_FREED,
+    TC_FORBIDDEN_CALL,  /* By the level of thread support. The value counts like ones. These come
+                           last. */
+    TC_OVERLAPPED_CALL, /* Follows a forbidden call: the one of another thread that it overlaps. */
     TC_WINDOW_CREATED,
     TC_WINDOW_PUT, /* The value of these four is the matching id. */
     TC_WINDOW_GET,
@@ -37,7 +42,13 @@ typedef struct {
     uint32_t posted_path; /* That of `mpi_posted_at`, or TC_NONE. */
     uint32_t step;        /* The last of its thread before it. A probe has its own. */
     bool names_no_peer;   /* The peer that it names is not in the communicator. */
+    bool call_is_invalid; /* Its call has an invalid argument, which is a finding already. */
 } tc_remark;
+
+static inline bool tc_is_transfer(const tc_remark *remark) {
+    return remark->kind == TC_WINDOW_PUT || remark->kind == TC_WINDOW_GET ||
+           remark->kind == TC_WINDOW_ATOMIC;
+}
 
 /* Those of one thread are in order. Threads may be mixed. */
 typedef TC_ARRAY(tc_remark) tc_remarks;
