@@ -106,7 +106,13 @@ static const char *action_of(const tc_draft *draft, const tc_example *example) {
 static bool is_in_open_call(const tc_trace *trace, const tc_event *event) {
     if (event->location >= trace->locations.count) return false;
     const uint64_t entered = trace->locations.items[event->location].open_call;
-    return entered && event->number >= entered;
+    if (entered) return event->number >= entered;
+    /* EZTrace leaves such a call itself as it is ended, and the gap tells that from a return. */
+    const uint32_t process = tc_process_of(trace, event->location),
+                   gaps = trace->processes.items[process].gap_count;
+    const tc_gap *last = gaps ? &tc_gaps_of(trace, process)[gaps - 1] : NULL;
+    return last && last->is_inside_call && last->edge.location == event->location &&
+           last->edge.number == event->number;
 }
 
 tc_example tc_example_of(const tc_draft *draft, const tc_event *event, const char *label) {

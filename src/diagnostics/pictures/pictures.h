@@ -68,6 +68,7 @@ bool tc_step_has_peer(const tc_trace *trace, const tc_finding *finding, const tc
 
 /* False where a rank only stopped inside a call: nothing that it did is missing then. */
 static inline bool tc_hides_events(const tc_trace *trace, const tc_gap *gap) {
+    if (gap->is_inside_call) return false;
     return gap->excuse != TC_EXCUSE_STOPPED || gap->edge.location >= trace->locations.count ||
            !trace->locations.items[gap->edge.location].open_call;
 }

@@ -117,6 +117,9 @@ class Timeline {
 
     /** @param {Stroke} stroke */
     isOwn(stroke) {
+        // Where such a step's message really went is beside the point, and would hide the link.
+        if (this.links().some(([step]) => touches(stroke, [step])))
+            return endsOf(stroke).every(end => this.steps.some(step => isSame(step, end)));
         // A later cycle's example is only its first step, which would confuse this one.
         return touches(stroke, this.finding.is_cycle ? this.steps : [...this.steps, ...this.finding.examples]);
     }
@@ -126,7 +129,7 @@ class Timeline {
         return this.lanes.flatMap(lane => {
             const own = this.steps.filter(step => this.y(step) === this.y(lane) && step.label)
                 .sort((a, b) => Number(b.culprit) - Number(a.culprit));
-            return own.slice(0, this.lanes.length > 2 ? 1 : 2).map((step, i) => {
+            return own.slice(0, this.lanes.length > 2 && lane !== this.lanes[0] ? 1 : 2).map((step, i) => {
                 const stroke = this.strokes.find(each => touches(each, [step]));
                 const other = stroke && endsOf(stroke).find(end => !isSame(end, step));
                 const text = String(step.label);
