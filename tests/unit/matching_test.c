@@ -33,7 +33,8 @@ static void cancelled_and_null_operations_are_no_messages(void) {
         tc_test_gives("0: Isend 1; Wait; Send 1 | 1: Recv 0 at=10", "0>11; pending-send 1 at 0@2"));
     CU_ASSERT(tc_test_gives("0: Send 1 | 1: Irecv at=10; Cancel; Recv 0", "0>14"));
     CU_ASSERT(tc_test_gives(
-        "0: Send 4294967295; Send 4294967294; Send 1 | 1: Recv 0 at=10; Recv 4294967294", "2>11"));
+        "0: Send 4294967295; Send 4294967294; Send 1 | 1: Recv 0 at=10; Recv 4294967294 bytes=0",
+        "2>11"));
     CU_ASSERT(tc_test_gives("0: Send 4294967293; Send 1 | 1: Recv 0 at=10",
                             "1>11, 1 unchecked; rank-out-of-range 1 at 0@0"));
 }
