@@ -27,6 +27,7 @@ static bool is_skipped(tc_indices *skipped, uint32_t request) {
 void tc_pool_add(tc_handle_pool *pool, uint32_t send) {
     pool->newest_is_null = false;
     pool->guessed.count = 0;
+    if (!pool->open.count) pool->ids_lost = 0;
     if (!is_skipped(&pool->skipped_sends, send)) TC_PUSH(pool->open, send);
 }
 
@@ -34,17 +35,18 @@ void tc_pool_add(tc_handle_pool *pool, uint32_t send) {
  * ids were given. Each completion is counted against the newest send, so equal sums show that. */
 void tc_pool_settle(tc_pool_user user, const tc_event *at) {
     tc_handle_pool *pool = user.pool;
-    if (pool->nulls.count || (pool->mismatch && has_open_send(user))) return;
+    if (pool->nulls.count || ((pool->mismatch || pool->ids_are_shifted) && has_open_send(user)))
+        return;
     for (size_t i = 0; i < pool->counted.count; i++) {
         const uint32_t send = pool->counted.items[i].newest;
-        const bool is_in_doubt = pool->mismatch && send < pool->in_doubt_below;
+        const bool is_in_doubt = pool->mismatch && send < pool->in_doubt_end;
         tc_draft_record draft = tc_reopen_record(user.sends, send);
         tc_put_completion(&draft, at, ++*user.step, is_in_doubt ? TC_ENDS_UNSEEN : pool->ending);
         tc_close_record(&draft);
         if (pool->nulls_were_guessed) TC_PUSH(pool->guessed, send);
     }
     pool->counted.count = pool->mismatch = 0;
-    pool->nulls_were_guessed = false;
+    pool->nulls_were_guessed = pool->ids_are_shifted = false;
 }
 
 /* It does not say how many requests it ends. */
@@ -71,6 +73,7 @@ bool tc_pool_complete(tc_pool_user user, uint32_t send, const tc_event *at, uint
         pool->ending = tc_ending_in(traits);
     TC_PUSH(pool->counted, (tc_counted_completion){newest, send});
     pool->mismatch += (uint64_t)newest - send;
+    pool->ids_are_shifted |= send < pool->in_doubt_end || pool->ids_lost;
     end_nulls_in_waitall(pool, traits);
     tc_pool_settle(user, at);
     return true;
@@ -118,11 +121,25 @@ static void free_newest(tc_pool_user user, uint32_t newest_send) {
         if (!pool->nulls.count) return;
         pool->nulls.count--;
         pool->newest_is_null = false;
+        if (!has_open_send(user)) return;
+        pool->ids_lost++;
+        pool->in_doubt_end = user.sends->store.count;
     } else if (has_open_send(user) && TC_LAST(pool->open) == newest_send) {
         pool->open.count--;
         TC_PUSH(pool->freed, newest_send);
-        pool->in_doubt_below = newest_send;
+        pool->in_doubt_end = newest_send + 1;
     }
+}
+
+/* With no record there is no step at which they could wait. */
+static void end_sends_unseen(tc_pool_user user, const tc_operation *wait) {
+    tc_handle_pool *pool = user.pool;
+    do {
+        tc_add_field(user.sends, pop(&pool->open), TC_FIELD_ENDING, TC_ENDS_UNSEEN);
+    } while (--pool->ids_lost && wait->traits & TC_CALL_ENDS_ALL && has_open_send(user));
+    pool->ids_are_shifted = true;
+    pool->in_doubt_end = user.sends->store.count;
+    tc_pool_settle(user, &wait->event);
 }
 
 void tc_pool_note_empty_call(tc_pool_user user, const tc_operation *call, uint32_t newest_send) {
@@ -142,6 +159,8 @@ void tc_pool_note_empty_call(tc_pool_user user, const tc_operation *call, uint32
         end_nulls_in_waitall(pool, call->traits);
         if (!(call->traits & TC_CALL_WAITS_FOR_ALL)) pool->ending = TC_ENDS_IN_WAIT_ANY;
         tc_pool_settle(user, &call->event);
+    } else if (call->traits & TC_CALL_WAITS && pool->ids_lost && has_open_send(user)) {
+        end_sends_unseen(user, call);
     } else if (call->traits & TC_CALL_WAITS) {
         take_back_guess(user);
     }

@@ -26,7 +26,9 @@ typedef struct {
     tc_ending ending;                        /* Of all in `counted`. */
 
     tc_indices freed;
-    uint32_t in_doubt_below; /* A free may have been for any earlier send. */
+    uint32_t in_doubt_end; /* A free may have been for any send below this. */
+    bool ids_are_shifted;  /* A completion in `counted` names such a send. */
+    uint32_t ids_lost; /* To frees of null requests. A wait for a send may then have no record. */
     uint32_t nulls_seen;
     bool newest_is_null;
     bool nulls_were_guessed; /* An MPI_Waitall was taken to have ended them. */
