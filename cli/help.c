@@ -21,6 +21,7 @@ static const char usage[] =
     "  --label KEY=VALUE      tell this test's reports from another's; repeatable\n"
     "  --source-root DIR      make source paths relative to DIR\n"
     "  --per-rank             add times, events and messages for each rank\n"
+    "  --waits                say which calls wait, and whose work causes that\n"
     "  --examples N           examples kept for each finding (default: 3)\n"
     "  --color WHEN           auto, always or never\n"
     "  -v, --verbose          show every finding and example in the text report\n"

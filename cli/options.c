@@ -223,6 +223,7 @@ static const option known_options[] = {
     {"label", .read = read_label},
     {"source-root", .read = read_source_root},
     {"per-rank", .flag_at = offsetof(tc_options, check.per_rank)},
+    {"waits", .flag_at = offsetof(tc_options, check.waits)},
     {"examples", .read = read_examples},
     {"allow-overtaking", .read = read_allow_overtaking},
     {"deterministic-matching", .read = read_deterministic},

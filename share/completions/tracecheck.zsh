@@ -14,6 +14,7 @@ _arguments -S \
   '*--label=[tell this test from others]:key=value:' \
   '--source-root=[make source paths relative to a folder]:folder:_files -/' \
   '--per-rank[add times and message counts for each rank]' \
+  '--waits[say which calls wait, and whose work causes that]' \
   '--examples=[examples kept for each finding]:count:' \
   '--color=[when to use colour]:when:(auto always never)' \
   '(-v --verbose)'{-v,--verbose}'[show every finding and example]' \

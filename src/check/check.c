@@ -3,9 +3,12 @@
 #include "base/text.h"
 #include "base/workers.h"
 #include "check/declarations.h"
+#include "check/waits.h"
 #include "diagnostics/diagnose.h"
 #include "diagnostics/pictures/pictures.h"
+#include "diagnostics/time_report.h"
 #include "replay/replay.h"
+#include "waits/analysis.h"
 
 static tc_report new_report(const char *archive, const tc_check_settings *settings) {
     tc_report report = {.labels = settings->labels.items,
@@ -39,6 +42,14 @@ void tc_check_read(tc_check *check) {
     tc_trace_read(&check->facts.trace, check->settings->examples, check->settings->threads);
 }
 
+static void read_for_check(tc_check *check) {
+    tc_trace *trace = &check->facts.trace;
+    if (check->settings->waits)
+        trace->path_logs =
+            TC_ARENA_NEW(&trace->arena, tc_path_log, trace->definitions.locations.count);
+    tc_check_read(check);
+}
+
 static void match(tc_check *check) {
     tc_facts *facts = &check->facts;
     const double ticks =
@@ -55,7 +66,8 @@ static void replay(tc_check *check) {
 
 static void analyze_timing(tc_check *check) {
     tc_facts *facts = &check->facts;
-    tc_analyze_timing(&facts->replay, facts->tolerance, &facts->timing);
+    tc_analyze_timing(&facts->replay, facts->tolerance, check->settings->waits, &facts->timing);
+    if (check->settings->waits) check->clocks_disagree = !tc_explain_waits(facts, &check->waits);
 }
 
 static void diagnose(tc_check *check) {
@@ -63,6 +75,10 @@ static void diagnose(tc_check *check) {
 
     tc_diagnose(&check->facts, settings->examples, settings->source_root, &check->report);
     tc_apply_gate(&settings->gate, check->baseline.path ? &check->baseline : NULL, &check->report);
+    tc_report_times(&check->facts, &check->report);
+    if (settings->waits)
+        tc_report_waits(&check->facts, &check->waits, check->clocks_disagree, settings->source_root,
+                        &check->report);
     if (settings->needs_pictures) tc_collect_pictures(&check->facts, &check->report);
 }
 
@@ -71,7 +87,7 @@ void tc_check_run(tc_check *check) {
     static const struct {
         tc_stage stage;
         void (*run)(tc_check *check);
-    } stages[] = {{TC_STAGE_READING, tc_check_read},
+    } stages[] = {{TC_STAGE_READING, read_for_check},
                   {TC_STAGE_MATCHING, match},
                   {TC_STAGE_REPLAYING, replay},
                   {TC_STAGE_TIMING, analyze_timing},
@@ -87,6 +103,7 @@ void tc_check_free(tc_check *check) {
     tc_facts *facts = &check->facts;
     tc_report_free(&check->report);
     TC_RELEASE(facts->damage);
+    tc_wait_analysis_free(&check->waits);
     tc_timing_free(&facts->timing);
     tc_replay_free(&facts->replay);
     tc_collectives_free(&facts->collectives);

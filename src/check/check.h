@@ -9,11 +9,14 @@
 #include "base/progress.h"
 #include "check/settings.h"
 #include "diagnostics/facts.h"
+#include "waits/results.h"
 
 typedef struct {
     const tc_check_settings *settings;
     tc_baseline baseline;
     tc_facts facts;
+    tc_wait_analysis waits; /* With --waits, as is the next. */
+    bool clocks_disagree;
     tc_report report;                    /* Worker 0 gets the findings and the verdict. */
     void (*after_stage)(tc_stage stage); /* For measuring. May be set once the check is open. */
 } tc_check;

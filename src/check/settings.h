@@ -23,7 +23,7 @@ typedef struct {
     TC_ARRAY(tc_label) labels;
     const char *source_root; /* May be NULL, and does not end in a slash. */
     uint32_t examples;
-    bool per_rank, needs_pictures;
+    bool per_rank, waits, needs_pictures;
 
     uint32_t threads; /* 0 for what OpenMP gives. */
 } tc_check_settings;

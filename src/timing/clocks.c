@@ -119,6 +119,7 @@ static void add_sample(explainer *e) {
 
 /* Adds each block's worst instance, or all early ones. Returns whether there were any. */
 static bool add_early_instances(explainer *e, const tc_timing *timing, bool all) {
+    const tc_clocks clocks = tc_shifted_clocks(timing->offsets, e->processes);
 #pragma omp parallel for schedule(dynamic)
     for (size_t b = 0; b < e->collectives->blocks.count; b++) {
         const tc_block *block = &e->collectives->blocks.items[b];
@@ -126,8 +127,8 @@ static bool add_early_instances(explainer *e, const tc_timing *timing, bool all)
         uint64_t worst = timing->residual;
         uint32_t worst_at = TC_NONE;
         for (uint32_t k = 0; k < block->count; k++) {
-            const uint64_t early = tc_time_instance(
-                e->replay, block, k, &(tc_instance_timer){.offsets = timing->offsets});
+            const uint64_t early =
+                tc_time_instance(e->replay, block, k, &(tc_instance_timer){.clocks = &clocks});
             if (early > worst && all) add_instance(e, &own, block, k);
             if (early > worst && !all) worst = early, worst_at = k;
         }

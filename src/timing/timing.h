@@ -3,6 +3,8 @@
 #define TC_TIMING_TIMING_H
 
 #include "replay/results.h"
+#include "timing/corrected_clocks.h"
+#include "timing/waiting.h"
 
 typedef enum {
     TC_CLOCKS_UNEXPLAINED, /* Nothing is early, or no shift of whole processes could mend it. */
@@ -21,11 +23,21 @@ typedef struct {
     uint64_t residual;   /* The error that the offsets may leave. */
     tc_indices drifting; /* On worker 0: processes whose clocks no constants reconcile. */
 
-    uint64_t *late_sender, *collective_wait; /* By process. */
+    uint64_t *late_sender, *late_receiver, *collective_wait; /* By process. */
+    tc_waitings *waits; /* By own process, if they are kept. Those in probes are not among them. */
+    uint32_t wait_list_count;
 } tc_timing;
 
-/* Offsets count toward the waiting times when the worst error is above `tolerance`. */
-void tc_analyze_timing(const tc_replay *replay, uint64_t tolerance, tc_timing *timing);
+void tc_analyze_timing(const tc_replay *replay, uint64_t tolerance, bool keeps_waits,
+                       tc_timing *timing);
+
+/* Whether the offsets count toward the waiting times. */
+static inline bool tc_offsets_count(const tc_timing *timing, uint64_t tolerance) {
+    return timing->fault == TC_CLOCK_OFFSET && timing->worst > tolerance;
+}
+
+/* Measures the waiting anew, by better clocks. */
+void tc_measure_waiting(const tc_replay *replay, const tc_clocks *clocks, tc_timing *timing);
 void tc_timing_free(tc_timing *timing);
 
 /* A pair on a causal cycle is impossible under any clocks, so it says nothing about them. */

@@ -8,7 +8,7 @@ import junitparser
 from prometheus_client.parser import text_string_to_metric_families
 
 from faults import FaultCase
-from harness import ROOT, execute, tracecheck
+from harness import ROOT, TRACES, execute, tracecheck
 
 FORMATS = ["json", "sarif", "codequality", "junit", "prometheus"]
 MIXED = ["unreceived", "shortened", "both_send_first", "unbalanced"]
@@ -326,7 +326,7 @@ class Prometheus(FormatCase):
                               if name not in ["verdict", "severity", "rule"]}, wanted)
 
     def test_the_page_and_the_dashboard_name_real_metrics(self):
-        self.check(self.archive("clean"))
+        self.check(TRACES / "stalls", "--waits")
         written = {sample.name for sample in self.samples()}
         page = (ROOT / "docs" / "formats.md").read_text()
         self.assertEqual(set(re.findall(r"tracecheck_\w+", page)), written)

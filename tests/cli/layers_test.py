@@ -7,8 +7,8 @@ from pathlib import Path
 from harness import BUILD, ROOT, execute
 
 # A folder may include from the earlier layers, and not from another folder of its own layer.
-LAYERS = [{"base"}, {"model"}, {"reader"}, {"match"}, {"replay"}, {"timing"}, {"diagnostics"},
-          {"mend"}, {"check"}]
+LAYERS = [{"base"}, {"model"}, {"reader"}, {"match"}, {"replay"}, {"timing"}, {"waits"},
+          {"diagnostics"}, {"mend"}, {"check"}]
 BELOW = {folder: set().union(*LAYERS[:at]) for at, layer in enumerate(LAYERS) for folder in layer}
 # The recorder is loaded into programs. Of the rest it may use only the plumbing.
 BELOW["recorder"] = {"base"}

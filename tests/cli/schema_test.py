@@ -38,8 +38,8 @@ class Schema(FaultCase):
         archives += [self.killed_job("clean"), TRACES / "mappings-missing", self.folder / "nowhere"]
         reports = [json.loads(baseline.read_text()), report(TRACES / "sendfirst", "--examples=0")]
         for archive in archives:
-            tracecheck(archive, "--per-rank", "--label=test=halo", "--baseline", baseline,
-                       "--output", f"json={self.folder / 'report'}")
+            tracecheck(archive, "--per-rank", "--waits", "--label=test=halo",
+                       "--baseline", baseline, "--output", f"json={self.folder / 'report'}")
             reports.append(json.loads((self.folder / "report").read_text()))
         for result in reports:
             with self.subTest(result["archive"]["path"]):

@@ -23,7 +23,8 @@ BAD_VALUES = {
     "--explain": ["", "nonsense"],
     "--color": ["", "sometimes"],
 }
-FLAGS = ["--per-rank", "--list-rules", "--list-communicators", "--help", "--version", "--quiet"]
+FLAGS = ["--per-rank", "--waits", "--list-rules", "--list-communicators", "--help", "--version",
+         "--quiet"]
 
 
 class Usage(Case):

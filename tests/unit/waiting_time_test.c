@@ -50,7 +50,7 @@ static void members_wait_for_the_last_to_enter(void) {
         70 + 50));
     CU_ASSERT(script_waits("0: Allreduce at=10 until=90 | 1: Allreduce at=80 until=90", 0, 70));
     CU_ASSERT(script_waits("0: Alltoallv at=10 until=20 | 1: Alltoallv at=80 until=90", 0, 10));
-    CU_ASSERT(script_waits("0: Reduce 0 at=10 until=90 | 1: Reduce 0 at=80 until=90", 0, 0));
+    CU_ASSERT(script_waits("0: Reduce 0 at=10 until=90 | 1: Reduce 0 at=80 until=90", 0, 70));
     CU_ASSERT(
         script_waits("0: Ibarrier; call work at=70; Wait at=85 | 1: Ibarrier at=80; Wait", 0, 0));
 }

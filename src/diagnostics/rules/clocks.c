@@ -160,8 +160,8 @@ static void describe(tc_draft *draft) {
     const tc_timing *timing = &draft->facts->timing;
     tc_finding *finding = draft->finding;
     const double worst = tc_seconds(draft->definitions, (double)timing->worst);
-    const char *how_early = TC_SAY(draft, "%s is %s%s early", tc_verb(draft, "it", "the worst"),
-                                   timing->worst >= TC_DIFFERENCE_LIMIT ? "at least " : "",
+    const char *how_early = TC_SAY(draft, "%s is %s early", tc_verb(draft, "it", "the worst"),
+
                                    tc_duration(draft->arena, worst));
     tc_set_detail(draft, "worst_seconds", json_real(worst));
     finding->message = what_is_early(draft);

@@ -1,6 +1,7 @@
 #include "diagnostics/writers/json.h"
 
 #include "diagnostics/writers/formats.h"
+#include "diagnostics/writers/waits.h"
 
 #include <inttypes.h>
 
@@ -92,7 +93,10 @@ static json_t *json_of_summary(const tc_summary *summary) {
 static json_t *add_times(json_t *object, const tc_times *time) {
     json_object_set_new(object, "total_seconds", json_real(time->total));
     json_object_set_new(object, "mpi_seconds", json_real(time->mpi));
+    json_object_set_new(object, "startup_seconds", json_real(time->startup));
+    json_object_set_new(object, "computing_seconds", json_real(tc_computing_time(time)));
     json_object_set_new(object, "late_sender_seconds", json_real(time->late_sender));
+    json_object_set_new(object, "late_receiver_seconds", json_real(time->late_receiver));
     json_object_set_new(object, "collective_wait_seconds", json_real(time->collective_wait));
     return object;
 }
@@ -147,6 +151,7 @@ static void add_results(json_t *root, const tc_report *report) {
     json_object_set_new(root, "time", add_times(json_object(), &report->time));
     json_object_set_new(root, "findings", findings);
     if (report->baseline_path) json_object_set_new(root, "baseline", json_of_baseline(report));
+    if (report->waits) tc_add_waits_to_json(root, report->waits);
     if (report->per_rank) json_object_set_new(root, "ranks", json_of_ranks(report));
 }
 

@@ -1,7 +1,9 @@
 /* Prometheus text, for node_exporter's textfile collector. Every run writes the same series, since
- * one that vanishes ends its alerts and leaves a hole in its graph. */
+ * one that vanishes ends its alerts and leaves a break in its graph. Only the rows of --waits come
+ * and go. */
 #include "base/text.h"
 #include "diagnostics/blind_spots.h"
+#include "diagnostics/time_report.h"
 #include "diagnostics/writers/alerts.h"
 #include "diagnostics/writers/formats.h"
 
@@ -27,11 +29,11 @@ static const char *snake_case(tc_arena *arena, const char *key) {
 }
 
 /* Ours, those of histograms and summaries, and those that do not begin with a letter. */
-static bool is_reserved(const char *name) {
+static bool is_reserved(const tc_report *report, const char *name) {
     static const char *const names[] = {"verdict", "severity", "rule", "le", "quantile"};
     for (size_t i = 0; i < TC_LENGTH(names); i++)
         if (strcmp(name, names[i]) == 0) return true;
-    return !isalpha((unsigned char)*name);
+    return !isalpha((unsigned char)*name) || (report->waits && strcmp(name, "call_path") == 0);
 }
 
 static bool is_taken(const tc_label *labels, size_t count, const char *name) {
@@ -45,7 +47,7 @@ static const tc_label *renamed_labels(tc_arena *arena, const tc_report *report) 
     tc_label *labels = tc_sorted_labels(arena, report);
     for (size_t i = 0; i < report->label_count; i++) {
         const char *stem = snake_case(arena, labels[i].key);
-        if (is_reserved(stem)) stem = tc_format(arena, "label_%s", stem);
+        if (is_reserved(report, stem)) stem = tc_format(arena, "label_%s", stem);
         if (strcmp(stem, labels[i].key) == 0) continue;
         const char *name = stem;
         for (int use = 2; is_taken(labels, report->label_count, name); use++)
@@ -164,8 +166,43 @@ static void write_times(sheet *s) {
     write_metric(s, "mpi_seconds", measured(s, time->mpi), "Time in MPI, summed over the ranks.");
     write_metric(s, "late_sender_seconds", measured(s, time->late_sender),
                  "Time spent waiting for late senders, summed over the ranks.");
+    write_metric(s, "late_receiver_seconds", measured(s, time->late_receiver),
+                 "Time spent waiting for late receivers, summed over the ranks.");
     write_metric(s, "collective_wait_seconds", measured(s, time->collective_wait),
                  "Time spent waiting at collectives, summed over the ranks.");
+    write_metric(s, "startup_seconds", measured(s, time->startup),
+                 "Time in MPI_Init and MPI_Finalize, summed over the ranks.");
+}
+
+/* A series is named by functions alone, so that it lasts while lines and ranks change. */
+static void write_rows(sheet *s, const char *name, const tc_time_table *table, const char *help) {
+    enum { MOST_SERIES = 5, FRAMES = 6 };
+    tc_arena arena = {0};
+    const char *paths[MOST_SERIES];
+    double seconds[MOST_SERIES] = {0};
+    size_t count = 0;
+    for (const tc_table_row *row = table->rows; row < table->rows + table->count; row++) {
+        const char *path = tc_row_name(&arena, row, FRAMES);
+        size_t at = 0;
+        while (at < count && strcmp(paths[at], path) != 0)
+            at++;
+        if (at == MOST_SERIES) continue;
+        if (at == count) paths[count++] = path;
+        seconds[at] += row->seconds;
+    }
+    begin_metric(s, name, help);
+    for (size_t i = 0; i < count; i++)
+        write_sample(s, (tc_label){"call_path", paths[i]}, seconds[i]);
+    tc_arena_free(&arena);
+}
+
+static void write_waits(sheet *s, const tc_wait_report *waits) {
+    write_rows(s, "wait_seconds", &waits->waits, "Waiting in the calls that wait longest.");
+    write_rows(s, "delay_seconds", &waits->delays, "Waiting due to the work that causes most.");
+    write_rows(s, "critical_path_seconds", &waits->critical_path,
+               "The largest parts of the critical path.");
+    write_metric(s, "unattributed_wait_seconds", waits->unattributed_seconds,
+                 "Waiting that has no known cause.");
 }
 
 void tc_write_prometheus(FILE *out, const tc_report *report, tc_style style) {
@@ -177,5 +214,6 @@ void tc_write_prometheus(FILE *out, const tc_report *report, tc_style style) {
     write_findings(&s);
     write_rules(&s);
     write_times(&s);
+    if (report->waits) write_waits(&s, report->waits);
     tc_arena_free(&arena);
 }
