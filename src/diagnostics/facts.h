@@ -3,6 +3,7 @@
 #define TC_DIAGNOSTICS_FACTS_H
 
 #include "replay/results.h"
+#include "replay/stuck/stuck.h"
 #include "timing/timing.h"
 
 typedef struct tc_facts {
@@ -12,6 +13,7 @@ typedef struct tc_facts {
     tc_collectives collectives;
     tc_replay replay;
     tc_timing timing;
+    tc_stuck stuck;             /* On worker 0. */
     TC_ARRAY(tc_damage) damage; /* On worker 0, by process. */
 } tc_facts;
 
