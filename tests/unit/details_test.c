@@ -4,6 +4,7 @@
 #include "outline.h"
 #include "script.h"
 
+#include <assert.h>
 #include <string.h>
 
 static tc_test_result *check(const char *script) {
@@ -26,6 +27,7 @@ static void a_record_has_the_arguments_of_its_posting(void) {
     const tc_definitions *definitions = &result->check.facts.trace.definitions;
     const tc_inbox *inbox = &result->check.facts.pairs.inboxes[1];
     const tc_record receive = tc_receive_in(inbox, 0), send = tc_partner_of(inbox, 0);
+    assert(send.store);
     const tc_context *sent = tc_context_at(definitions, tc_context_of(send));
     CU_ASSERT(tc_context_at(definitions, tc_context_of(receive))->has_any_source &&
               !sent->has_any_source);

@@ -4,11 +4,11 @@
 
 /* Of a polling loop's failed tests, only the last one says anything. */
 void tc_log_empty_call(tc_operation_log *log, const tc_operation *call) {
-    tc_operation *last = log->operations.count > log->next + 1 ? &TC_LAST(log->operations) : NULL;
-    if (last && last->kind == TC_OP_EMPTY_CALL && last->traits & call->traits & TC_CALL_TESTS)
-        *last = *call;
-    else
-        TC_PUSH(log->operations, *call);
+    if (log->operations.count > log->next + 1 &&
+        TC_LAST(log->operations).kind == TC_OP_EMPTY_CALL &&
+        TC_LAST(log->operations).traits & call->traits & TC_CALL_TESTS)
+        log->operations.count--;
+    TC_PUSH(log->operations, *call);
 }
 
 /* A call takes its place in posting order when it is entered. */
