@@ -2,6 +2,7 @@
 #ifndef TC_DIAGNOSTICS_FACTS_H
 #define TC_DIAGNOSTICS_FACTS_H
 
+#include "match/windows/windows.h"
 #include "replay/results.h"
 #include "replay/stuck/stuck.h"
 #include "timing/timing.h"
@@ -11,6 +12,7 @@ typedef struct tc_facts {
     uint64_t tolerance; /* In ticks. */
     tc_pairs pairs;
     tc_collectives collectives;
+    tc_windows windows;
     tc_replay replay;
     tc_timing timing;
     tc_stuck stuck;             /* On worker 0. */
