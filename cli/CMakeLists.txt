@@ -11,7 +11,7 @@ if(MPI_C_FOUND)
 endif()
 
 if(TARGET recorders)
-  add_executable(tracecheck-run run_main.c job.c job_environment.c job_options.c
+  add_executable(tracecheck-run run_main.c job.c job_environment.c job_options.c lookout.c
                                 progress_bar.c supervisor.c)
   target_link_libraries(tracecheck-run PRIVATE tracecheck_cli)
   add_dependencies(tracecheck-run recorders)

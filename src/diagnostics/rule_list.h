@@ -7,6 +7,8 @@
 
 /* clang-format off */
 #define TC_EACH_RULE(X) \
+    X(deadlock) \
+    X(aborted_run) \
     X(receive_before_send) \
     X(length_mismatch) \
     X(causal_cycle) \

@@ -428,6 +428,22 @@ static void end_process(tc_process_state *p, const tc_raw_rank *rank) {
     read_ending(p, rank);
 }
 
+/* Only its length shows that a send hangs, and was not about to be buffered. */
+static void prolong_open_calls(tc_process_state *p, const tc_raw *raw, const tc_raw_rank *rank) {
+    const tc_last_state *last = &p->result->last;
+    int64_t alive_at = last->signal ? (int64_t)last->signal_time : 0;
+    if (raw->stop_reason && rank->gone >= raw->gone_before_stop)
+        alive_at = TC_MAX(alive_at, raw->stop_time);
+    if (rank->is_alive) alive_at = raw->opened_at;
+    if (last->is_cut || last->error || alive_at <= (int64_t)p->result->last_time) return;
+    for (p->thread = p->threads.items; p->thread < p->threads.items + p->threads.count;
+         p->thread++) {
+        if (!p->thread->depth) continue;
+        p->thread->time = (uint64_t)alive_at;
+        tc_write_event(p, TC_EVENT_STILL_IN_CALL, 1);
+    }
+}
+
 void tc_convert_process(const tc_raw *raw, uint32_t rank, const tc_rank_group *world,
                         tc_catalog *catalog, OTF2_Archive *archive, tc_rank_result *result) {
     const tc_raw_rank *source = &raw->ranks.items[rank];
@@ -446,6 +462,7 @@ void tc_convert_process(const tc_raw *raw, uint32_t rank, const tc_rank_group *w
         if (stream != main_stream) add_thread(&p, source, stream, archive);
     take_all_turns(&p);
     if (source->stem) end_process(&p, source);
+    if (source->stem) prolong_open_calls(&p, raw, source);
     for (size_t i = 0; i < p.threads.count; i++)
         close_thread(&p, &p.threads.items[i], archive);
     free_process(&p);

@@ -12,6 +12,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MOST_RANKS = 1 << 24, MOST_STREAMS = 1 << 16 };
@@ -222,10 +223,13 @@ static void fit_clocks(tc_raw *raw) {
         raw->hosts.items[h].first_time =
             tc_difference((uint64_t)raw->hosts.items[h].first_time, (uint64_t)raw->wall_start);
     raw->stop_time = tc_difference((uint64_t)raw->stop_time, (uint64_t)raw->wall_start);
+    raw->opened_at = tc_difference((uint64_t)raw->opened_at, (uint64_t)raw->wall_start);
 }
 
 tc_status tc_raw_open(const char *folder, tc_raw *raw, tc_error *err) {
-    *raw = (tc_raw){.status = -1};
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    *raw = (tc_raw){.status = -1, .opened_at = now.tv_sec * 1000000000 + now.tv_nsec};
     tc_map gone = {0};
     tc_status status = read_run(folder, raw, &gone, err);
     if (status == TC_OK) status = list_ranks(folder, raw, &gone, err);

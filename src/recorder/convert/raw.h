@@ -28,6 +28,7 @@ typedef struct {
     int64_t wall_start;
     const char *stop_reason; /* Why tracecheck-run ended the run, or NULL. */
     int64_t stop_time;       /* In the archive. */
+    int64_t opened_at;       /* Likewise. Its logs are read after that. */
     uint32_t gone_before_stop;
     int status; /* The command's, or -1 if tracecheck-run did not see it end. */
     tc_arena arena;
