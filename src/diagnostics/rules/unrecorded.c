@@ -3,11 +3,15 @@
 /* A sighting's index. */
 enum { SILENT_CALL, FREED_RECEIVE };
 
+/* The causes. */
+enum { NO_RECORD, NEWER_FORMAT };
+
 /* A share's part is the region of the call, or this. */
 #define A_CANCEL (TC_NONE - 1)
 
-static void add_calls(tc_tallies *tallies, const tc_event *event, size_t why, uint64_t count) {
-    tc_tally *tally = tc_tally_sighting(tallies, tc_key_of_archive(0),
+static void add_calls(tc_tallies *tallies, uint32_t cause, const tc_event *event, size_t why,
+                      uint64_t count) {
+    tc_tally *tally = tc_tally_sighting(tallies, tc_key_of_archive(cause),
                                         &(tc_sighting){.at = *event, .index = why}, count);
     tc_tally_share(tally, tc_call_on_path(&tallies->facts->trace, event->path), count);
 }
@@ -16,7 +20,8 @@ static void visit_send(tc_tallies *tallies, tc_record send, tc_result result, tc
     (void)partner;
     if (!(result.marks & TC_TAKEN_AS_CANCELLED)) return;
     const tc_sighting sighting = {.at = tc_event_of(send), .index = SILENT_CALL};
-    tc_tally_share(tc_tally_sighting(tallies, tc_key_of_archive(0), &sighting, 1), A_CANCEL, 1);
+    tc_tally_share(tc_tally_sighting(tallies, tc_key_of_archive(NO_RECORD), &sighting, 1), A_CANCEL,
+                   1);
 }
 
 static void visit_process(tc_tallies *tallies, size_t index, const void *context) {
@@ -25,7 +30,9 @@ static void visit_process(tc_tallies *tallies, size_t index, const void *context
     for (uint32_t i = 0; i < activity->anomaly_count; i++) {
         const tc_anomaly *anomaly = &activity->anomalies[i];
         if (anomaly->kind == TC_UNRECORDED_CALL || anomaly->kind == TC_UNRECORDED_COMPLETION)
-            add_calls(tallies, &anomaly->event, SILENT_CALL, anomaly->count);
+            add_calls(tallies, NO_RECORD, &anomaly->event, SILENT_CALL, anomaly->count);
+        if (anomaly->kind == TC_UNKNOWN_RECORD)
+            add_calls(tallies, NEWER_FORMAT, &anomaly->event, SILENT_CALL, anomaly->count);
     }
     const tc_inbox *inbox = &tallies->facts->pairs.inboxes[index];
     for (size_t i = 0; i < activity->unknown_receives.count; i++) {
@@ -34,7 +41,7 @@ static void visit_process(tc_tallies *tallies, size_t index, const void *context
             !(tc_receive_result(inbox, unknown->position).marks & TC_TOOK_A_MESSAGE))
             continue;
         const tc_event event = tc_event_of(tc_receive_in(inbox, unknown->position));
-        add_calls(tallies, &event, FREED_RECEIVE, 1);
+        add_calls(tallies, NO_RECORD, &event, FREED_RECEIVE, 1);
     }
 }
 
@@ -71,7 +78,27 @@ static const char *list_calls(tc_draft *draft) {
     return count > NAMED ? TC_SAY(draft, "%s and %zu more", list, count - NAMED) : list;
 }
 
+static void describe_newer_format(tc_draft *draft) {
+    const uint8_t *version = draft->facts->trace.archive.anchor.version;
+    tc_finding *finding = draft->finding;
+    finding->cause = "newer-format";
+    finding->blame = TC_NOBODY;
+    finding->message = TC_SAY(draft, "this build of tracecheck cannot read the records of %s of %s",
+                              tc_how_many(draft, "call"), list_calls(draft));
+    finding->note = TC_SAY(draft,
+                           "the archive is in OTF2 %d.%d, and has kinds of records that are newer "
+                           "than this build. The recorder is not at fault",
+                           version[0], version[1]);
+    finding->help =
+        "record the run with tracecheck-run. To accept this: --allow-incomplete=unrecorded-calls";
+    draft->label = "its record is of an unknown kind";
+}
+
 static void describe(tc_draft *draft) {
+    if (draft->cause == NEWER_FORMAT) {
+        describe_newer_format(draft);
+        return;
+    }
     const tc_recorder *recorder = draft->definitions->recorder;
     const uint64_t unchecked = tc_count_excused(draft->facts, TC_EXCUSE_UNRECORDED);
     draft->finding->message = TC_SAY(draft, "the trace does not say what %s of %s did",
@@ -108,6 +135,11 @@ const tc_rule tc_rule_unrecorded_calls = {
         "It also counts each `MPI_Wait` or its kin with no record inside, made while a receive "
         "request that never completes was open, and each freed receive that may have taken a "
         "message. Requests that were open at such a wait are not `pending-request`.\n"
+        "It counts a request that may have ended unrecorded, and an `MPI_Request_free` that may "
+        "have been for an open request or for a persistent one. Score-P records every receive that "
+        "a wait completes, so there an empty wait excuses nothing.\n"
+        "Cause `newer-format`: the call has a record of a kind that this build cannot read, such "
+        "as those of OTF2 3.2 for matched probes.\n"
         "A call with no record had `MPI_PROC_NULL` as its peer if it is a plain send or receive, "
         "or if the same call has a record elsewhere in the archive.",
     .check = check,
