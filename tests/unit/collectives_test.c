@@ -165,6 +165,21 @@ static void gaps_that_hide_different_calls_make_no_cycle(void) {
         "causal-cycle 1 on 0-1"));
 }
 
+static void an_open_collective_does_not_end_the_comparing(void) {
+    const char *const both = "collective-mismatch/root 1 on 2, pending-request 4 on 0-3";
+    CU_ASSERT(tc_test_trace_yields(with_odd_rank("Ibarrier; Bcast 0", "Ibarrier; Bcast 1"),
+                                   (tc_test_options){0}, both));
+    CU_ASSERT(tc_test_trace_yields(
+        with_odd_rank("Ibarrier; Ibcast 0 id=2; Wait 2", "Ibarrier; Ibcast 1 id=2; Wait 2"),
+        (tc_test_options){0}, both));
+    CU_ASSERT(odd_rank_yields("Ibarrier; Wait; Bcast 0", "Ibarrier; Bcast 1",
+                              "collective-mismatch/root 1 on 2, pending-request 1 on 2"));
+    CU_ASSERT(odd_rank_yields("Ibarrier; Wait; Scan; Scan", "Ibarrier; Scan",
+                              "collective-mismatch/count 1 on 2, pending-request 1 on 2"));
+    CU_ASSERT(odd_rank_yields("Ibcast 0; Wait; Ibarrier; Wait", "Ibcast 1; Wait; Ibarrier",
+                              "collective-mismatch/root 1 on 2, pending-request 1 on 2"));
+}
+
 static void an_open_collective_shifts_no_other_against_it(void) {
     CU_ASSERT(odd_rank_yields("Ibarrier; Wait; Ibcast 0; Wait", "Ibarrier id=2; Ibcast 0; Wait",
                               "pending-request 1 on 2"));
@@ -208,7 +223,8 @@ static void like_calls_that_change_places_are_a_warning(void) {
                               swapped));
 }
 
-TC_TEST_MAIN(TC_TEST(an_open_collective_shifts_no_other_against_it),
+TC_TEST_MAIN(TC_TEST(an_open_collective_does_not_end_the_comparing),
+             TC_TEST(an_open_collective_shifts_no_other_against_it),
              TC_TEST(the_other_members_are_compared_past_a_gap_of_one),
              TC_TEST(a_call_with_no_record_may_be_the_missing_one),
              TC_TEST(like_calls_that_change_places_are_a_warning), TC_TEST(the_odd_rank_is_named),
