@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "diagnostics/writers/json.h"
 #include "diagnostics/writers/terminal.h"
+#include "diagnostics/writers/waits.h"
 
 #include <string.h>
 
@@ -92,6 +93,7 @@ static json_t *json_of_head(const tc_report *report) {
     tc_report head = *report;
     head.findings.count = head.gone.count = head.label_count = 0;
     head.per_rank = false;
+    head.waits = NULL;
     json_t *root = tc_json_of_report(&head);
     json_object_update_new(root, json_pack("{s:o, s:b, s:o, s:o, s:o, s:o}", "disabled_rules",
                                            tc_json_of_rules(report->disabled_rules), "ranks_known",
@@ -129,6 +131,8 @@ static void write_data(FILE *out, const tc_report *report) {
         write_value(out, json_of_rest(report, shown));
         fputs(",\n\"charts\":", out);
         write_value(out, tc_json_of_charts(report));
+        fputs(",\n\"waits\":", out);
+        write_value(out, tc_json_of_waits_chart(report));
     }
     fputc('}', out);
 }

@@ -21,7 +21,7 @@ static json_t *json_of_matrix(const tc_matrix *matrix) {
 }
 
 static double waiting_of(const tc_rank_row *row) {
-    return row->time.late_sender + row->time.collective_wait;
+    return tc_waiting_time(&row->time);
 }
 
 /* Whether the process's recording stops before the process did. */
@@ -47,8 +47,9 @@ static json_t *json_of_bin(const tc_report *report, size_t first, size_t end) {
     tc_times sum = {0};
     size_t waiter = first, behind = first, ahead = first;
     for (size_t p = first; p < end; p++) {
-        sum.total += rows[p].time.total;
-        sum.mpi += rows[p].time.mpi;
+        sum.total += tc_running_time(&rows[p].time);
+        sum.mpi += rows[p].time.mpi - rows[p].time.startup;
+        sum.late_receiver += rows[p].time.late_receiver;
         sum.late_sender += rows[p].time.late_sender;
         sum.collective_wait += rows[p].time.collective_wait;
         if (waiting_of(&rows[p]) > waiting_of(&rows[waiter])) waiter = p;
@@ -57,12 +58,13 @@ static json_t *json_of_bin(const tc_report *report, size_t first, size_t end) {
     }
     const tc_definitions *definitions = &facts->trace.definitions;
     const double ranks = (double)(end - first);
-    return json_pack("{s:f, s:f, s:f, s:f, s:[i,f], s:[i,f], s:[i,f], s:o}", "total",
+    return json_pack("{s:f, s:f, s:f, s:f, s:f, s:[i,f], s:[i,f], s:[i,f], s:o}", "total",
                      sum.total / ranks, "mpi", sum.mpi / ranks, "late_sender",
-                     sum.late_sender / ranks, "collective_wait", sum.collective_wait / ranks,
-                     "longest_wait", (int)waiter, waiting_of(&rows[waiter]), "greatest_offset",
-                     (int)behind, tc_seconds(definitions, (double)offsets[behind]), "least_offset",
-                     (int)ahead, tc_seconds(definitions, (double)offsets[ahead]), "cut",
+                     sum.late_sender / ranks, "late_receiver", sum.late_receiver / ranks,
+                     "collective_wait", sum.collective_wait / ranks, "longest_wait", (int)waiter,
+                     waiting_of(&rows[waiter]), "greatest_offset", (int)behind,
+                     tc_seconds(definitions, (double)offsets[behind]), "least_offset", (int)ahead,
+                     tc_seconds(definitions, (double)offsets[ahead]), "cut",
                      json_of_cuts(&facts->trace, first, end));
 }
 

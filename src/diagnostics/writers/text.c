@@ -2,6 +2,7 @@
 #include "diagnostics/wording.h"
 #include "diagnostics/writers/formats.h"
 #include "diagnostics/writers/terminal.h"
+#include "diagnostics/writers/waits.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -71,13 +72,9 @@ static void write_overview(const page *p) {
     if (summary->unchecked)
         fprintf(p->out, ", %s",
                 total(p, summary->unchecked, "record unchecked", "records unchecked"));
-    const tc_times *time = &report->time;
-    if (time->total > 0 && time->mpi > 0)
-        fprintf(p->out,
-                "\n  %.0f%% of the time in MPI: %s waiting for late senders, %s at collectives",
-                100 * time->mpi / time->total, tc_duration(p->arena, time->late_sender),
-                tc_duration(p->arena, time->collective_wait));
-    fputs("\n\n", p->out);
+    fputc('\n', p->out);
+    tc_write_time_summary(p->out, report);
+    fputc('\n', p->out);
 }
 
 static void write_headline(const page *p, const tc_finding *finding, const char *indent) {
@@ -236,15 +233,16 @@ static void write_gone(const page *p) {
 }
 
 static void write_ranks(const page *p) {
-    fprintf(p->out, "%7s %11s %11s %11s %11s %12s %10s %10s %11s %11s\n", "rank", "total s",
-            "MPI s", "late send s", "coll wait s", "events", "sends", "receives", "bytes out",
-            "bytes in");
+    fprintf(p->out, "%7s %11s %11s %11s %11s %11s %11s %11s %12s %10s %10s %11s %11s\n", "rank",
+            "total s", "computing s", "MPI s", "start-up s", "late send s", "late recv s",
+            "coll wait s", "events", "sends", "receives", "bytes out", "bytes in");
     for (uint64_t rank = 0; rank < p->report->processes; rank++) {
         const tc_rank_row *row = &p->report->ranks[rank];
         fprintf(p->out,
-                "%7" PRIu64 " %11.6f %11.6f %11.6f %11.6f %12" PRIu64 " %10" PRIu64 " %10" PRIu64
-                " %11" PRIu64 " %11" PRIu64 "\n",
-                rank, row->time.total, row->time.mpi, row->time.late_sender,
+                "%7" PRIu64 " %11.6f %11.6f %11.6f %11.6f %11.6f %11.6f %11.6f %12" PRIu64
+                " %10" PRIu64 " %10" PRIu64 " %11" PRIu64 " %11" PRIu64 "\n",
+                rank, row->time.total, tc_computing_time(&row->time), row->time.mpi,
+                row->time.startup, row->time.late_sender, row->time.late_receiver,
                 row->time.collective_wait, row->events, row->sends, row->receives, row->bytes_sent,
                 row->bytes_received);
     }
@@ -298,7 +296,10 @@ void tc_write_text(FILE *out, const tc_report *report, tc_style style) {
     if (report->verdict == TC_NOT_CHECKED) {
         fprintf(out, "%s: %s\n", verdict_word(&p), safe(&p, report->error));
     } else {
+        if (report->waits)
+            fprintf(out, "%s\n\n", painted(&p, BOLD, safe(&p, report->waits->answer)));
         write_overview(&p);
+        if (report->waits) tc_write_wait_tables(out, report, style.verbose);
         write_findings(&p);
         write_gone(&p);
         if (report->per_rank && report->ranks_known) write_ranks(&p);
@@ -313,6 +314,7 @@ void tc_write_brief(FILE *out, const tc_report *report, tc_style style) {
     const page p = {out, report, style, &arena};
     fprintf(out, "%s: ", safe(&p, report->path));
     write_totals(&p);
+    if (report->waits) fprintf(out, "  %s\n", safe(&p, report->waits->answer));
     write_headlines(&p, tc_reading_order(report, &arena), report->findings.count, IN_BRIEF);
     write_verdict(&p);
     tc_arena_free(&arena);

@@ -7,6 +7,7 @@ interface PageData {
     gone: { rule: string; message: string }[];
     findings: Finding[];
     rest: Record<string, number>;
+    waits: WaitTables | null;
     charts: { has_names: boolean; matrix: Matrix; clocks: Clocks; ranks_per_bin: number; bins: Bin[] };
 }
 
@@ -95,11 +96,12 @@ interface Clocks {
     tolerance: number;
 }
 
-// Means over the bin's ranks, and its extremes as a rank and a value.
+// Means over the bin's ranks without start-up, and its extremes as a rank and a value.
 interface Bin {
     total: number;
     mpi: number;
     late_sender: number;
+    late_receiver: number;
     collective_wait: number;
     longest_wait: [number, number];
     greatest_offset: [number, number];

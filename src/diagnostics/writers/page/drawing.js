@@ -65,7 +65,7 @@ function shape(style, name, x, y, size, degrees = 0) {
 /** Stripes, so that a fill can be told apart without its colour. The style refers to them by id. */
 function patterns() {
     return svg("svg", {class: "patterns", "aria-hidden": "true"},
-        ...Object.entries({late: 45, collective: 90, gap: -45}).map(([name, angle]) =>
+        ...Object.entries({late: 45, receiver: 0, collective: 90, gap: -45}).map(([name, angle]) =>
             svg("pattern", {
                 id: name, width: 6, height: 6, patternUnits: "userSpaceOnUse",
                 patternTransform: `rotate(${angle})`,

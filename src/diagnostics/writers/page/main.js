@@ -102,7 +102,8 @@ function chartsSection() {
 /** Healthy clocks are no reason to scroll past a finding. */
 function resultSections() {
     const findings = findingsSection(), isLast = hasOnlyClockNoise();
-    return [totals(), !isLast && findings, goneSection(), chartsSection(), isLast && findings];
+    return [waitsSection(data.waits), totals(), !isLast && findings, goneSection(), chartsSection(),
+        isLast && findings];
 }
 
 function showReport() {

@@ -33,22 +33,25 @@ function partsOf(bin) {
     if (!data.charts.has_names) return [{style: "computing", name: "recorded", seconds: bin.total}];
     return [
         {style: "late", name: "waiting for late senders", seconds: bin.late_sender},
+        {style: "receiver", name: "waiting for late receivers", seconds: bin.late_receiver},
         {style: "collective", name: "waiting at collectives", seconds: bin.collective_wait},
         {style: "mpi", name: "other time in MPI",
-            seconds: Math.max(bin.mpi - bin.late_sender - bin.collective_wait, 0)},
+            seconds: Math.max(bin.mpi - bin.late_sender - bin.late_receiver - bin.collective_wait, 0)},
         {style: "computing", name: "computing", seconds: Math.max(bin.total - bin.mpi, 0)},
     ];
 }
 
 function waitingText() {
-    const {time} = data.head, waiting = time.late_sender_seconds + time.collective_wait_seconds;
+    const {time} = data.head, run = time.total_seconds - time.startup_seconds;
+    const waiting = time.late_sender_seconds + time.late_receiver_seconds + time.collective_wait_seconds;
     if (!data.charts.has_names)
         return "The names of the functions are lost, so time in MPI cannot be told from the rest.";
     if (!time.mpi_seconds) return "The trace shows no time in MPI calls.";
     const [rank, wait] = data.charts.bins.map(bin => bin.longest_wait).reduce((a, b) => b[1] > a[1] ? b : a);
     return (wait ? `${capitalized(RANK)} ${rank} waits longest for others: ${duration(wait)}. ` : "") +
-        `${capitalized(percent(time.mpi_seconds, time.total_seconds))} of all time is in MPI` +
-        (wait ? `, and ${percent(waiting, time.total_seconds)} is such waiting.` : ".");
+        `${capitalized(percent(time.mpi_seconds - time.startup_seconds, run))} of all time is in MPI` +
+        (wait ? `, and ${percent(waiting, run)} is such waiting.` : ".") +
+        (time.startup_seconds ? " MPI_Init and MPI_Finalize are left out." : "");
 }
 
 /** @param {Bin[]} bins */
