@@ -24,6 +24,9 @@ typedef struct tc_draft {
 
 #define TC_SAY(draft, ...) tc_format((draft)->arena, __VA_ARGS__)
 
+/* Gives an example that has none its call path, function, file and line. */
+void tc_place_example(const tc_draft *draft, uint32_t path, tc_example *example);
+
 tc_example tc_example_of(const tc_draft *draft, const tc_event *event, const char *label);
 void tc_add_step(tc_draft *draft, const tc_event *event, const char *label);
 
