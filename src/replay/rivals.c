@@ -29,7 +29,7 @@ typedef struct {
 /* The end of a synchronous send tells its sender that the receive is matched. */
 typedef struct {
     tc_vertex end;
-    uint32_t posted, tag;
+    uint32_t receive, posted, tag;
 } synchronous_pair;
 
 typedef struct {
@@ -254,31 +254,30 @@ static TC_INLINE tc_race_cause cause_of(finder *f, const request *r, tc_record o
 typedef struct {
     tc_vertex items[MOST_SYNCHRONOUS + 1];
     uint32_t count;
+    bool is_indirect; /* Some of it rests on later receives. */
 } evidence;
 
 /* A later receive can get a message that fits the wildcard only after that one has its own. Tags
  * are compared and sources are not, which at worst misses a race. False if there are too many. */
-static TC_INLINE bool find_evidence(finder *f, const request *r, const communicator *comm,
+static TC_INLINE bool find_evidence(const finder *f, const request *r, const communicator *comm,
                                     const pattern *own, evidence *e) {
     const uint32_t matched =
         f->is_threaded ? r->done : TC_MIN(r->done, TC_MIN(own->first_done, comm->any_tag_done));
     e->items[0] = f->replay->first_vertex[f->inbox->receiver] + matched;
     e->count = 1;
-    bool is_inferred = matched < r->done;
-    uint32_t i = 0;
-    for (; i < comm->synchronous_count && comm->synchronous[i].posted < matched; i++) {
-        if (i == MOST_SYNCHRONOUS) {
-            is_inferred = true;
-            break;
+    e->is_indirect = matched < r->done;
+    for (const synchronous_pair *at = comm->synchronous;
+         at < comm->synchronous + comm->synchronous_count && at->posted < matched; at++) {
+        if (at == comm->synchronous + MOST_SYNCHRONOUS) {
+            e->is_indirect = true;
+            return false;
         }
-        if (comm->synchronous[i].tag != r->tag && !r->context->has_any_tag &&
-            comm->any_tag_done == TC_NONE)
+        if (at->tag != r->tag && !r->context->has_any_tag && comm->any_tag_done == TC_NONE)
             continue;
-        e->items[e->count++] = comm->synchronous[i].end;
+        e->items[e->count++] = at->end;
+        e->is_indirect |= at->receive != r->index;
     }
-    if (is_inferred) f->rivals->marks[r->index] |= TC_MAY_RACE;
-    f->rivals->hides_order |= is_inferred;
-    return i < MOST_SYNCHRONOUS;
+    return true;
 }
 
 static TC_INLINE tc_vertex start_of(const finder *f, uint32_t run, uint32_t send) {
@@ -307,13 +306,9 @@ static TC_INLINE void try_wildcard(finder *f, const request *r, const communicat
     uint8_t *marks = &f->rivals->marks[r->index];
     evidence e;
     if (!find_evidence(f, r, comm, own, &e)) *marks |= TC_CANNOT_BE_TRIED;
-    const uint32_t own_end =
-        got.store && comm->synchronous_count &&
-        comm->synchronous[0].end == f->replay->first_vertex[r->peer] + tc_step_of(got);
-    if (e.count > 1 + own_end) {
-        *marks |= TC_MAY_RACE;
-        f->rivals->hides_order = true;
-    }
+    if (e.is_indirect) *marks |= TC_MAY_RACE;
+    if (e.is_indirect && got.store && f->search == TC_LIKELY_RIVALS)
+        TC_PUSH(f->rivals->unlinked_sends, tc_started_at(got));
     if (*marks & (TC_CANNOT_BE_TRIED | TC_RACES)) return;
     if (*marks & TC_IS_MATCHED_PROBE) got = (tc_record){0};
     uint32_t tried = 0;
@@ -356,7 +351,7 @@ static TC_INLINE void pass_receive(finder *f, uint32_t position, uint32_t matche
     if (tc_send_mode_of(send) == TC_SEND_SYNCHRONOUS &&
         tc_send_waits(f->replay, f->inbox, run, m.send) & TC_MUST_WAIT)
         add_synchronous(comm, (synchronous_pair){f->replay->first_vertex[r.peer] + tc_step_of(send),
-                                                 r.posted, r.tag});
+                                                 position, r.posted, r.tag});
     const bool is_certain = tc_receive_waits(f->replay, f->inbox, position) & TC_MAY_WAIT;
     if (any_source && !is_certain) *marks |= TC_MAY_RACE;
     if (any_source && is_certain) try_wildcard(f, &r, comm, any_tag ? &comm->any_tag : own, send);

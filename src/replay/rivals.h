@@ -5,13 +5,16 @@
 
 #include "replay/questions.h"
 
+typedef TC_ARRAY(uint64_t) tc_timestamps;
+
 /* Starts as {0}. */
 typedef struct {
     tc_races candidates; /* Those of one wildcard follow each other. */
     uint8_t *marks;      /* By wildcard. NULL until the first search, or if there is none. */
-    /* A wildcard was matched before a later receive was, though it completed after that one. The
-     * graph does not know that the later one follows the wildcard's message too. */
-    bool hides_order;
+    /* A wildcard is matched before a later receive that gets a fitting message. If that one is the
+     * first to complete, the graph does not know that it follows the wildcard's send too. These
+     * are the times of such sends. */
+    tc_timestamps unlinked_sends;
 } tc_rivals;
 
 /* One rival settles a wildcard, and mostly the nearest does. So the first search gives that and
