@@ -1,6 +1,6 @@
 /* The reader takes every way in which OTF2 may write the same run. */
 #include "files.h"
-#include "harness.h"
+#include "outline.h"
 
 #include "base/temporary.h"
 #include "base/text.h"
@@ -235,8 +235,7 @@ static void a_receive_of_a_kind_that_is_too_new_is_unrecorded(void) {
         if (records.items[i].kind == TC_KIND_RECV) bytes.items[records.items[i].begin] = 120;
     tc_test_store(tc_test_file(trace, "traces/1.evt"), bytes.items, bytes.count);
     tc_test_result *result = tc_test_check(trace, (tc_test_options){0});
-    CU_ASSERT_EQUAL(result->report.findings.count, 1);
-    CU_ASSERT_PTR_NOT_NULL(tc_test_finding(result, "unrecorded-calls"));
+    CU_ASSERT(tc_test_finds(result, "unrecorded-calls/newer-format 1 on 1"));
     CU_ASSERT_EQUAL(result->report.summary.unchecked, 1);
     tc_test_result_free(result);
     TC_RELEASE(records);

@@ -58,9 +58,16 @@ static void guess_envelope(const tc_envelope_reader *reader, tc_operation *opera
         operation->excuse = TC_EXCUSE_DAMAGE;
 }
 
+/* MPI_PROC_NULL and MPI_ANY_SOURCE are -2 and -1, in either order. A receive from the first has
+ * MPI_ANY_TAG and no bytes, so one with a tag and bytes has the second, written by mistake. */
+static bool has_null_peer(const tc_event *event) {
+    return tc_is_null_peer(event->peer) &&
+           (event->kind != TC_RECEIVE_EVENT || event->tag > INT32_MAX || !event->bytes);
+}
+
 void tc_look_up_envelope(tc_envelope_reader *reader, tc_operation *operation, uint32_t comm) {
     const tc_group *peers = NULL;
-    if (tc_is_null_peer(operation->event.peer))
+    if (has_null_peer(&operation->event))
         operation->is_no_message = true;
     else if (reader->definitions->guessed)
         guess_envelope(reader, operation, comm);

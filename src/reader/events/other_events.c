@@ -54,7 +54,7 @@ static OTF2_CallbackCode on_unknown(TC_EVENT_PARAMETERS) {
     tc_open_call *call = &scan->stack.call;
     if (!call->traits || call->has_unknown_record) return OTF2_CALLBACK_SUCCESS;
     call->has_record = call->has_unknown_record = true;
-    tc_anomalies_add(&scan->context->anomalies, TC_UNRECORDED_CALL,
+    tc_anomalies_add(&scan->context->anomalies, TC_UNKNOWN_RECORD,
                      tc_scan_event(scan, TC_OTHER_EVENT, time, number));
     return OTF2_CALLBACK_SUCCESS;
 }
