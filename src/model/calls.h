@@ -31,6 +31,7 @@ enum {
     TC_CALL_MAKES_PERSISTENT = 1 << 22,
     TC_CALL_STARTS_PERSISTENT = 1 << 23,
     TC_CALL_STARTS_DUPLICATE = 1 << 24, /* MPI_Comm_idup. */
+    TC_CALL_WATCHED = 1 << 30, /* No call's own: the reader adds it. See thread_levels.h. */
 };
 
 /* The traits of the region with this name, or 0 for a user function. Recorders differ in how they

@@ -7,6 +7,9 @@
 #include "base/map.h"
 #include "model/event.h"
 
+/* The greatest tag that every MPI library must allow. */
+enum { TC_PORTABLE_TAG = 32767 };
+
 typedef enum {
     TC_TIME_OUT_OF_RANGE,
     TC_TIME_REVERSAL,
@@ -17,6 +20,7 @@ typedef enum {
     TC_PEER_OUT_OF_RANGE,
     TC_NOT_A_MEMBER,
     TC_TAG_OUT_OF_RANGE,
+    TC_HIGH_TAGS,             /* A location's first message with a tag above TC_PORTABLE_TAG. */
     TC_UNRECORDED_CALL,       /* It may have moved data, and has no record. */
     TC_UNRECORDED_COMPLETION, /* It may have ended a request, and has no usable record. */
     TC_UNKNOWN_RECORD, /* It lies in an MPI call, and is of a kind that is newer than libotf2. */

@@ -2,6 +2,7 @@
 #include "reader/events/attributes.h"
 #include "reader/events/callbacks.h"
 #include "reader/events/details.h"
+#include "reader/events/handle_events.h"
 
 static OTF2_CallbackCode on_string_parameter(TC_EVENT_PARAMETERS, OTF2_ParameterRef parameter,
                                              OTF2_StringRef value) {
@@ -29,6 +30,7 @@ static OTF2_CallbackCode on_comm_create(TC_EVENT_PARAMETERS, OTF2_CommRef id) {
     const uint32_t comm =
         tc_ids_get(&scan->definitions->comm_ids, tc_global_id(&scan->local, OTF2_MAPPING_COMM, id));
     if (comm >= TC_FOREIGN) return OTF2_CALLBACK_SUCCESS;
+    tc_note_handle(scan, TC_HANDLE_MADE, comm, time, number);
     tc_note_origin(&scan->context->trace->origins[comm], scan->location,
                    tc_current_path(&scan->stack));
     tc_value items[TC_NAME_COUNT];

@@ -74,6 +74,11 @@ void tc_look_up_envelope(tc_envelope_reader *reader, tc_operation *operation, ui
     else if (tc_resolve_comm(reader, operation, comm, false, &peers) &&
              tc_resolve_peer(reader, operation, peers) && operation->event.tag > INT32_MAX)
         reject(reader, operation, TC_TAG_OUT_OF_RANGE, TC_EXCUSE_INVALID_TAG);
+    if (operation->event.tag >= reader->known_tags && operation->event.tag <= INT32_MAX) {
+        const bool is_high = operation->event.tag > TC_PORTABLE_TAG;
+        if (is_high) tc_anomalies_add(reader->anomalies, TC_HIGH_TAGS, operation->event);
+        reader->known_tags = (uint32_t)(is_high ? INT32_MAX : TC_PORTABLE_TAG) + 1;
+    }
     if (operation->excuse || !peers || peers->is_self || peers->peers != peers) return;
     reader->known_id = comm;
     reader->known_comm = operation->event.comm;

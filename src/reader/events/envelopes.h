@@ -16,6 +16,7 @@ typedef struct {
     uint32_t process;
     /* The last communicator that it could use, as written and as resolved, and its peers. */
     uint32_t known_id, known_comm, known_size;
+    uint32_t known_tags; /* Tags below it need no second look. */
     const uint32_t *known_members;
 } tc_envelope_reader;
 
@@ -39,7 +40,8 @@ static TC_INLINE void tc_resolve_envelope(tc_envelope_reader *reader, tc_operati
                                           uint32_t comm) {
     tc_event *event = &operation->event;
     if (TC_USUALLY(comm == reader->known_id && event->peer < reader->known_size &&
-                   reader->known_members[event->peer] != TC_NONE && event->tag <= INT32_MAX)) {
+                   reader->known_members[event->peer] != TC_NONE &&
+                   event->tag < reader->known_tags)) {
         event->comm = reader->known_comm;
         event->peer = reader->known_members[event->peer];
         return;

@@ -3,6 +3,7 @@
 #include "base/progress.h"
 #include "reader/events/callbacks.h"
 #include "reader/events/former_damage.h"
+#include "reader/events/handle_events.h"
 #include "reader/format/library.h"
 
 #include <sys/stat.h>
@@ -29,6 +30,7 @@ tc_decoder *tc_decoder_new(const tc_trace *trace, bool needs_mappings) {
     tc_set_collective_callbacks(decoder->callbacks);
     tc_set_one_sided_callbacks(decoder->callbacks);
     tc_set_other_callbacks(decoder->callbacks);
+    tc_set_handle_callbacks(decoder->callbacks);
     if (trace->definitions.has_details) tc_set_window_callbacks(decoder->callbacks);
     return decoder;
 }

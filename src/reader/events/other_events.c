@@ -74,8 +74,6 @@ static OTF2_CallbackCode on_unknown(TC_EVENT_PARAMETERS) {
     X(OmpTaskComplete, WITH(uint64_t a))                                                           \
     X(Metric, WITH(uint32_t a, uint8_t b, const OTF2_Type *c, const OTF2_MetricValue *d))          \
     X(ParameterInt, WITH(uint32_t a, int64_t b))                                                   \
-    X(RmaWinCreate, WITH(uint32_t a))                                                              \
-    X(RmaWinDestroy, WITH(uint32_t a))                                                             \
     X(RmaGroupSync, WITH(OTF2_RmaSyncLevel a, uint32_t b, uint32_t c))                             \
     X(RmaTryLock, WITH(uint32_t a, uint32_t b, uint64_t c, OTF2_LockType d))                       \
     X(RmaSync, WITH(uint32_t a, uint32_t b, OTF2_RmaSyncType c))                                   \
@@ -108,8 +106,7 @@ static OTF2_CallbackCode on_unknown(TC_EVENT_PARAMETERS) {
     X(IoReleaseLock, WITH(uint32_t a, OTF2_LockType b))                                            \
     X(IoTryLock, WITH(uint32_t a, OTF2_LockType b))                                                \
     X(ProgramBegin, WITH(uint32_t a, uint32_t b, const uint32_t *c))                               \
-    X(ProgramEnd, WITH(int64_t a))                                                                 \
-    X(CommDestroy, WITH(uint32_t a))
+    X(ProgramEnd, WITH(int64_t a))
 
 #define DEFINE_CALLBACK(kind, parameters)                                                          \
     static OTF2_CallbackCode on_##kind(TC_EVENT_PARAMETERS parameters) {                           \

@@ -256,7 +256,7 @@ static void read_threads(tc_process_reader *reader, uint32_t process,
     uint64_t of_kind[TC_KIND_COLLECTIVE_COMPLETE + 1] = {0};
     const bool is_threaded = survey(reader, process, locations, of_kind);
     tc_anomalies_clear(&context->anomalies);
-    context->remarks.count = 0;
+    context->remarks.count = context->watched_calls.count = 0;
     tc_tracker_begin(context->tracker, process, locations, of_kind, is_threaded);
     if (is_threaded) read_threads_together(reader, first);
     for (uint32_t t = 0; !is_threaded && t < reader->threads.count; t++)
@@ -281,6 +281,8 @@ void tc_read_process(tc_process_reader *reader, uint32_t process) {
     note_early_end(reader, &processes[process], &activity, &facts, &last_call);
     tc_tracker_close(context->tracker, tc_special_calls(context->finder), &activity, &facts,
                      reader->unchecked);
+    tc_remark_on_thread_level(&trace->definitions, process, &context->watched_calls,
+                              context->anomalies.keep, &context->remarks);
     tc_remark_on_ending(context, process, &last_call);
     activity.remarks = (tc_remarks){tc_arena_copy(&context->arena, context->remarks.items,
                                                   context->remarks.count, sizeof(tc_remark)),

@@ -51,6 +51,10 @@ TC_OUT_OF_LINE static void time_call(tc_scan *scan, uint64_t left) {
     const tc_open_call *call = &scan->stack.call;
     tc_call_times *times = &scan->summary.call_times;
     if (scan->stack.outer_calls.count || left < call->entered) return;
+    if (call->traits & TC_CALL_WATCHED)
+        TC_PUSH(scan->context->watched_calls,
+                (tc_watched_call){call->entered, left, call->event, scan->location, call->path});
+    if (!(call->traits & (TC_CALL_PROBES | TC_CALL_INIT | TC_CALL_FINALIZE))) return;
     *(call->traits & TC_CALL_PROBES ? &times->probe_ticks : &times->startup_ticks) +=
         left - call->entered;
     if (call->traits & TC_CALL_INIT) times->init_left = left;
@@ -74,7 +78,7 @@ static TC_INLINE void leave_call(tc_scan *scan, uint64_t time, bool has_returned
         MATTERS_IF_EMPTY = TC_CALL_OWES_RECORD | TC_CALL_WAITS | TC_CALL_TESTS | TC_CALL_FREES |
                            TC_CALL_CANCELS | TC_CALL_BRIDGES | TC_CALL_STARTS |
                            TC_CALL_MAKES_PERSISTENT,
-        TIMED = TC_CALL_PROBES | TC_CALL_INIT | TC_CALL_FINALIZE,
+        TIMED = TC_CALL_PROBES | TC_CALL_INIT | TC_CALL_FINALIZE | TC_CALL_WATCHED,
     };
     const tc_open_call *call = &scan->stack.call;
     if (!has_returned) note_unreturned_call(scan);
@@ -123,7 +127,8 @@ TC_OUT_OF_LINE static uint32_t find(tc_scan *scan, OTF2_MappingType type, uint32
 }
 
 static uint32_t traits_of(const tc_scan *scan, uint32_t region) {
-    return region == TC_NONE ? 0 : scan->definitions->regions.items[region].traits;
+    const uint32_t traits = region == TC_NONE ? 0 : scan->definitions->regions.items[region].traits;
+    return traits ? traits | scan->added_traits : 0;
 }
 
 TC_OUT_OF_LINE static void remember_path(tc_call_stack *stack, tc_known_region *known) {

@@ -27,6 +27,7 @@ void tc_scan_begin_location(tc_scan *scan, tc_scan_context *context, uint32_t lo
     scan->collective_began = TC_FOREVER;
     scan->switched_at = 0;
     scan->was_paused = scan->resumes_at_next_event = false;
+    scan->added_traits = tc_thread_is_watched(definitions, location) ? TC_CALL_WATCHED : 0;
     scan->summary = (tc_location_summary){.first_time = TC_FOREVER};
 }
 

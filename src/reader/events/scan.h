@@ -5,6 +5,7 @@
 #include "reader/events/call_stack.h"
 #include "reader/events/envelopes.h"
 #include "reader/events/operation_logs.h"
+#include "reader/thread_levels.h"
 
 /* libotf2 fixes the callbacks' parameters, and most callbacks need only some. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -21,10 +22,11 @@ typedef struct {
     tc_trace *trace;
     tc_tracker *tracker;
     tc_path_finder *finder;
-    tc_anomalies anomalies;     /* Of the current process. */
-    tc_remarks remarks;         /* Likewise. */
-    uint64_t *recorded_regions; /* Bits: the MPI calls that held a record at least once. */
-    tc_map declared;            /* The string parameters that were seen already. */
+    tc_anomalies anomalies;         /* Of the current process. */
+    tc_remarks remarks;             /* Likewise. */
+    tc_watched_calls watched_calls; /* Likewise. */
+    uint64_t *recorded_regions;     /* Bits: the MPI calls that held a record at least once. */
+    tc_map declared;                /* The string parameters that were seen already. */
     tc_arena arena;
 } tc_scan_context;
 
@@ -70,6 +72,7 @@ typedef struct {
     uint64_t collective_began, sampled_at;
     uint64_t switched_at; /* The last event that switched recording off or on. */
     bool was_paused, resumes_at_next_event;
+    uint32_t added_traits; /* Those that each MPI call of this location gets. */
     tc_location_summary summary;
     tc_known_region known_regions[1024];
 } tc_scan;
