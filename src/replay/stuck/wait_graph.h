@@ -8,7 +8,7 @@
 #include <assert.h>
 
 /* With no edges, the first can go on and the second cannot. */
-typedef enum { TC_NEEDS_ALL, TC_NEEDS_ANY } tc_wait_kind;
+typedef enum { TC_NEEDS_ALL, TC_NEEDS_ANY } tc_waiter_kind;
 
 typedef struct {
     uint8_t kind;
@@ -29,7 +29,7 @@ typedef struct {
     size_t *first_edge;           /* By vertex, with one more entry for the end. */
 } tc_wait_graph;
 
-static inline uint32_t tc_add_waiter(tc_wait_graph *graph, tc_wait_kind kind) {
+static inline uint32_t tc_add_waiter(tc_wait_graph *graph, tc_waiter_kind kind) {
     TC_PUSH(graph->vertices, (tc_waiter){.kind = (uint8_t)kind});
     return (uint32_t)graph->vertices.count - 1;
 }
