@@ -5,6 +5,8 @@
 /* clang-format off */
 #define EACH_ARGUMENT(X) \
     X("buffer", "pass memory that holds all the elements. MPI_IN_PLACE is only for collectives, and there for one side") \
+    X("overrun", "make the variable larger, or the count smaller. A count is in elements of the datatype, not in bytes") \
+    X("variable-type", "pass the datatype that belongs to the variable's type") \
     X("count", "pass a count of 0 or more. A negative one often comes from a sum that overflowed an int") \
     X("datatype", "pass a predefined datatype, or one that was made and is not yet freed") \
     X("uncommitted", "call MPI_Type_commit on the datatype before its first use") \
@@ -50,7 +52,7 @@ static void describe_arguments(tc_draft *draft) {
                tc_call_name(draft, draft->first->at.path, "MPI"), tc_on_ranks(draft),
                tc_verb(draft, "has", "have"), tc_verb(draft, ":", ". In the first,"),
                *what ? what : "the trace does not say which");
-    finding->note = "one MPI library ends the run for this, and another goes on with wrong data";
+    finding->note = "MPI need not notice that, and may go on with wrong data";
     finding->help = argument_helps[draft->cause];
     draft->label = "invalid argument";
 }
@@ -72,7 +74,12 @@ const tc_rule tc_rule_invalid_argument = {
         "The cause names the argument: `buffer`, `count`, `datatype`, `uncommitted` (a datatype "
         "that lacks `MPI_Type_commit`), `rank`, `root`, `tag`, `communicator`, `operator`, "
         "`request`, `window`, `group`, `pointer` (a null pointer where MPI reads or writes), or "
-        "`value` for any other.",
+        "`value` for any other.\n"
+        "Where the program has debugging information, a buffer on the stack is compared with the "
+        "variable that holds it. Cause `overrun`: the count and the datatype reach past the "
+        "variable's end, even if this run's message was short. Cause `variable-type`: it holds "
+        "integers or reals, and the datatype has the other kind or another size. Memory from "
+        "`malloc` and global variables are not judged, and neither is optimized C++ or Fortran.",
     .applies = shows_arguments,
     .check = check_arguments,
     .describe = describe_arguments,
