@@ -1,6 +1,7 @@
 /* Turns a finding's events into examples and steps. */
 #include "diagnostics/commands.h"
 #include "diagnostics/draft.h"
+#include "diagnostics/open_calls.h"
 #include "model/collective_calls.h"
 
 #include <inttypes.h>
@@ -29,18 +30,6 @@ static const char *action_of(const tc_draft *draft, const tc_example *example) {
     return action;
 }
 
-static bool is_in_open_call(const tc_trace *trace, const tc_event *event) {
-    if (event->location >= trace->locations.count) return false;
-    const uint64_t entered = trace->locations.items[event->location].open_call;
-    if (entered) return event->number >= entered;
-    /* EZTrace leaves such a call itself as it is ended, and the gap tells that from a return. */
-    const uint32_t process = tc_process_of(trace, event->location),
-                   gaps = trace->processes.items[process].gap_count;
-    const tc_gap *last = gaps ? &tc_gaps_of(trace, process)[gaps - 1] : NULL;
-    return last && last->is_inside_call && last->edge.location == event->location &&
-           last->edge.number == event->number;
-}
-
 tc_example tc_example_of(const tc_draft *draft, const tc_event *event, const char *label) {
     const tc_trace *trace = &draft->facts->trace;
     /* A receive that never completed has no envelope. */
@@ -55,7 +44,7 @@ tc_example tc_example_of(const tc_draft *draft, const tc_event *event, const cha
         .location = tc_location_id(trace, event->location),
         .seconds = event->number ? tc_seconds_since_start(draft->definitions, event->time) : 0,
         .has_bytes = has_envelope || (event->kind != TC_OTHER_EVENT && event->bytes),
-        .never_returned = is_in_open_call(trace, event),
+        .never_returned = tc_is_in_open_call(trace, event),
         .label = label};
     tc_place_example(draft, event->path, &example);
     example.action = event->number ? action_of(draft, &example) : "no event";

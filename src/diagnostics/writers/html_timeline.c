@@ -1,4 +1,5 @@
 /* The data of one finding on the page. Times count from its first step, to keep their digits. */
+#include "diagnostics/open_calls.h"
 #include "diagnostics/source_names.h"
 #include "diagnostics/writers/html.h"
 #include "diagnostics/writers/json.h"
@@ -37,10 +38,11 @@ static json_t *json_of_event(const scene *s, const tc_event *event) {
     if (!event->kind) return json_null();
     const bool has_call = event->entered && event->entered <= event->time;
     return json_pack(
-        "{s:s, s:s?, s:i, s:o, s:o, s:f, s:f}", "kind", kinds[event->kind], "call",
+        "{s:s, s:s?, s:i, s:o, s:o, s:b, s:f, s:f}", "kind", kinds[event->kind], "call",
         call_of(s, event), "rank", (int)tc_process_of(s->trace, event->location), "location",
         json_sprintf("%" PRIu64, s->trace->definitions.locations.items[event->location].id),
-        "event", tc_json_count(event->number), "entered",
+        "event", tc_json_count(event->number), "never_returned",
+        tc_is_in_open_call(s->trace, event), "entered",
         seconds_at(s, has_call ? event->entered : event->time), "time", seconds_at(s, event->time));
 }
 
@@ -77,10 +79,9 @@ static json_t *json_of_step(const scene *s, const tc_example *step) {
     json_t *object = json_of_event(s, &event);
     json_object_update_new(
         object,
-        json_pack("{s:f, s:s, s:s?, s:s?, s:b, s:b, s:o?}", "seconds", step->seconds, "action",
+        json_pack("{s:f, s:s, s:s?, s:s?, s:b, s:o?}", "seconds", step->seconds, "action",
                   step->action, "label", step->label, "source", tc_own_line_phrase(s->arena, step),
-                  "never_returned", step->never_returned, "culprit", is_culprit(finding, step),
-                  "peer",
+                  "culprit", is_culprit(finding, step), "peer",
                   tc_step_has_peer(s->trace, finding, &event) ? json_integer(event.peer) : NULL));
     return object;
 }

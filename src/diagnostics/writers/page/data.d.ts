@@ -37,6 +37,7 @@ interface TraceEvent {
     location: string;
     call: string | null;
     event: number; // 0 where there is none.
+    never_returned: boolean;
     entered: number;
     time: number;
 }
@@ -46,7 +47,6 @@ interface Step extends TraceEvent {
     action: string;
     label: string | null;
     source: string | null; // The call's own file and line.
-    never_returned: boolean;
     culprit: boolean;
     peer: number | null;
 }

@@ -181,16 +181,17 @@ class Timeline {
             box(style, 2, 3, 20, 10));
     }
 
-    /** @param {Step} step */
-    drawStuckCall(step) {
-        const name = step.call || "the call", from = this.x(step.time), y = this.y(step);
+    /** @param {TraceEvent} event */
+    drawStuckCall(event) {
+        if (event.entered > this.end) return;
+        const name = event.call || "the call", from = this.x(event.entered), y = this.y(event);
         /** @param {number} left @param {number} right @param {number} middle */
         const bar = (left, right, middle) => svg("g", {class: "stuck"},
             box("", left, middle - 7, right - left, 14), shape("", "onward", right, middle, 7));
         const text = [`${name} never returned`, name]
             .find(each => TIMELINE.letter * each.length + 20 < this.right - from);
         this.chart.explain(fill(bar(from, this.right, y), {}, [text && caption("call-name", from + 18, y, text)]),
-            [`${name} on ${who(step)}`, "It never returned."]);
+            [`${name} on ${who(event)}`, "It never returned."]);
         this.keys.set("call that never returned", bar(0, 15, 8));
     }
 
@@ -288,10 +289,10 @@ class Timeline {
         /** One call may complete several messages.
          * @param {TraceEvent} event */
         const keyOf = event => `${event.location} ${event.entered}`;
-        const calls = new Map([...this.steps, ...this.strokes.flatMap(endsOf)].map(event => [keyOf(event), event]));
-        for (const step of this.stuck) calls.delete(keyOf(step));
-        for (const call of calls.values()) this.drawCall(call);
-        for (const step of this.stuck) this.drawStuckCall(step);
+        const calls = new Map([...this.strokes.flatMap(endsOf), ...this.steps].map(event => [keyOf(event), event]));
+        for (const call of calls.values())
+            if (call.never_returned) this.drawStuckCall(call);
+            else this.drawCall(call);
     }
 
     draw() {
