@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "job_environment.h"
+#include "lookout.h"
 #include "recorder/log/format.h"
 
 #include <dirent.h>
@@ -28,6 +29,7 @@ typedef struct {
     int closings;    /* Tells in which order this host's ranks ended. */
     double deadline; /* For killing, once the job is being ended. Else 0. */
     TC_ARRAY(pid_t) warned;
+    tc_lookout *lookout;
 } job;
 
 static double seconds_on(clockid_t clock) {
@@ -101,6 +103,11 @@ static bool reap(job *run) {
 /* Called ten times a second while the job runs. Every reason to end a job by itself belongs here.
  */
 static void look_at_job(job *run, const tc_job_options *options, double seconds) {
+    if (tc_sees_deadlock(run->lookout, seconds)) {
+        if (!options->check.quiet)
+            fputs("tracecheck-run: ranks are blocked for good, so the run is ended\n", stderr);
+        stop(run, "its ranks were blocked for good");
+    }
     char reason[80];
     if (options->timeout <= 0 || seconds < options->timeout) return;
     snprintf(reason, sizeof reason, "the time limit of %g s was reached", options->timeout);
@@ -180,7 +187,9 @@ tc_status tc_run_job(const tc_job_options *options, tc_error *err) {
     if (failure)
         status = tc_fail(err, TC_BAD_INPUT, "cannot start `%s`: %s", options->command[0],
                          strerror(failure));
+    run.lookout = tc_lookout_new(&options->check);
     if (status == TC_OK) watch(&run, options, &signals);
+    tc_lookout_free(run.lookout);
     sigprocmask(SIG_SETMASK, &original, NULL);
     close(run.closings);
     close(run.diary);

@@ -1,6 +1,7 @@
 #include "diagnostics/diagnose.h"
 
 #include "base/workers.h"
+#include "diagnostics/consequences.h"
 #include "diagnostics/draft.h"
 #include "diagnostics/fingerprint.h"
 #include "diagnostics/sites.h"
@@ -94,7 +95,8 @@ static void sum_processes(const tc_facts *facts, tc_report *report) {
     }
 }
 
-static void count_unchecked(const tc_facts *facts, tc_report *report) {
+/* `cut_short_by` is the rule that answers for what a hang or a failure left open, or NULL. */
+static void count_unchecked(const tc_facts *facts, const tc_rule *cut_short_by, tc_report *report) {
     static const tc_rule *const owners[TC_EXCUSE_COUNT] = {
         [TC_EXCUSE_DAMAGE] = &tc_rule_damaged_archive,
         [TC_EXCUSE_UNTRACED] = &tc_rule_untraced_process,
@@ -109,8 +111,23 @@ static void count_unchecked(const tc_facts *facts, tc_report *report) {
     for (tc_excuse excuse = TC_NO_EXCUSE + 1; excuse < TC_EXCUSE_COUNT; excuse++) {
         if (!tc_count_excused(facts, excuse)) continue;
         report->summary.unchecked += tc_count_excused(facts, excuse);
-        report->incomplete_rules |= tc_rule_bit(owners[excuse]);
+        const bool was_left_open = excuse == TC_EXCUSE_STOPPED || excuse == TC_EXCUSE_OPEN_REQUEST;
+        if (!cut_short_by || !was_left_open)
+            report->incomplete_rules |= tc_rule_bit(owners[excuse]);
     }
+}
+
+static void judge_completeness(const tc_facts *facts, tc_report *report) {
+    const tc_rule *cut_short_by = tc_drop_consequences(facts, report);
+    if (cut_short_by) report->incomplete_rules |= tc_rule_bit(cut_short_by);
+    count_unchecked(facts, cut_short_by, report);
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const tc_finding *finding = &report->findings.items[i];
+        if (finding->rule->family == TC_RANGE) report->summary.range_violations += finding->count;
+        if (finding->rule->family == TC_COVERAGE && finding->severity >= TC_WARNING)
+            report->incomplete_rules |= tc_rule_bit(finding->rule);
+    }
+    report->complete = !report->incomplete_rules;
 }
 
 static void summarize(const tc_facts *facts, tc_report *report) {
@@ -127,7 +144,6 @@ static void summarize(const tc_facts *facts, tc_report *report) {
     report->ranks_known = trace->definitions.ranks_known;
 
     sum_processes(facts, report);
-    count_unchecked(facts, report);
 
     const tc_match_totals *totals = &facts->pairs.totals;
     tc_summary *summary = &report->summary;
@@ -194,14 +210,11 @@ void tc_diagnose(tc_facts *facts, uint32_t examples, const char *source_root, tc
             tc_finding finding = word_finding(draft, rule, site, examples);
 
             add_fingerprints(&facts->trace, path_hashes, site, &finding, &report->arena);
-            if (rule->family == TC_RANGE) report->summary.range_violations += finding.count;
-            if (rule->family == TC_COVERAGE && finding.severity >= TC_WARNING)
-                report->incomplete_rules |= tc_rule_bit(rule);
             TC_PUSH(report->findings, finding);
         }
         tc_sites_free(&sites);
         tc_tallies_free(&tallies);
         tc_free(path_hashes);
     }
-    report->complete = !report->incomplete_rules;
+    judge_completeness(facts, report);
 }
