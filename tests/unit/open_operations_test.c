@@ -97,6 +97,26 @@ static void openshmem_is_checked_and_other_paradigms_are_not(void) {
         other_paradigms_yield("0: Put 1 comm=60; Barrier | 1: Win_lock 0 comm=60; Barrier", ""));
 }
 
+static bool beside_a_stream_yields(const char *calls, const char *outline) {
+    tc_test_trace *trace = tc_test_stage((tc_test_setup){.ranks = 2, .creator = "Score-P"});
+    tc_test_on_definitions(trace, define_windows);
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        tc_test_act(
+            tc_test_rank(trace, rank),
+            "Irecv %u tag=2 id=3; Isend %u; Isend %u tag=2 id=2; Wait 1; Wait 3; Recv %u; Wait 2",
+            !rank, !rank, !rank, !rank);
+        tc_test_act(tc_test_new_thread(trace, rank), "%s", calls);
+    }
+    return tc_test_trace_yields(trace, (tc_test_options){0}, outline);
+}
+
+/* The first wait may be for either small send, with or without the stream. */
+static void a_gpu_copy_changes_nothing(void) {
+    CU_ASSERT(beside_a_stream_yields("call kernel", ""));
+    CU_ASSERT(beside_a_stream_yields("Get 0 comm=60", ""));
+    CU_ASSERT(beside_a_stream_yields("Get 0", "pending-rma/transfer 2 on 0-1"));
+}
+
 /* Both are recorded as a barrier on a window. */
 static void a_shmem_barrier_synchronizes_and_a_fence_need_not(void) {
     CU_ASSERT(other_paradigms_yield("0: Win_fence comm=50 | 1: Win_fence comm=50 at=5000",
@@ -107,4 +127,5 @@ static void a_shmem_barrier_synchronizes_and_a_fence_need_not(void) {
 TC_TEST_MAIN(TC_TEST(a_request_must_end), TC_TEST(an_open_receive_excuses_one_send),
              TC_TEST(a_transfer_must_complete), TC_TEST(a_lock_must_be_released),
              TC_TEST(openshmem_is_checked_and_other_paradigms_are_not),
+             TC_TEST(a_gpu_copy_changes_nothing),
              TC_TEST(a_shmem_barrier_synchronizes_and_a_fence_need_not))
