@@ -93,8 +93,8 @@ static void openshmem_is_checked_and_other_paradigms_are_not(void) {
                                     "pending-rma/transfer 1 on 0, pending-rma/lock 1 on 1"));
     CU_ASSERT(other_paradigms_yield(
         "0: Put 1 comm=50; Win_flush comm=50; Win_flush comm=50 | 1: call work", ""));
-    CU_ASSERT(
-        other_paradigms_yield("0: Put 1 comm=60; Barrier | 1: Win_lock 0 comm=60; Barrier", ""));
+    CU_ASSERT(other_paradigms_yield(
+        "0: Put 1 cudaMemcpy comm=60; Barrier | 1: Win_lock 0 comm=60; Barrier", ""));
 }
 
 static bool beside_a_stream_yields(const char *calls, const char *outline) {
@@ -113,7 +113,8 @@ static bool beside_a_stream_yields(const char *calls, const char *outline) {
 /* The first wait may be for either small send, with or without the stream. */
 static void a_gpu_copy_changes_nothing(void) {
     CU_ASSERT(beside_a_stream_yields("call kernel", ""));
-    CU_ASSERT(beside_a_stream_yields("Get 0 comm=60", ""));
+    CU_ASSERT(beside_a_stream_yields("Get 0 cudaMemcpy comm=60", ""));
+    CU_ASSERT(beside_a_stream_yields("Get 0 MPI_Mrecv comm=60", "unrecorded-calls 2 on 0-1"));
     CU_ASSERT(beside_a_stream_yields("Get 0", "pending-rma/transfer 2 on 0-1"));
 }
 
