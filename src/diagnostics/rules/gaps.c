@@ -92,7 +92,7 @@ static const char *list_unreturned_calls(tc_draft *draft) {
         if (!gap->is_inside_call) continue;
         const char *name = tc_call_name(draft, gap->edge.path, "an MPI call");
         const uint32_t index = tc_map_number(&by_name, tc_hash_text(TC_HASH_START, name), 0);
-        if (index == calls.count) TC_PUSH(calls, (stuck_call){name, &gap->edge, {0}});
+        if (index >= calls.count) TC_PUSH(calls, (stuck_call){name, &gap->edge, {0}});
         TC_PUSH(calls.items[index].ranks, tc_process_of(trace, gap->edge.location));
     }
     const char *list = NULL;
