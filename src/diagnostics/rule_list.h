@@ -11,6 +11,7 @@
     X(aborted_run) \
     X(receive_before_send) \
     X(length_mismatch) \
+    X(type_mismatch) \
     X(causal_cycle) \
     X(duplicate_sequence_number) \
     X(overtaken_message) \
@@ -19,16 +20,25 @@
     X(pending_receive) \
     X(pending_request) \
     X(pending_rma) \
+    X(leaked_handle) \
     X(time_out_of_range) \
     X(time_reversal) \
     X(rank_out_of_range) \
     X(tag_out_of_range) \
+    X(access_out_of_range) \
+    X(invalid_argument) \
+    X(init_order) \
     X(undefined_reference) \
     X(overtaking_hazard) \
     X(thread_order_hazard) \
     X(buffering_hazard) \
     X(wildcard_race) \
     X(early_ready_send) \
+    X(buffer_conflict) \
+    X(epoch_violation) \
+    X(access_conflict) \
+    X(thread_level) \
+    X(unportable_tag) \
     X(damaged_archive) \
     X(untraced_process) \
     X(recording_gap) \
