@@ -57,6 +57,11 @@ FAULTY_RINGS = [
     replace(RING, shape="deadlock", about="a buffering hazard in every step"),
     replace(RING, shape="early", about="every message early"),
 ]
+# Each has a twin, `named-` and its shape, whose receives name their sources.
+WILDCARDS = [
+    Archive("farm", 65, 156250, "a task farm with 10 million wildcard receives"),
+    Archive("turns", 65, 15625, "a million wildcard receives, none of which races"),
+]
 RELAY = Archive("token", 3, 340000, "each message answered through a third rank")
 SMALL = Archive("halo", 4, 10)
 WIDE = Archive("halo", 100000, 2)

@@ -139,6 +139,13 @@ class Bench:
             row(f"{archive.about}, with `--allow-overtaking all` against without",
                 times(*self.compare(self.check(archive, *OVERTAKING), self.check(archive))))
 
+    def wildcards(self) -> None:
+        table("Trace", "Time against named sources", "Memory against named sources")
+        for archive in archives.WILDCARDS:
+            twin = Archive(f"named-{archive.shape}", archive.ranks, archive.steps)
+            wild, named = self.compare(self.check(archive), self.check(twin))
+            row(archive.about, times(wild, named), f"{wild.peak_bytes / named.peak_bytes:.2f}")
+
     def outputs(self) -> None:
         out = self.store / "out"
         out.mkdir(exist_ok=True)
@@ -199,8 +206,8 @@ class Bench:
 def main() -> None:
     sections: dict[str, Callable[[Bench], None]] = {
         section.__name__: section for section in (Bench.shapes, Bench.sizes, Bench.growth,
-                                                  Bench.cores, Bench.faults, Bench.outputs,
-                                                  Bench.workers)}
+                                                  Bench.cores, Bench.faults, Bench.wildcards,
+                                                  Bench.outputs, Bench.workers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)} (default: all)")
     parser.add_argument("--build", type=Path, default=ROOT / "build" / "bench")

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const bench_shape *const lists[] = {healthy_shapes, faulty_shapes, ordering_shapes};
+static const bench_shape *const lists[] = {healthy_shapes, faulty_shapes, ordering_shapes,
+                                           wildcard_shapes};
 
 static const bench_shape *shape_named(const char *name) {
     for (size_t i = 0; i < TC_LENGTH(lists); i++)
@@ -63,6 +64,7 @@ int main(int argc, char **argv) {
     tc_test_trace *trace =
         tc_test_trace_new((tc_test_setup){.ranks = ranks,
                                           .folder = argv[2],
+                                          .creator = shape->creator,
                                           .chunk_size = 1 << 20,
                                           .ranks_per_node = RANKS_PER_NODE,
                                           .mapped_ids = shape->define ? steps : 0});

@@ -20,10 +20,11 @@ typedef struct {
     void (*define)(tc_test_trace *trace, uint32_t ranks, uint32_t steps);
     uint32_t more_threads; /* Of each rank, beside its first. */
     int64_t lag_per_rank;  /* How far each rank's clock is behind the one before. */
+    const char *creator;   /* Of the archive. Default: none. */
 } bench_shape;
 
 /* Each list ends with an entry that has no name. */
-extern const bench_shape healthy_shapes[], faulty_shapes[], ordering_shapes[];
+extern const bench_shape healthy_shapes[], faulty_shapes[], ordering_shapes[], wildcard_shapes[];
 
 /* The parts that shapes are made of. Times count from the step's start. */
 

@@ -28,7 +28,8 @@ class Shapes(Case):
                                     ("recursion", 2, {"pending-send"}),
                                     ("wobble", 40, {"receive-before-send"}),
                                     ("polling", 2, set()), ("declared", 2, set()),
-                                    ("uneven", 40, set())]:
+                                    ("uneven", 40, set()), ("turns", 9, set()),
+                                    ("farm", 9, {"wildcard-race"}), ("named-farm", 9, set())]:
             with self.subTest(shape):
                 found = report(self.write(shape, ranks))["findings"]
                 self.assertEqual({finding["rule"] for finding in found}, rules)
