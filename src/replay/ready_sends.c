@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static bool is_ready_call(const tc_definitions *definitions, uint32_t region) {
+bool tc_is_ready_call(const tc_definitions *definitions, uint32_t region) {
     return region != TC_NONE && definitions->regions.items[region].traits &&
            strcasestr(definitions->regions.items[region].name, "rsend");
 }
@@ -15,7 +15,7 @@ static bool is_ready_call(const tc_definitions *definitions, uint32_t region) {
 static tc_map share_ready_paths(const tc_trace *trace) {
     tc_indices paths = {0};
     for (uint32_t i = 0; i < trace->paths.list.count; i++)
-        if (is_ready_call(&trace->definitions, trace->paths.list.items[i].region))
+        if (tc_is_ready_call(&trace->definitions, trace->paths.list.items[i].region))
             TC_PUSH(paths, trace->paths.first + i);
     TC_SHARE(paths);
     tc_map set = {0};
@@ -28,7 +28,7 @@ static tc_map share_ready_paths(const tc_trace *trace) {
 static bool is_ready(const tc_definitions *definitions, const tc_map *paths, tc_record send) {
     if (!tc_field_of(send, TC_FIELD_BORROWED_CONTEXT))
         return tc_map_get(paths, tc_path_of(send), 0) != TC_NONE;
-    return is_ready_call(definitions, tc_context_at(definitions, tc_context_of(send))->region);
+    return tc_is_ready_call(definitions, tc_context_at(definitions, tc_context_of(send))->region);
 }
 
 static bool is_certain(const tc_replay *replay, const tc_inbox *inbox, uint32_t position) {
@@ -139,6 +139,9 @@ static void judge(tc_replay *replay, const tc_map *paths) {
 #pragma omp parallel for schedule(dynamic)
     for (uint32_t p = 0; p < count; p++)
         keep_proven(replay, p, answers + first_answer[p], may_hide_order);
+    for (uint32_t p = 0; p < count; p++)
+        replay->early_send_count += replay->early_sends[p].count;
+    tc_reduce(&replay->early_send_count, 1, TC_SUM);
     tc_free(answers);
     tc_free(first_answer);
     tc_free(questions);

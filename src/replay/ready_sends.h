@@ -7,4 +7,7 @@
 /* Sets `early_sends`, if the trace has a ready send. Every worker calls this. */
 void tc_check_ready_sends(tc_replay *replay);
 
+/* `region` may be TC_NONE. */
+bool tc_is_ready_call(const tc_definitions *definitions, uint32_t region);
+
 #endif

@@ -18,20 +18,20 @@ static bool find_cycles(tc_replay *replay, tc_view view, tc_cycles *cycles) {
 }
 
 /* Returns whether there is a buffering cycle. */
-static bool search_for_deadlocks(tc_replay *replay) {
+static bool search_for_deadlocks(tc_replay *replay, tc_paths *paths) {
     bool may_deadlock = find_cycles(replay, TC_UNBUFFERED, &replay->buffering.list);
     /* MPI allows all that it guarantees, so a run that ends unbuffered has no causal cycle. */
     if ((may_deadlock || replay->pairs->totals.reordered_pairs) &&
         find_cycles(replay, TC_AS_PAIRED, &replay->causal.list)) {
-        tc_describe_cycles(replay, &replay->causal);
+        tc_describe_cycles(replay, paths, &replay->causal);
         tc_mark_causal_cycles(replay);
         may_deadlock = find_cycles(replay, TC_UNBUFFERED, &replay->buffering.list);
     }
-    if (may_deadlock) tc_describe_cycles(replay, &replay->buffering);
+    if (may_deadlock) tc_describe_cycles(replay, paths, &replay->buffering);
     return may_deadlock;
 }
 
-void tc_replay_run(const tc_trace *trace, const tc_pairs *pairs, const tc_collectives *collectives,
+void tc_replay_run(tc_trace *trace, const tc_pairs *pairs, const tc_collectives *collectives,
                    tc_replay *replay) {
     *replay = (tc_replay){.trace = trace, .pairs = pairs, .collectives = collectives};
     /* Guessed pairs prove nothing. */
@@ -40,7 +40,7 @@ void tc_replay_run(const tc_trace *trace, const tc_pairs *pairs, const tc_collec
     tc_place_probes(replay);
     const bool may_deadlock =
         (pairs->totals.matched || tc_reduce_one(collectives->blocks.count, TC_SUM)) &&
-        search_for_deadlocks(replay);
+        search_for_deadlocks(replay, &trace->paths);
     if (pairs->totals.chains) tc_settle_chains(replay);
     tc_find_races(replay);
     tc_check_ready_sends(replay);

@@ -4,8 +4,9 @@
 
 #include "replay/results.h"
 
-/* Every worker calls this. The arguments must outlive `*replay`. */
-void tc_replay_run(const tc_trace *trace, const tc_pairs *pairs, const tc_collectives *collectives,
+/* Every worker calls this. The arguments must outlive `*replay`. Worker 0 imports the call paths of
+ * cycles. */
+void tc_replay_run(tc_trace *trace, const tc_pairs *pairs, const tc_collectives *collectives,
                    tc_replay *replay);
 void tc_replay_free(tc_replay *replay);
 

@@ -113,7 +113,8 @@ typedef struct {
     tc_probes *probes;
     tc_wildcards *wildcards;
     tc_early_sends *early_sends;
-    bool may_hide_order; /* See questions.h. Only set along with `wildcards`. */
+    uint64_t early_send_count; /* Over all workers. */
+    bool may_hide_order;       /* See questions.h. Only set along with `wildcards`. */
     /* Bits by vertex: a wait there, on a buffering cycle, might be avoided. NULL where the trace
      * cannot tell. */
     uint64_t *escapes;

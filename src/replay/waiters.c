@@ -138,7 +138,7 @@ typedef struct {
 } described;
 
 /* Gives worker 0 what waits at each of its vertices, in their order. */
-static tc_wait *describe_vertices(tc_replay *replay, const tc_vertices *vertices) {
+static tc_wait *describe_vertices(tc_replay *replay, tc_paths *paths, const tc_vertices *vertices) {
     vertex_set set = share_vertices(replay, vertices->items, vertices->count);
     waiters found = find_waiters(replay, &set);
     TC_ARRAY(described) list = {0};
@@ -151,6 +151,11 @@ static tc_wait *describe_vertices(tc_replay *replay, const tc_vertices *vertices
                               found.items[i].is_guaranteed}};
     TC_RELEASE(found);
     TC_GATHER(list);
+    tc_path_references references = {0};
+    for (size_t i = 0; i < list.count; i++)
+        if (list.items[i].wait.event.path > paths->mask)
+            TC_PUSH(references, &list.items[i].wait.event.path);
+    tc_paths_import(paths, &references);
     size_t *index_at = TC_NEW(size_t, set.count);
     for (size_t i = 0; i < list.count; i++)
         index_at[list.items[i].place] = i;
@@ -194,15 +199,15 @@ static void choose_cycles(tc_replay *replay, tc_found_cycles *found, tc_vertices
     TC_RELEASE(firsts);
 }
 
-void tc_describe_cycles(tc_replay *replay, tc_found_cycles *found) {
+void tc_describe_cycles(tc_replay *replay, tc_paths *paths, tc_found_cycles *found) {
     const tc_cycles *cycles = &found->list;
     tc_vertices vertices = {0};
     for (size_t c = 0; c < cycles->ends.count; c++)
         TC_PUSH(vertices, cycles->vertices.items[tc_cycle_begin(cycles, c)]);
-    found->heads = describe_vertices(replay, &vertices);
+    found->heads = describe_vertices(replay, paths, &vertices);
     vertices.count = 0;
     choose_cycles(replay, found, &vertices);
-    found->waits = describe_vertices(replay, &vertices);
+    found->waits = describe_vertices(replay, paths, &vertices);
     found->wait_count = vertices.count;
     TC_RELEASE(vertices);
 }

@@ -202,6 +202,15 @@ static void a_probe_waits_as_a_receive_does(void) {
     CU_ASSERT(gives("0: Bsend 1;" PROBE(1, 0) "Recv 1 | 1: Recv 0; Send 0", ""));
 }
 
+static void cycles_that_rely_on_one_send_are_one_finding(void) {
+    CU_ASSERT(gives("0: Send 1 line=1; Send 1 tag=1; Recv 1 tag=1 line=2; Recv 1 |"
+                    "1: Recv 0 tag=1 line=2; Recv 0; Send 0 line=1; Send 0 tag=1",
+                    certain));
+    CU_ASSERT(gives("0: Send 1 line=1; Send 1 tag=1; Recv 1 tag=1 line=2; Recv 1 |"
+                    "1: Recv 0 tag=1 line=2; Recv 0; Send 0 line=3; Send 0 tag=1",
+                    "error buffering-hazard 1, error buffering-hazard 1"));
+}
+
 static bool advises(const char *script, const char *words) {
     tc_test_result *result = check_on(0, script);
     const tc_finding *finding = tc_test_finding(result, "buffering-hazard");
@@ -247,20 +256,18 @@ static void threads_may_order_a_ready_send(void) {
     CU_ASSERT(gives("0: Irecv 1; Send 1; Wait until=20 | 1: Recv 0 until=3 | 1: Rsend 0 at=9", ""));
 }
 
-TC_TEST_MAIN(TC_TEST(unordered_senders_race_however_late_one_is),
-             TC_TEST(a_rival_must_fit_the_envelope), TC_TEST(an_order_rules_the_race_out),
-             TC_TEST(a_synchronous_send_tells_of_the_match),
-             TC_TEST(the_finding_shows_both_messages_at_the_posting),
-             TC_TEST(a_spare_message_feeds_the_named_receive_if_it_comes_in_time),
-             TC_TEST(harm_is_found_behind_a_harmless_rival), TC_TEST(a_rival_may_be_too_long),
-             TC_TEST(a_rival_may_have_another_type), TC_TEST(a_line_with_a_warning_gets_no_note),
-             TC_TEST(a_receive_that_names_what_was_probed_is_part_of_the_probe),
-             TC_TEST(a_probe_orders_what_follows_it),
-             TC_TEST(threads_may_hide_the_order_before_a_late_send),
-             TC_TEST(the_rule_needs_a_trace_that_shows_wildcards),
-             TC_TEST(a_cycle_is_an_error_unless_a_wildcard_could_avoid_it),
-             TC_TEST(an_open_wildcard_helps_only_if_the_send_fits_it),
-             TC_TEST(a_poll_might_avoid_a_cycle), TC_TEST(a_probe_waits_as_a_receive_does),
-             TC_TEST(the_help_fits_the_cycle), TC_TEST(a_ready_send_must_hear_of_the_posting),
-             TC_TEST(order_or_one_clock_proves_a_ready_send_early),
-             TC_TEST(threads_may_order_a_ready_send))
+TC_TEST_MAIN(
+    TC_TEST(unordered_senders_race_however_late_one_is), TC_TEST(a_rival_must_fit_the_envelope),
+    TC_TEST(an_order_rules_the_race_out), TC_TEST(a_synchronous_send_tells_of_the_match),
+    TC_TEST(the_finding_shows_both_messages_at_the_posting),
+    TC_TEST(a_spare_message_feeds_the_named_receive_if_it_comes_in_time),
+    TC_TEST(harm_is_found_behind_a_harmless_rival), TC_TEST(a_rival_may_be_too_long),
+    TC_TEST(a_rival_may_have_another_type), TC_TEST(a_line_with_a_warning_gets_no_note),
+    TC_TEST(a_receive_that_names_what_was_probed_is_part_of_the_probe),
+    TC_TEST(a_probe_orders_what_follows_it), TC_TEST(threads_may_hide_the_order_before_a_late_send),
+    TC_TEST(the_rule_needs_a_trace_that_shows_wildcards),
+    TC_TEST(a_cycle_is_an_error_unless_a_wildcard_could_avoid_it),
+    TC_TEST(an_open_wildcard_helps_only_if_the_send_fits_it), TC_TEST(a_poll_might_avoid_a_cycle),
+    TC_TEST(a_probe_waits_as_a_receive_does), TC_TEST(cycles_that_rely_on_one_send_are_one_finding),
+    TC_TEST(the_help_fits_the_cycle), TC_TEST(a_ready_send_must_hear_of_the_posting),
+    TC_TEST(order_or_one_clock_proves_a_ready_send_early), TC_TEST(threads_may_order_a_ready_send))

@@ -1,5 +1,6 @@
 /* The two rules about cycles in the wait graph. */
 #include "diagnostics/draft.h"
+#include "replay/ready_sends.h"
 
 #include <assert.h>
 #include <string.h>
@@ -14,10 +15,47 @@ static leniency leniency_of(const tc_wait *wait) {
     return wait->event.kind == TC_COLLECTIVE_EVENT ? LEFT_A_COLLECTIVE : BUFFERED_A_SEND;
 }
 
+/* A ready send can only be stuck if it is early, which another rule reports. */
+static bool is_early_ready_send(const tc_facts *facts, const tc_event *event) {
+    return facts->replay.early_send_count &&
+           tc_is_ready_call(&facts->trace.definitions, tc_call_on_path(&facts->trace, event->path));
+}
+
+/* Lists the call sites whose first cycle relies only on calls that have a finding of their own.
+ * Which call begins a cycle depends on the ranks that it passes, so one fault may give cycles that
+ * begin at its sends and others that begin at its receives. */
+static tc_map find_followers(const tc_facts *facts, const tc_found_cycles *found) {
+    const tc_cycles *cycles = &found->list;
+    tc_map causes = {0}, followers = {0};
+    for (size_t c = 0; c < cycles->ends.count; c++)
+        if (found->first_wait[c] != SIZE_MAX && !found->heads[c].is_guaranteed)
+            tc_map_number(&causes, found->heads[c].event.path, found->heads[c].event.comm);
+    for (size_t c = 0; c < cycles->ends.count; c++) {
+        if (found->first_wait[c] == SIZE_MAX) continue;
+        size_t lenient = 0, known = 0;
+        for (size_t i = 0; i < tc_cycle_length(cycles, c); i++) {
+            const tc_event *event = &found->waits[found->first_wait[c] + i].event;
+            if (found->waits[found->first_wait[c] + i].is_guaranteed) continue;
+            lenient++;
+            known += is_early_ready_send(facts, event) ||
+                     (found->heads[c].is_guaranteed &&
+                      tc_map_get(&causes, event->path, event->comm) != TC_NONE);
+        }
+        if (lenient && known == lenient)
+            tc_map_number(&followers, found->heads[c].event.path, found->heads[c].event.comm);
+    }
+    tc_map_free(&causes);
+    return followers;
+}
+
 static void check_cycles(tc_tallies *tallies, const tc_found_cycles *found) {
     const tc_cycles *cycles = &found->list;
+    tc_map followers = found == &tallies->facts->replay.buffering
+                           ? find_followers(tallies->facts, found)
+                           : (tc_map){0};
     for (size_t c = 0; c < cycles->ends.count; c++) {
         const tc_event *head = &found->heads[c].event;
+        if (tc_map_get(&followers, head->path, head->comm) != TC_NONE) continue;
         tc_tally *tally = tc_tally_for(tallies, (tc_key){0, head->comm, head->path});
         tc_tally_count(tally, 1, head->kind == TC_COLLECTIVE_EVENT ? TC_MIXED : head->tag,
                        TC_MIXED);
@@ -27,6 +65,7 @@ static void check_cycles(tc_tallies *tallies, const tc_found_cycles *found) {
         if (tc_tally_wants(tallies, tally, head->location, head->number))
             tc_tally_keep(tallies, tally, &(tc_sighting){.at = *head, .index = c});
     }
+    tc_map_free(&followers);
 }
 
 static const char *waits_for(const tc_draft *draft, const tc_event *event, const char *next_rank) {
