@@ -50,6 +50,12 @@ static bool is_same(const tc_example *a, const tc_example *b) {
     return a->source.location == b->source.location && a->source.number == b->source.number;
 }
 
+static bool is_a_step(const tc_finding *finding, const tc_example *example) {
+    for (size_t i = 0; i < finding->step_count; i++)
+        if (is_same(&finding->steps[i], example)) return true;
+    return false;
+}
+
 static bool has_rank(const tc_finding *finding, int64_t rank) {
     size_t at = 0;
     TC_BISECT(at, finding->rank_count, finding->rank_list[at] < rank);
@@ -61,9 +67,7 @@ static bool has_rank(const tc_finding *finding, int64_t rank) {
 static bool is_culprit(const tc_finding *finding, const tc_example *step) {
     if (step->never_returned) return has_rank(finding, step->rank);
     if (!finding->culprit || json_object_get(finding->details, "cycle_length")) return true;
-    for (size_t i = 0; i < finding->step_count; i++)
-        if (is_same(&finding->steps[i], finding->culprit)) return is_same(step, finding->culprit);
-    return true;
+    return is_same(step, finding->culprit) || !is_a_step(finding, finding->culprit);
 }
 
 /* A call that never returned stands where it began, and not where the run was ended. */
@@ -151,7 +155,8 @@ json_t *tc_json_of_timeline(const tc_trace *trace, const tc_timeline *timeline) 
     /* Where the culprit is a step, the steps are the occurrences. */
     const size_t example_count = finding->culprit == finding->first ? finding->example_count : 0;
     for (size_t i = 1; i < TC_MIN(example_count, MOST_EXAMPLES); i++)
-        json_array_append_new(examples, json_of_step(&s, &finding->first[i]));
+        if (!is_a_step(finding, &finding->first[i]))
+            json_array_append_new(examples, json_of_step(&s, &finding->first[i]));
     const json_t *cycle_length = json_object_get(finding->details, "cycle_length");
     json_t *object = json_of_wording(finding);
     json_object_update_new(
