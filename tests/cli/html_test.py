@@ -210,7 +210,7 @@ class Page(Case):
     def test_a_sentence_names_the_longest_waiter_and_the_busiest_pair(self):
         rows = report(TRACES / "stalls", "--per-rank")["ranks"]
         waiter = max(rows, key=lambda row: sum(
-            row[f"{kind}_seconds"] for kind in ("late_sender", "collective_wait")))
+            row[f"{kind}_seconds"] for kind in ("late_sender", "late_receiver", "collective_wait")))
         self.show(TRACES / "stalls")
         self.assertIn(f"Rank {waiter['rank']} waits longest", self.text("#time figure > p"))
         self.show(TRACES / "unreceived")
@@ -243,10 +243,18 @@ class Page(Case):
 
     def test_calls_that_never_returned(self):
         self.show(self.write("stuck", 3))
-        self.assertCountEqual(self.lanes_at(".stuck rect", "node.y.baseVal.value"), self.culprits())
-        self.assertIn("rank 0", self.culprits())
+        ranks = [f"rank {rank}" for rank in range(3)]
+        self.assertEqual(self.text("#finding-1 .rule"), "deadlock")
+        self.assertCountEqual(self.lanes_at(".stuck rect", "node.y.baseVal.value"), ranks)
+        self.assertCountEqual(self.culprits(), ranks)
+        self.assertEqual(self.arrows(), set(zip(ranks, ranks[1:] + ranks[:1])))
         self.assertIn("solver.c:40", self.text(".steps"))
         self.assertEqual(self.browser.each("#finding-1 .chart .gap"), [])
+
+    def test_a_rule_that_does_not_apply_is_named(self):
+        self.show(TRACES / "blocking")
+        self.assertIn("wildcard-race", self.text("#not-applicable"))
+        self.assertNotIn("Everything was checked", self.text("#verdict"))
 
     def test_sentences_agree_with_the_page(self):
         self.show(TRACES / "unreceived", "--rule=pending-send=off")

@@ -188,9 +188,10 @@ class Timeline {
         /** @param {number} left @param {number} right @param {number} middle */
         const bar = (left, right, middle) => svg("g", {class: "stuck"},
             box("", left, middle - 7, right - left, 14), shape("", "onward", right, middle, 7));
-        const text = [`${name} never returned`, name]
-            .find(each => TIMELINE.letter * each.length + 20 < this.right - from);
-        this.chart.explain(fill(bar(from, this.right, y), {}, [text && caption("call-name", from + 18, y, text)]),
+        // The marks of the lane's steps may all stand at the bar's start.
+        const x = from + 24 * Math.max(this.steps.filter(step => this.y(step) === y).length, 1) - 6;
+        const text = [`${name} never returned`, name].find(each => x + TIMELINE.letter * each.length < this.right);
+        this.chart.explain(fill(bar(from, this.right, y), {}, [text && caption("call-name", x, y, text)]),
             [`${name} on ${who(event)}`, "It never returned."]);
         this.keys.set("call that never returned", bar(0, 15, 8));
     }
@@ -270,10 +271,10 @@ class Timeline {
     /** In a short story, the steps on other lanes that no message joins to its culprit, such as two
      * calls of one collective, or the send that a wildcard could have got. */
     links() {
-        const {steps, finding} = this, centre = steps.find(step => step.culprit) || steps[0];
+        const {steps, finding} = this, culprits = steps.filter(step => step.culprit);
+        const centre = culprits.find(step => !step.never_returned) || culprits[0] || steps[0];
         if (steps.length > 4 || finding.is_cycle || finding.rule === "damaged-archive") return [];
-        return steps.filter(step => this.y(step) !== this.y(centre) &&
-            !(step.never_returned && centre.never_returned) &&
+        return steps.filter(step => this.y(step) !== this.y(centre) && !step.never_returned &&
             !this.strokes.some(stroke => touches(stroke, [step]) && touches(stroke, [centre])))
             .map(step => [step, centre]);
     }
