@@ -7,8 +7,8 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import (LEAST_FILE_LIMIT, TRACECHECK, TRACECHECK_MPI, TRACES, Case, child_of, limit,
-                     on_workers, recorded_archives, tool, tracecheck)
+from harness import (BUILD, LEAST_FILE_LIMIT, TRACECHECK, TRACECHECK_MPI, TRACES, Case, child_of,
+                     execute, limit, on_workers, recorded_archives, tool, tracecheck)
 
 
 def is_in_memory(folder):
@@ -51,6 +51,12 @@ class Budget(Case):
         self.assertEqual(process.returncode, 0)
         return {Path(line.split(maxsplit=5)[5]).parent for line in maps
                 if "/#" in line or "/.tracecheck-" in line}
+
+    def test_waits_have_the_same_bytes(self):
+        archive = self.folder / "halo"
+        execute(BUILD / "write-shape", "halo", archive, 16, 300, check=True)
+        self.assertTrue(self.outcome(archive, "--waits", "--max-memory=800K")
+                        == self.outcome(archive, "--waits"))
 
     def test_every_output_has_the_same_bytes(self):
         for archive in self.archive, *recorded_archives()[::4]:

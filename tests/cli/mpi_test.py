@@ -32,17 +32,23 @@ class SameBytes(Case):
 
     def test_recorded_archives(self):
         for archive, workers in zip(recorded_archives(), itertools.cycle(WORKER_COUNTS[1:])):
-            self.assert_same(workers, archive, "--allow-overtaking", "all")
+            self.assert_same(workers, archive, "--allow-overtaking", "all", "--waits")
 
     def test_random_programs_with_faults(self):
         for seed in range(16 * ROUNDS):
             archive = self.folder / f"random-{seed}"
             tool("random_trace", seed, archive)
             options = ["--allow-overtaking", "all"] if seed % 3 == 0 else []
+            options += ["--waits"] if seed % 2 else []
             self.assert_same(WORKER_COUNTS[seed // 4 % 4], archive, *options)
 
+    def test_waits_that_cross_workers(self):
+        for shape, workers in ("halo", 3), ("collectives", 2), ("threads", 2), ("wobble", 7):
+            execute(BUILD / "write-shape", shape, self.folder / shape, 20, 20, check=True)
+            self.assert_same(workers, self.folder / shape, "--waits")
+
     def test_a_killed_job(self):
-        self.assert_same(3, as_killed(self.copy_of("blocking")))
+        self.assert_same(3, as_killed(self.copy_of("blocking")), "--waits")
 
 
 class Failures(Case):

@@ -18,7 +18,7 @@ class Races(Case):
     def assert_no_race(self, archive, *options):
         with self.subTest(archive=archive.name):
             run = watched(TRACECHECK, archive, "--quiet", "--threads=3", "--pairs=/dev/null",
-                          "--output=html=/dev/null", *options)
+                          "--output=html=/dev/null", "--waits", *options)
             self.assertEqual(run.stderr, "", run.stderr)
             self.assertIn(run.returncode, (0, 1, 3))
 

@@ -17,6 +17,7 @@ tc_test_result *tc_test_check_path(const char *path, tc_test_options options) {
     if (options.tolerance != 0) settings->clock_tolerance = TC_MAX(options.tolerance, 0);
     TC_PUSH(settings->declarations, (tc_declaration){"", "all", options.assertions});
 
+    settings->waits = options.waits;
     result->status = tc_check_open(path, settings, &result->check, &result->error);
     if (result->status == TC_OK) tc_check_run(&result->check);
 

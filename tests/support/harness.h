@@ -12,6 +12,7 @@ typedef struct {
     uint32_t examples;   /* Default: 3. */
     double tolerance;    /* In seconds. Default: 1 ms. Negative for none. */
     uint64_t assertions; /* TC_UNORDERED and TC_PROMISED, for every communicator. */
+    bool waits;
 } tc_test_options;
 
 typedef struct {

@@ -55,6 +55,54 @@ static void members_wait_for_the_last_to_enter(void) {
         script_waits("0: Ibarrier; call work at=70; Wait at=85 | 1: Ibarrier at=80; Wait", 0, 0));
 }
 
+static void members_wait_for_the_root_or_for_lower_ranks(void) {
+    CU_ASSERT(
+        script_waits("0: Bcast 0 at=70 | 1: Bcast 0 at=10 until=72 | 2: Bcast 0 at=90", 0, 60));
+    CU_ASSERT(script_waits("0: Bcast 0 at=10 | 1: Bcast 0 at=70", 0, 0));
+    CU_ASSERT(script_waits("0: Bcast 0 at=10 until=72 | 1: Bcast 0 at=70", 0, 60));
+    CU_ASSERT(script_waits("0: Reduce 0 at=70 | 1: Reduce 0 at=10", 0, 0));
+    CU_ASSERT(script_waits("0: Scan at=10 | 1: Scan at=70 | 2: Scan at=20 until=72", 0, 50));
+    CU_ASSERT(script_waits("0: Ibarrier; Wait at=30 until=85 | 1: Ibarrier at=80; Wait", 0, 50));
+    CU_ASSERT(script_waits("0: Win_fence at=10 until=90 | 1: Win_fence at=80", 0, 70));
+}
+
+static tc_times times_of(const char *script) {
+    tc_test_result *result = tc_test_check(tc_test_script(script), (tc_test_options){0});
+    const tc_times time = result->report.time;
+    tc_test_result_free(result);
+    return time;
+}
+
+static void a_late_receiver_counts_if_the_call_lasts_until_it_comes(void) {
+    CU_ASSERT(is_about(times_of("0: Send 1 at=10 until=75 | 1: Recv 0 at=70").late_receiver, 60));
+    CU_ASSERT(is_about(times_of("0: Send 1 at=10 until=65 | 1: Recv 0 at=70").late_receiver, 0));
+    CU_ASSERT(is_about(times_of("0: Bsend 1 at=10 until=75 | 1: Recv 0 at=70").late_receiver, 0));
+    CU_ASSERT(is_about(
+        times_of("0: Isend 1; Wait at=30 until=95 | 1: Irecv 0 at=70; Wait at=90").late_receiver,
+        40));
+}
+
+static void no_moment_of_a_call_counts_twice(void) {
+    const tc_times time =
+        times_of("0: Sendrecv 1 2 at=10 until=90 | 1: Recv 0 at=80 | 2: Send 0 at=50");
+    CU_ASSERT(is_about(time.late_sender, 40) && is_about(time.late_receiver, 30));
+}
+
+static void a_blocking_probe_waits_for_a_sender(void) {
+    CU_ASSERT(script_waits(
+        "0: Send 1 at=70 | 1: enter MPI_Probe at=10; leave MPI_Probe at=71; Recv 0", 61, 0));
+    CU_ASSERT(script_waits(
+        "0: Send 1 at=70 | 1: enter MPI_Iprobe at=10; leave MPI_Iprobe at=71; Recv 0", 0, 0));
+}
+
+static void start_up_is_time_in_mpi_and_no_waiting(void) {
+    const tc_times time = times_of(
+        "0: enter MPI_Init; Barrier until=50; leave MPI_Init at=60; call MPI_Finalize |"
+        "1: enter MPI_Init at=40; Barrier until=50; leave MPI_Init at=60; call MPI_Finalize");
+    CU_ASSERT(is_about(time.startup, 82) && is_about(time.mpi, 82) &&
+              is_about(time.collective_wait, 0));
+}
+
 static void only_traced_ranks_count(void) {
     CU_ASSERT(script_waits("0: Recv 2 until=20; Recv 1 until=50; Barrier until=90 | 1: Send 0 "
                            "at=45; Barrier at=80 | 2:",
@@ -149,7 +197,12 @@ static void calling_contexts_stand_in_for_enters_and_leaves(void) {
 
 TC_TEST_MAIN(TC_TEST(a_late_sender_costs_the_time_until_it_enters),
              TC_TEST(one_call_waits_once_for_its_last_send),
-             TC_TEST(members_wait_for_the_last_to_enter), TC_TEST(only_traced_ranks_count),
+             TC_TEST(members_wait_for_the_last_to_enter),
+             TC_TEST(members_wait_for_the_root_or_for_lower_ranks),
+             TC_TEST(a_late_receiver_counts_if_the_call_lasts_until_it_comes),
+             TC_TEST(no_moment_of_a_call_counts_twice),
+             TC_TEST(a_blocking_probe_waits_for_a_sender),
+             TC_TEST(start_up_is_time_in_mpi_and_no_waiting), TC_TEST(only_traced_ranks_count),
              TC_TEST(clock_offsets_are_applied), TC_TEST(the_table_has_a_row_for_each_rank),
              TC_TEST(nested_calls_count_once), TC_TEST(samples_inside_mpi_count_until_the_next),
              TC_TEST(calling_contexts_stand_in_for_enters_and_leaves))
