@@ -85,10 +85,10 @@ static TC_INLINE void leave(void *context, tc_member member, unsigned waits) {
     if (times->timer.visit) times->timer.visit(times->timer.context, member.call, giver.call);
 }
 
-uint64_t tc_time_instance(const tc_replay *replay, const tc_block *block, uint32_t k,
-                          const tc_instance_timer *timer) {
+static TC_INLINE uint64_t time_instance(const tc_replay *replay, const tc_block *block, uint32_t k,
+                                        tc_instance_timer timer) {
     const uint32_t tag = tc_tag_of(tc_call_of(block, 0, k));
-    instance_times times = {*timer,
+    instance_times times = {timer,
                             replay->trace,
                             block->is_certain,
                             tc_gathers_all(tag),
@@ -99,4 +99,13 @@ uint64_t tc_time_instance(const tc_replay *replay, const tc_block *block, uint32
         times.meeting = block->comm;
     tc_walk_instance(replay, block, k, (tc_instance_visitor){begin_side, enter, leave}, &times);
     return times.worst;
+}
+
+uint64_t tc_time_instance(const tc_replay *replay, const tc_block *block, uint32_t k,
+                          const tc_instance_timer *timer) {
+    if (timer->clocks || timer->visit || !timer->found || !timer->blocking)
+        return time_instance(replay, block, k, *timer);
+    /* A plain check gets a copy in which all else is left out. */
+    return time_instance(replay, block, k,
+                         (tc_instance_timer){.found = timer->found, .blocking = timer->blocking});
 }

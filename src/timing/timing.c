@@ -14,6 +14,14 @@ typedef struct {
     uint64_t entered, wait;
 } late_call;
 
+/* What the first pass leaves of an inbox, so that its late senders are quickly found again. */
+typedef struct {
+    uint64_t
+        *prolongs; /* Bits by receive: its send made a call wait longer. NULL while none does. */
+    bool is_out_of_order; /* A receive came up after its call had been summed, so the sum is wrong.
+                           */
+} late_senders;
+
 /* One per thread. */
 typedef struct {
     const tc_replay *replay;
@@ -22,7 +30,7 @@ typedef struct {
     const tc_run **run_from;  /* By sender. */
     tc_waitings *found;       /* By process. */
     TC_ARRAY(late_call) late; /* By thread of the receiver. */
-    bool is_out_of_order;     /* A receive came up after its call had been summed. */
+
     TC_ARRAY(uint64_t) waits;
 } timer;
 
@@ -46,13 +54,17 @@ static void time_block(timer *t, size_t index, tc_timing *timing) {
 
 /* A call that completes several receives waits once, for the last of their sends. Returns what this
  * one adds. */
-static TC_INLINE uint64_t add_to_call(timer *t, tc_record receive, late_call own) {
+static TC_INLINE uint64_t add_to_call(timer *t, late_senders *late, tc_record receive,
+                                      late_call own) {
     late_call *call =
         &t->late.items[tc_completion_location(receive) - receive.store->first_location];
-    t->is_out_of_order |= own.entered < call->entered;
+    late->is_out_of_order |= own.entered < call->entered;
     const uint64_t before = own.entered == call->entered ? call->wait : 0;
-    *call = (late_call){own.entered, TC_MAX(own.wait, before)};
-    return call->wait - before;
+    if (own.wait <= before) return 0;
+    *call = own;
+    if (!late->prolongs) late->prolongs = TC_NEW(uint64_t, receive.store->count / 64 + 1);
+    late->prolongs[receive.index / 64] |= UINT64_C(1) << receive.index % 64;
+    return own.wait - before;
 }
 
 /* How `waiter` waits for its partner to be posted. No wait is longer than its call. It is none
@@ -84,14 +96,14 @@ static TC_INLINE bool waits_for_receiver(tc_waiting wait, tc_record send, tc_rec
 
 /* `latencies` gets the least latency of each of the inbox's runs. Returns the late-sender time. */
 static TC_INLINE uint64_t time_inbox(timer *t, const tc_clocks *clocks, const tc_inbox *inbox,
-                                     int64_t *latencies) {
+                                     late_senders *late, int64_t *latencies) {
     tc_index_runs(inbox, t->run_from);
     for (uint32_t r = 0; !clocks && r < inbox->run_count; r++)
         latencies[r] = TC_NO_LATENCY;
     const uint32_t threads =
         t->replay->trace->definitions.processes.items[inbox->receiver].location_count;
     memset(TC_SCRATCH(t->late, threads), 0, threads * sizeof(late_call));
-    t->is_out_of_order = false;
+
     uint64_t total = 0;
     for (uint32_t i = 0; i < inbox->receives->count; i++) {
         if (!inbox->partners[i]) continue;
@@ -103,7 +115,7 @@ static TC_INLINE uint64_t time_inbox(timer *t, const tc_clocks *clocks, const tc
         const tc_waiting own = wait_for(clocks, receive, inbox->receiver, send, run->from);
         const tc_waiting other = wait_for(clocks, send, run->from, receive, inbox->receiver);
         const uint64_t wait = TC_MAX(own.until, own.began) - own.began;
-        if (wait) total += add_to_call(t, receive, (late_call){own.began, wait});
+        if (wait) total += add_to_call(t, late, receive, (late_call){own.began, wait});
         if (waits_for_receiver(other, send, receive))
             set_aside(&t->found[run->from], other, TC_LATE_RECEIVER, send, receive);
         if (clocks || tc_is_on_causal_cycle(t->replay, inbox->receiver, receive)) continue;
@@ -118,18 +130,19 @@ static TC_INLINE uint64_t time_inbox(timer *t, const tc_clocks *clocks, const tc
     return total;
 }
 
-static void list_late_senders(timer *t, const tc_inbox *inbox) {
+static void list_late_senders(timer *t, const tc_inbox *inbox, const uint64_t *prolongs) {
     tc_index_runs(inbox, t->run_from);
-    for (uint32_t i = 0; i < inbox->receives->count; i++) {
-        if (!inbox->partners[i]) continue;
-        const tc_record receive = tc_receive_in(inbox, i);
-        const tc_run *run = t->run_from[tc_peer_of(receive)];
-        const tc_record send = tc_run_at(run, inbox->partners[i] - 1);
-        tc_prefetch_after(send);
-        const tc_waiting wait = wait_for(t->clocks, receive, inbox->receiver, send, run->from);
-        if (wait.until > wait.began)
-            set_aside(&t->found[inbox->receiver], wait, TC_LATE_SENDER, receive, send);
-    }
+    for (uint32_t word = 0; word <= inbox->receives->count / 64; word++)
+        for (uint64_t bits = prolongs[word]; bits; bits &= bits - 1) {
+            const tc_record receive =
+                tc_receive_in(inbox, 64 * word + (uint32_t)__builtin_ctzll(bits));
+            const tc_run *run = t->run_from[tc_peer_of(receive)];
+            const tc_record send = tc_run_at(run, inbox->partners[receive.index] - 1);
+            tc_prefetch_after(send);
+            set_aside(&t->found[inbox->receiver],
+                      wait_for(t->clocks, receive, inbox->receiver, send, run->from),
+                      TC_LATE_SENDER, receive, send);
+        }
 }
 
 static timer new_timer(const tc_replay *replay, const tc_clocks *clocks,
@@ -144,17 +157,18 @@ static void free_timer(timer *t) {
     TC_RELEASE(t->waits);
 }
 
-/* `needs_settling` gets the inboxes whose late senders could not be summed in passing. */
-static void time_all(timer *t, int64_t *latencies, bool *needs_settling, tc_timing *timing) {
+static void time_all(timer *t, int64_t *latencies, late_senders *late, tc_timing *timing) {
     const tc_pairs *pairs = t->replay->pairs;
 #pragma omp for schedule(dynamic) nowait
     for (uint32_t p = 0; p < pairs->inbox_count; p++) {
         const tc_inbox *inbox = &pairs->inboxes[p];
         const uint64_t early_before = t->early_pairs;
+        late_senders own = {0};
         timing->late_sender[inbox->receiver] =
-            t->clocks ? time_inbox(t, t->clocks, inbox, NULL)
-                      : time_inbox(t, NULL, inbox, latencies + (inbox->runs - pairs->runs.items));
-        needs_settling[p] = t->is_out_of_order;
+            t->clocks
+                ? time_inbox(t, t->clocks, inbox, &own, NULL)
+                : time_inbox(t, NULL, inbox, &own, latencies + (inbox->runs - pairs->runs.items));
+        late[p] = own;
         timing->inbox_is_early[p] |= t->early_pairs > early_before;
     }
 #pragma omp for schedule(dynamic) nowait
@@ -169,7 +183,7 @@ static void time_all(timer *t, int64_t *latencies, bool *needs_settling, tc_timi
     }
 }
 
-static void settle_all(timer *t, tc_found_waits *found, const bool *needs_settling,
+static void settle_all(timer *t, tc_found_waits *found, const late_senders *late,
                        tc_timing *timing) {
     const tc_pairs *pairs = t->replay->pairs;
     tc_waits_by_step by_step = {0};
@@ -178,9 +192,10 @@ static void settle_all(timer *t, tc_found_waits *found, const bool *needs_settli
         const uint32_t process = pairs->inboxes[p].receiver;
         tc_waitings *kept = timing->waits ? &timing->waits[p] : NULL;
         if (kept) kept->count = 0;
-        if (timing->late_sender[process] &&
-            (kept || needs_settling[p] || tc_count_found_waits(found, process)))
-            list_late_senders(t, &pairs->inboxes[p]);
+        if (late[p].prolongs &&
+            (kept || late[p].is_out_of_order || tc_count_found_waits(found, process)))
+            list_late_senders(t, &pairs->inboxes[p], late[p].prolongs);
+        tc_free(late[p].prolongs);
         if (!tc_count_found_waits(found, process)) continue;
         uint64_t ticks[TC_WAIT_KINDS] = {0};
         tc_settle_waits(t->replay->trace, found, process, &by_step, ticks, kept);
@@ -198,22 +213,22 @@ static void measure(const tc_replay *replay, const tc_clocks *clocks, int64_t *l
     for (size_t i = 0; i < TC_LENGTH(sums); i++)
         memset(sums[i], 0, trace->processes.count * sizeof(uint64_t));
     tc_found_waits found = tc_found_waits_new(trace);
-    bool *needs_settling = TC_NEW(bool, replay->pairs->inbox_count);
+    late_senders *late = TC_NEW(late_senders, replay->pairs->inbox_count);
 #pragma omp parallel
     {
         timer t = new_timer(replay, clocks, &found);
-        time_all(&t, latencies, needs_settling, timing);
+        time_all(&t, latencies, late, timing);
         free_timer(&t);
     }
     tc_deliver_waits(trace, &found);
 #pragma omp parallel
     {
         timer t = new_timer(replay, clocks, &found);
-        settle_all(&t, &found, needs_settling, timing);
+        settle_all(&t, &found, late, timing);
         free_timer(&t);
     }
     tc_free(found.lists);
-    tc_free(needs_settling);
+    tc_free(late);
     for (size_t i = 0; i < TC_LENGTH(sums); i++)
         tc_reduce(sums[i], trace->processes.count, TC_SUM);
     for (size_t p = 0; p < trace->processes.count; p++)

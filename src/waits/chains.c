@@ -14,8 +14,8 @@ typedef struct {
 /* One per thread of this program. */
 typedef struct {
     tc_chains_of_waits *chains;
-    meeting *last_waited_for;             /* By the location that was waited for. */
-    uint32_t *guesses;                    /* By location. */
+    meeting *last_waited_for; /* By the location that was waited for. */
+    uint32_t *misses;         /* By location: how far off the last guess among its waits was. */
     meeting recent[RECENT_COMMUNICATORS]; /* The latest comes first. */
     size_t recent_count;
 } linker;
@@ -81,8 +81,14 @@ static void link_wait(linker *l, const tc_waiting *wait, uint32_t number) {
     *charge = (tc_charge){waiter, .cause = link->cause};
     if (link->cause == TC_NONE) return;
 
-    charge->late.to = tc_work_time(chains, cause, wait->cause_time, &l->guesses[cause]);
-    link->first = link->end = l->guesses[cause];
+    const uint32_t guess =
+        chains->first_wait[cause] + (uint32_t)tc_like_index(number - chains->first_wait[waiter],
+                                                            chains->threads[waiter].wait_count,
+                                                            chains->threads[cause].wait_count);
+    link->end = guess + l->misses[cause];
+    charge->late.to = tc_work_time(chains, cause, wait->cause_time, &link->end);
+    l->misses[cause] = link->end - guess;
+    link->first = link->end;
     const uint64_t met = last_meeting(l, wait, link->end - chains->first_wait[cause]);
     uint32_t own = number;
     charge->late.from = tc_work_time(chains, cause, met, &link->first);
@@ -128,7 +134,7 @@ tc_chains_of_waits tc_link_waits(const tc_trace *trace, const tc_thread *threads
             for (size_t i = 0; i < threads[location].wait_count; i++)
                 waited[i] = sum += waits[location][i].until - waits[location][i].began;
         }
-        linker l = {&chains, TC_NEW(meeting, locations), .guesses = TC_NEW(uint32_t, locations)};
+        linker l = {&chains, TC_NEW(meeting, locations), .misses = TC_NEW(uint32_t, locations)};
 #pragma omp for schedule(dynamic) nowait
         for (size_t location = 0; location < locations; location++) {
             l.recent_count = 0;
@@ -138,7 +144,7 @@ tc_chains_of_waits tc_link_waits(const tc_trace *trace, const tc_thread *threads
             }
         }
         tc_free(l.last_waited_for);
-        tc_free(l.guesses);
+        tc_free(l.misses);
     }
     return chains;
 }

@@ -4,6 +4,7 @@
 
 #include "base/workers.h"
 #include "match/delivery.h"
+#include "waits/search.h"
 
 #include <math.h>
 #include <omp.h>
@@ -33,26 +34,26 @@ typedef struct {
     double scale;
     bool lists_main_places;
     tc_profile profile;
-    size_t *guesses; /* By own location. */
+    /* By own location: where its last stretch lay as a waiter, and how far off the last guess was
+     * for it as a cause. */
+    size_t *last_found, *misses;
     tc_sums sums;
     tc_main_places main_places;
     passed_on passed;
     char padding[64];
 } spreader;
 
-static void add_stretch(spreader *s, uint32_t location, tc_stretch stretch, bool is_negative) {
-    const size_t own = location - s->threads->first_location;
-    tc_add_stretch(&s->profile, &s->threads->work[own], stretch, is_negative, &s->guesses[own]);
-}
-
 static void add_cost(spreader *s, uint32_t place, uint32_t process, double cost) {
     tc_add_to_sums(&s->sums,
                    (tc_sum){(uint64_t)(int64_t)(cost * s->scale), place, .process = process});
 }
 
-/* The profile holds the waiter's work, as negative. */
-static void finish(spreader *s, const tc_charge *charge, uint32_t index) {
-    add_stretch(s, charge->cause, charge->late, false);
+/* The profile holds the waiter's work, as negative. `guess` is a place in the cause's work. */
+static void finish(spreader *s, const tc_charge *charge, uint32_t index, size_t guess) {
+    const size_t own = charge->cause - s->threads->first_location;
+    size_t found = guess + s->misses[own];
+    tc_add_stretch(&s->profile, &s->threads->work[own], charge->late, false, &found);
+    s->misses[own] = found - guess;
     const tc_profile *profile = &s->profile;
     const uint32_t process = tc_process_of(s->trace, charge->cause);
     uint64_t excess = 0;
@@ -73,9 +74,13 @@ static void finish(spreader *s, const tc_charge *charge, uint32_t index) {
 
 static void begin(spreader *s, const tc_charge *charge, uint32_t index) {
     if (charge->cost <= 0) return;
-    add_stretch(s, charge->waiter, charge->early, true);
-    if (charge->cause - s->threads->first_location < s->threads->own_count) {
-        finish(s, charge, index);
+    const tc_work *work = s->threads->work;
+    const uint32_t waiter = charge->waiter - s->threads->first_location,
+                   cause = charge->cause - s->threads->first_location;
+    const size_t before = s->last_found[waiter];
+    tc_add_stretch(&s->profile, &work[waiter], charge->early, true, &s->last_found[waiter]);
+    if (cause < s->threads->own_count) {
+        finish(s, charge, index, tc_like_index(before, work[waiter].count, work[cause].count));
         return;
     }
     const tc_profile *profile = &s->profile;
@@ -106,7 +111,7 @@ static void finish_passed(spreader *spreaders, size_t count) {
         for (size_t e = passed->first_entry; e < passed->first_entry + passed->entry_count; e++)
             tc_add_ticks(&s->profile, all.entries.items[e].place,
                          (uint64_t)all.entries.items[e].ticks);
-        finish(s, &passed->charge, passed->index);
+        finish(s, &passed->charge, passed->index, 0);
     }
     TC_RELEASE(all.charges);
     TC_RELEASE(all.entries);
@@ -154,7 +159,8 @@ double tc_spread_charges(const tc_trace *trace, const tc_threads *threads, tc_ch
                                   scale,
                                   main_places != NULL,
                                   tc_profile_new(threads->place_count),
-                                  .guesses = TC_NEW(size_t, threads->own_count)};
+                                  .last_found = TC_NEW(size_t, threads->own_count),
+                                  TC_NEW(size_t, threads->own_count)};
     const size_t most = tc_reduce_one(charges->count, TC_GREATEST);
     for (size_t first = 0; first < most; first += CHARGES_PER_ROUND) {
         const size_t end = TC_MIN(first + CHARGES_PER_ROUND, charges->count);
@@ -169,7 +175,8 @@ double tc_spread_charges(const tc_trace *trace, const tc_threads *threads, tc_ch
         tc_merge_sums(sums, &s->sums);
         if (main_places) TC_APPEND(*main_places, s->main_places.items, s->main_places.count);
         tc_profile_free(&s->profile);
-        tc_free(s->guesses);
+        tc_free(s->last_found);
+        tc_free(s->misses);
         TC_RELEASE(s->main_places);
         TC_RELEASE(s->passed.charges);
         TC_RELEASE(s->passed.entries);

@@ -28,4 +28,12 @@ static TC_INLINE size_t tc_count_until(const void *times, size_t stride, size_t 
     return low;
 }
 
+/* Where one thread's list is when another's is at `index`, if both are spread evenly over the run.
+ */
+static inline size_t tc_like_index(size_t index, size_t count, size_t other_count) {
+    return (size_t)(int64_t)((double)(int64_t)index * (double)(int64_t)other_count /
+                                 (double)(int64_t)TC_MAX(count, 1) +
+                             0.5);
+}
+
 #endif
