@@ -57,6 +57,7 @@ static void match(tc_check *check) {
     facts->tolerance = (uint64_t)TC_MIN(ticks, (double)TC_DIFFERENCE_LIMIT);
     tc_match_messages(&facts->trace, facts->tolerance, &facts->pairs);
     tc_match_collectives(&facts->trace, &facts->collectives);
+    tc_check_windows(&facts->trace, check->settings->examples, &facts->windows);
 }
 
 static void replay(tc_check *check) {
@@ -106,6 +107,7 @@ void tc_check_free(tc_check *check) {
     tc_wait_analysis_free(&check->waits);
     tc_timing_free(&facts->timing);
     tc_replay_free(&facts->replay);
+    tc_windows_free(&facts->windows);
     tc_collectives_free(&facts->collectives);
     tc_pairs_free(&facts->pairs);
     tc_trace_free(&facts->trace);
