@@ -2,7 +2,8 @@
 
 /* The other families judge the records that are there, one at a time. */
 static bool needs_every_operation(const tc_rule *rule) {
-    return rule->family == TC_IRREGULAR || rule->family == TC_PENDINGS || rule->family == TC_HAZARD;
+    return rule->family == TC_IRREGULAR || rule->family == TC_PENDINGS ||
+           rule->family == TC_HAZARD || rule == &tc_rule_deadlock;
 }
 
 static bool hides(const tc_rule *reason, const tc_rule *rule) {

@@ -59,7 +59,11 @@ void tc_add_examples(tc_draft *draft, uint32_t wanted) {
     tc_finding *finding = draft->finding;
     finding->help =
         tc_with_whole_commands(draft->arena, finding->help, &draft->facts->trace.archive);
-    if (finding->communicator) tc_say_where_made(draft, draft->tally->totals.key.comm);
+    if (finding->communicator && !draft->definitions->guessed) {
+        const uint32_t comm = draft->tally->totals.key.comm;
+        finding->is_on_window = draft->definitions->comms.items[comm].is_window;
+        tc_say_where_made(draft, comm);
+    }
     const tc_sighting *sightings = draft->tally->sightings.items;
     tc_example *examples = TC_ARENA_NEW(draft->arena, tc_example, draft->tally->sightings.count);
     size_t count = 0;

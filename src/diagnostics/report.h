@@ -51,6 +51,7 @@ typedef struct {
     size_t rank_count;
     const char *communicator; /* Its name, or NULL where the finding has none. */
     uint32_t communicator_id;
+    bool is_on_window;    /* That name and id are then a window's. */
     size_t communicators; /* How many it is on, of which that is the first. */
     const char
         *unnamed; /* Sentences on where its communicators without a name were made, or NULL. */

@@ -105,7 +105,8 @@ static void write_place(const page *p, const tc_finding *finding) {
     if (finding->communicator && *finding->communicator)
         fprintf(p->out, ", on `%s`", safe(p, finding->communicator));
     else if (finding->communicator)
-        fprintf(p->out, ", on communicator %" PRIu32, finding->communicator_id);
+        fprintf(p->out, ", on %s %" PRIu32, finding->is_on_window ? "window" : "communicator",
+                finding->communicator_id);
     if (finding->communicators > 1)
         fprintf(p->out, " (the first of %s)", tc_grouped(p->arena, finding->communicators));
     fputc('\n', p->out);
