@@ -2,11 +2,15 @@
 #include "diagnostics/draft.h"
 #include "diagnostics/remark_tally.h"
 
+#include <string.h>
+
 /* clang-format off */
 #define EACH_ARGUMENT(X) \
     X("buffer", "pass memory that holds all the elements. MPI_IN_PLACE is only for collectives, and there for one side") \
     X("overrun", "make the variable larger, or the count smaller. A count is in elements of the datatype, not in bytes") \
     X("variable-type", "pass the datatype that belongs to the variable's type") \
+    X("variable-sign", "pass the datatype that belongs to the variable's type") \
+    X("overlapping-type", "check the datatype's strides, displacements and extent. Only a send may name a byte twice") \
     X("count", "pass a count of 0 or more. A negative one often comes from a sum that overflowed an int") \
     X("datatype", "pass a predefined datatype, or one that was made and is not yet freed") \
     X("uncommitted", "call MPI_Type_commit on the datatype before its first use") \
@@ -53,6 +57,11 @@ static void describe_arguments(tc_draft *draft) {
                tc_verb(draft, "has", "have"), tc_verb(draft, ":", ". In the first,"),
                *what ? what : "the trace does not say which");
     finding->note = "MPI need not notice that, and may go on with wrong data";
+    if (strcmp(finding->cause, "variable-sign") == 0) {
+        finding->severity = TC_NOTE;
+        finding->note = "the bytes arrive as they are, but a reduction such as MPI_MAX reads them "
+                        "with the other sign";
+    }
     finding->help = argument_helps[draft->cause];
     draft->label = "invalid argument";
 }
@@ -72,14 +81,15 @@ const tc_rule tc_rule_invalid_argument = {
         "This is reported whether or not the MPI library noticed, since many are built without "
         "checks. A call that returns an error to a program that handles errors is no finding.\n"
         "The cause names the argument: `buffer`, `count`, `datatype`, `uncommitted` (a datatype "
-        "that lacks `MPI_Type_commit`), `rank`, `root`, `tag`, `communicator`, `operator`, "
-        "`request`, `window`, `group`, `pointer` (a null pointer where MPI reads or writes), or "
-        "`value` for any other.\n"
+        "that lacks `MPI_Type_commit`), `overlapping-type` (one that would receive two entries "
+        "into one place), `rank`, `root`, `tag`, `communicator`, `operator`, `request`, `window`, "
+        "`group`, `pointer` (a null pointer where MPI reads or writes), or `value` for any other.\n"
         "Where the program has debugging information, a buffer on the stack is compared with the "
         "variable that holds it. Cause `overrun`: the count and the datatype reach past the "
         "variable's end, even if this run's message was short. Cause `variable-type`: it holds "
-        "integers or reals, and the datatype has the other kind or another size. Memory from "
-        "`malloc` and global variables are not judged, and neither is optimized C++ or Fortran.",
+        "integers or reals, and the datatype has the other kind or another size. Cause "
+        "`variable-sign`, which is only a note: just the sign differs. Memory from `malloc` and "
+        "global variables are not judged, and neither is optimized C++ or Fortran.",
     .applies = shows_arguments,
     .check = check_arguments,
     .describe = describe_arguments,
