@@ -318,6 +318,10 @@ static void describe(tc_draft *draft) {
         describe_finished_peer(draft, head, calls);
     else
         describe_near_miss(draft, knot, head);
+    if (head.need->is_contested && head.need->kind == TC_NEEDS_SEND)
+        draft->finding->help =
+            "a receive that was posted earlier took this one's message. Give it a source and a tag "
+            "that cannot match that message, or post it later";
     const char *sends = note_on_sends(draft, knot), *followers = tell_of_followers(draft);
     draft->finding->note = sends && followers ? TC_SAY(draft, "%s. %s", followers, sends)
                            : sends            ? sends

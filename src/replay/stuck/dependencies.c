@@ -78,11 +78,12 @@ static void index_disputes(builder *b, const tc_collectives *collectives) {
         comm_state *comm = &b->comms[found->comm];
         const bool is_shift =
             found->dispute == TC_OTHER_COUNT && found->odd.kind && found->usual.kind;
-        if (!is_shift && found->dispute != TC_OTHER_OPERATION && found->dispute != TC_OTHER_ROOT)
-            continue;
-        comm->disputed_from = TC_MIN(comm->disputed_from, found->number);
+        const bool is_other_call =
+            is_shift || found->dispute == TC_OTHER_OPERATION || found->dispute == TC_OTHER_ROOT;
+        if (is_other_call) comm->disputed_from = TC_MIN(comm->disputed_from, found->number);
         if (is_shift) comm->shifted_from = TC_MIN(comm->shifted_from, found->number);
-        tc_map_at(&b->disputes, found->number, found->comm, 0);
+        if (is_other_call || found->dispute == TC_OTHER_SIZE)
+            tc_map_at(&b->disputes, found->number, found->comm, 0);
     }
 }
 
@@ -198,6 +199,7 @@ static bool wait_for_members(builder *b, tc_need *need, uint32_t self) {
     need->is_disputed = need->number >= b->comms[comm].disputed_from;
     if (need->number >= b->comms[comm].shifted_from ||
         tc_map_get(&b->disputes, need->number, comm) != TC_NONE) {
+        need->is_disputed = true;
         need->vertex = tc_add_waiter(&b->graph, TC_NEEDS_ANY);
         return false;
     }
@@ -226,6 +228,7 @@ static bool add_need(builder *b, tc_need *need, uint32_t self, bool is_request) 
     case TC_NEEDS_SEND:
     case TC_NEEDS_RECEIVE:
         if (!need->is_met) wait_for(b, need, partners_of_message(b, &need->event, self).vertex);
+        if (need->is_contested) return false;
         if (!b->definitions->recorder->records_everything)
             return need->is_binding || need->bytes > LONGEST_BUFFERED_SEND;
         /* The trace does not say which request MPI_Cancel was given. */

@@ -6,14 +6,15 @@
 enum { ANY_TAG = 1, ANY_SOURCE = 2, WIDTHS = 4 };
 
 typedef struct {
-    uint32_t sends;     /* The unreceived ones that fit it, less those that are surely taken. */
-    uint32_t channels;  /* The exact envelopes that have such sends, */
-    uint32_t which;     /* and the exclusive or of their indices. */
-    uint32_t receives;  /* Those with this envelope that may have taken one of `sends`. */
-    uint32_t awaited;   /* The part of `receives` that a call waits for. */
-    uint32_t taken;     /* Of an exact envelope: the sends that are surely taken. */
-    uint32_t seen;      /* Likewise: the sends that were judged. */
-    uint32_t left_over; /* Likewise: its place in the snapshot's `unreceived` plus 1, or 0. */
+    uint32_t sends;    /* The unreceived ones that fit it, less those that are surely taken. */
+    uint32_t channels; /* The exact envelopes that have such sends, */
+    uint32_t which;    /* and the exclusive or of their indices. */
+    uint32_t receives; /* Those with this envelope that may have taken one of `sends`. */
+    uint32_t awaited;  /* The part of `receives` that a call waits for. */
+    uint32_t within;   /* `receives`, with those of narrower envelopes. */
+    uint32_t taken;    /* Of an exact envelope: the sends that are surely taken. */
+    uint32_t seen;     /* Likewise: the sends that were judged. */
+    bool is_listed;    /* Likewise: it is in the snapshot's `unreceived`. */
     uint32_t wider[WIDTHS];
     uint64_t last_received; /* When the latest receive with it completed. */
 } envelope;
@@ -74,6 +75,12 @@ static bool is_in_order(const mailbox *box, uint32_t comm) {
     return !box->has_free_threads && !(tc_assertions_of(box->own->trace, comm) & TC_UNORDERED);
 }
 
+/* Whether the width adds only wildcards that the receive lacks. */
+static bool is_wider(const tc_event *receive, int width) {
+    return !(width & ANY_TAG && receive->tag == TC_NONE) &&
+           !(width & ANY_SOURCE && receive->peer == TC_NONE);
+}
+
 /* Whether a message may be left for it, after the receives that were posted before. */
 static bool may_be_served(const mailbox *box, const tc_event *receive) {
     const envelope *posted = find(box, receive->comm, receive->peer, receive->tag, 0);
@@ -86,13 +93,27 @@ static bool may_be_served(const mailbox *box, const tc_event *receive) {
     return true;
 }
 
+/* Whether the receives before it may have taken all that fits it. Some message must fit. */
+static bool may_be_starved(const mailbox *box, const tc_event *receive) {
+    const envelope *posted = find(box, receive->comm, receive->peer, receive->tag, 0);
+    uint64_t rivals = posted->within;
+    for (int width = 1; width < WIDTHS; width++)
+        if (is_wider(receive, width))
+            rivals += find(box, receive->comm, receive->peer, receive->tag, width)->receives;
+    return rivals >= posted->sends;
+}
+
 /* `receive` has the posted envelope, or else no communicator. */
 static void post(mailbox *box, const tc_event *receive, bool takes_message) {
     tc_snapshot *snapshot = box->own->snapshot;
     const uint32_t need = tc_map_get(&box->needs, receive->number, receive->location);
     const bool is_blind = receive->comm == TC_NONE;
     const bool is_served = is_blind ? box->unreceived : may_be_served(box, receive);
-    if (need != TC_NONE) snapshot->needs.items[need].is_met = is_served;
+    if (need != TC_NONE) {
+        const bool is_contested = is_served && !is_blind && may_be_starved(box, receive);
+        snapshot->needs.items[need].is_met = is_served && !is_contested;
+        snapshot->needs.items[need].is_contested = is_contested;
+    }
     box->has_blind_receive |= is_blind;
     box->is_certain &= !is_blind;
     if (is_blind || !takes_message) return;
@@ -106,6 +127,9 @@ static void post(mailbox *box, const tc_event *receive, bool takes_message) {
     }
     posted->receives++;
     posted->awaited += need != TC_NONE;
+    for (int width = 0; width < WIDTHS; width++)
+        if (is_wider(receive, width))
+            find(box, receive->comm, receive->peer, receive->tag, width)->within++;
 }
 
 static void post_requests(mailbox *box) {
@@ -164,27 +188,37 @@ static void look_at_completed_receives(mailbox *box, tc_inbox_news *news) {
     }
 }
 
-static bool may_be_matched(mailbox *box, uint32_t sender, tc_record send) {
-    envelope *channel = find(box, tc_comm_of(send), sender, tc_tag_of(send), 0);
+typedef enum { MATCHED, CONTESTED, UNMATCHED } prospect;
+
+/* The sends of one envelope must come in order. */
+static prospect prospect_of(const mailbox *box, envelope *channel, tc_record send) {
     uint64_t takers = channel->taken;
-    for (int width = 0; width < WIDTHS; width++)
-        takers += box->envelopes.items[channel->wider[width]].receives;
+    bool are_all_taken = false;
+    for (int width = 0; width < WIDTHS; width++) {
+        const envelope *wider = &box->envelopes.items[channel->wider[width]];
+        takers += wider->receives;
+        are_all_taken |= wider->within >= wider->sends;
+    }
+    const uint32_t before = channel->seen++;
+    if (are_all_taken) return MATCHED;
     if (tc_overlaps(send) || tc_assertions_of(box->own->trace, tc_comm_of(send)) & TC_UNORDERED)
-        return takers || channel->last_received >= tc_started_at(send);
-    return channel->seen++ < takers;
+        return takers || channel->last_received >= tc_started_at(send) ? CONTESTED : UNMATCHED;
+    return before < channel->taken + channel->receives ? MATCHED
+           : before < takers                           ? CONTESTED
+                                                       : UNMATCHED;
 }
 
-static void leave_send(mailbox *box, uint32_t sender, tc_record send, tc_inbox_news *news) {
+static void judge_send(mailbox *box, uint32_t sender, tc_record send, tc_inbox_news *news) {
     tc_snapshot *snapshot = box->own->snapshot;
-    if (tc_is_open(send))
-        TC_PUSH(news->unmatched_sends,
-                (tc_event_name){tc_event_number(send), tc_location_of(send)});
     envelope *channel = find(box, tc_comm_of(send), sender, tc_tag_of(send), 0);
-    if (!channel->left_over) {
-        TC_PUSH(snapshot->unreceived, (tc_unreceived){tc_event_of(send), 0});
-        channel->left_over = (uint32_t)snapshot->unreceived.count;
-    }
-    snapshot->unreceived.items[channel->left_over - 1].count++;
+    const prospect fate = prospect_of(box, channel, send);
+    if (fate != MATCHED && tc_is_open(send))
+        TC_PUSH(
+            news->unmatched_sends,
+            (tc_unmatched_send){tc_event_number(send), tc_location_of(send), fate == CONTESTED});
+    if (fate != UNMATCHED || channel->is_listed) return;
+    TC_PUSH(snapshot->unreceived, tc_event_of(send));
+    channel->is_listed = true;
 }
 
 void tc_match_open_messages(const tc_own_process *own, size_t first_need, bool has_free_threads,
@@ -207,8 +241,7 @@ void tc_match_open_messages(const tc_own_process *own, size_t first_need, bool h
     post_blocking_calls(&box, first_need);
     for (const tc_run *run = inbox->runs; run < end && !box.has_blind_receive; run++)
         for (uint32_t k = 0; k < run->count; k++)
-            if (is_unreceived(inbox, run, k) && !may_be_matched(&box, run->from, tc_run_at(run, k)))
-                leave_send(&box, run->from, tc_run_at(run, k), news);
+            if (is_unreceived(inbox, run, k)) judge_send(&box, run->from, tc_run_at(run, k), news);
     TC_RELEASE(box.envelopes);
     tc_map_free(&box.index);
     tc_map_free(&box.needs);

@@ -9,7 +9,7 @@ typedef struct {
 
 /* The unreceived messages that fit an envelope. */
 typedef struct {
-    const tc_unreceived *first;
+    const tc_event *first;
     uint32_t channels;
 } hits;
 
@@ -52,10 +52,10 @@ static void ask(search *s, const tc_event *receive) {
     }
 }
 
-static void answer(search *s, const tc_unreceived *messages) {
+static void answer(search *s, const tc_event *send) {
     for (unsigned fields = 1; fields < 1 << FIELDS; fields++) {
-        hits *found = hits_for(s, without(envelope_of(s->trace, &messages->first), fields));
-        if (found && !found->channels++) found->first = messages;
+        hits *found = hits_for(s, without(envelope_of(s->trace, send), fields));
+        if (found && !found->channels++) found->first = send;
     }
 }
 
@@ -65,7 +65,7 @@ static const tc_event *near_miss_of(const search *s, const tc_event *receive, in
     const envelope posted = envelope_of(s->trace, receive);
     const hits *found = hits_for(s, without(posted, 1U << field));
     if (!found || !found->first || posted.fields[field] == TC_NONE) return NULL;
-    const tc_event *send = &found->first->first;
+    const tc_event *send = found->first;
     if (envelope_of(s->trace, send).fields[field] == posted.fields[field]) return NULL;
     const bool fits = !receive->bytes || send->bytes <= receive->bytes;
     return field < SENDER || (found->channels == 1 && fits) ? send : NULL;

@@ -175,7 +175,7 @@ static void gather(tc_trace *trace, tc_snapshot *snapshot) {
         TC_PUSH(references, &snapshot->needs.items[n].event.path);
     }
     for (size_t i = 0; i < snapshot->unreceived.count; i++)
-        TC_PUSH(references, &snapshot->unreceived.items[i].first.path);
+        TC_PUSH(references, &snapshot->unreceived.items[i].path);
     for (size_t i = 0; i < snapshot->unserved.count; i++)
         TC_PUSH(references, &snapshot->unserved.items[i].path);
     tc_paths_import(&trace->paths, &references);
@@ -187,12 +187,15 @@ static void tell_senders(tc_snapshot *snapshot, tc_inbox_news *news) {
     tc_map unmatched = {0};
     for (size_t i = 0; i < news->unmatched_sends.count; i++)
         tc_map_at(&unmatched, news->unmatched_sends.items[i].number,
-                  news->unmatched_sends.items[i].location, 0);
+                  news->unmatched_sends.items[i].location,
+                  news->unmatched_sends.items[i].is_contested);
     for (size_t n = 0; n < snapshot->needs.count; n++) {
         tc_need *need = &snapshot->needs.items[n];
-        if (need->kind == TC_NEEDS_RECEIVE)
-            need->is_met =
-                tc_map_get(&unmatched, need->event.number, need->event.location) == TC_NONE;
+        if (need->kind != TC_NEEDS_RECEIVE) continue;
+        const uint32_t is_contested =
+            tc_map_get(&unmatched, need->event.number, need->event.location);
+        need->is_met = is_contested == TC_NONE;
+        need->is_contested = is_contested == true;
     }
     for (size_t i = 0; i < news->uncertain_senders.count; i++)
         snapshot->ranks.items[news->uncertain_senders.items[i]].is_uncertain = true;

@@ -68,6 +68,7 @@ typedef struct {
     tc_data_source source;
     bool has_peers;
     bool is_met;       /* A message's partner may be there. */
+    bool is_contested; /* It is not met if a wildcard took that partner, as it may have. */
     bool is_binding;   /* MPI must wait for it. Otherwise it only may. */
     bool is_exclusive; /* A lock. */
 
@@ -87,12 +88,6 @@ typedef struct {
     bool is_waiting; /* It still lacks something from other ranks. */
     uint32_t vertex;
 } tc_blocked_call;
-
-/* The messages with one envelope that no posted receive can take. */
-typedef struct {
-    tc_event first;
-    uint32_t count;
-} tc_unreceived;
 
 typedef enum {
     TC_COLLECTIVES_BEGUN,
@@ -114,8 +109,8 @@ typedef struct {
     TC_ARRAY(tc_blocked_call) calls; /* By process. */
     TC_ARRAY(tc_need) needs;         /* By call. */
     tc_indices peers;                /* By need. */
-    TC_ARRAY(tc_unreceived) unreceived;
-    TC_ARRAY(tc_event) unserved; /* Posted receives that no message can reach. */
+    TC_ARRAY(tc_event) unreceived; /* For each envelope, the first send that no receive can take. */
+    TC_ARRAY(tc_event) unserved;   /* Posted receives that no message can reach. */
     TC_ARRAY(tc_progress_made) progress;
 } tc_snapshot;
 
