@@ -91,18 +91,25 @@ static void plan_message(generator *g, plan *all, uint32_t step) {
     const uint32_t ranks = g->p->ranks, to = below(g, 2) ? 0 : below(g, ranks);
     const uint32_t from = below(g, 12) ? (to + 1 + below(g, ranks - 1)) % ranks : to;
     const uint32_t tag = !below(g, 4), comm = !below(g, 8);
-    plan_operation(g, all,
-                   (operation){below(g, 3) ? SEND : SSEND, from, to, tag, comm, below(g, 2)}, step);
-    operation receive = {RECV, to,         below(g, 3) ? from : ANY, below(g, 5) ? tag : ANY,
-                         comm, below(g, 2)};
+    plan_operation(
+        g, all,
+        (operation){below(g, 3) ? SEND : SSEND, from, to, tag, comm, .is_request = below(g, 2)},
+        step);
+    operation receive = {RECV,
+                         to,
+                         below(g, 3) ? from : ANY,
+                         below(g, 5) ? tag : ANY,
+                         comm,
+                         .is_request = below(g, 2)};
     if (!below(g, 20)) receive.tag = !tag;
     if (!below(g, 8))
-        plan_operation(g, all, (operation){PROBE, to, receive.peer, receive.tag, comm}, step);
+        plan_operation(g, all, (operation){PROBE, to, receive.peer, receive.tag, .comm = comm},
+                       step);
     plan_operation(g, all, receive, step);
 }
 
 static void generate(program *p, uint64_t seed) {
-    generator g = {p, seed};
+    generator g = {p, .seed = seed};
     p->ranks = 2 + below(&g, MOST_RANKS - 1);
     plan all = {0};
     for (uint32_t step = 0, steps = 1 + below(&g, 6); step < steps; step++) {
@@ -184,7 +191,7 @@ typedef TC_ARRAY(move) moves;
 static void add_moves_of(const program *p, const state *s, uint32_t rank, moves *all) {
     if (s->places[rank] / 2 == p->call_counts[rank]) return;
     const call *current = &p->calls[rank][s->places[rank] / 2];
-    move made = {*s, rank};
+    move made = {*s, .rank = rank};
     made.next.places[rank]++;
     made.next.posted |= current->posts;
     const uint32_t awaited = s->places[rank] % 2 ? current->awaits & ~s->ended : 0;
@@ -215,7 +222,7 @@ static uint32_t search(const program *p, const state *start, uint32_t wanted) {
     moves stack = {0};
     tc_map seen = {0};
     uint32_t moved = 0;
-    TC_PUSH(stack, (move){*start});
+    TC_PUSH(stack, (move){.next = *start});
     while (stack.count && wanted & ~moved) {
         const state s = stack.items[--stack.count].next;
         uint32_t places;

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t receives; /* Those with this envelope that may have taken one of `sends`. */
     uint32_t awaited;  /* The part of `receives` that a call waits for. */
     uint32_t within;   /* `receives`, with those of narrower envelopes. */
+    uint32_t served;   /* The part of `within` that cannot starve. */
     uint32_t taken;    /* Of an exact envelope: the sends that are surely taken. */
     uint32_t seen;     /* Likewise: the sends that were judged. */
     bool is_listed;    /* Likewise: it is in the snapshot's `unreceived`. */
@@ -109,8 +110,8 @@ static void post(mailbox *box, const tc_event *receive, bool takes_message) {
     const uint32_t need = tc_map_get(&box->needs, receive->number, receive->location);
     const bool is_blind = receive->comm == TC_NONE;
     const bool is_served = is_blind ? box->unreceived : may_be_served(box, receive);
+    const bool is_contested = is_served && !is_blind && may_be_starved(box, receive);
     if (need != TC_NONE) {
-        const bool is_contested = is_served && !is_blind && may_be_starved(box, receive);
         snapshot->needs.items[need].is_met = is_served && !is_contested;
         snapshot->needs.items[need].is_contested = is_contested;
     }
@@ -127,9 +128,12 @@ static void post(mailbox *box, const tc_event *receive, bool takes_message) {
     }
     posted->receives++;
     posted->awaited += need != TC_NONE;
-    for (int width = 0; width < WIDTHS; width++)
-        if (is_wider(receive, width))
-            find(box, receive->comm, receive->peer, receive->tag, width)->within++;
+    for (int width = 0; width < WIDTHS; width++) {
+        if (!is_wider(receive, width)) continue;
+        envelope *wider = find(box, receive->comm, receive->peer, receive->tag, width);
+        wider->within++;
+        wider->served += !is_contested;
+    }
 }
 
 static void post_requests(mailbox *box) {
@@ -197,7 +201,7 @@ static prospect prospect_of(const mailbox *box, envelope *channel, tc_record sen
     for (int width = 0; width < WIDTHS; width++) {
         const envelope *wider = &box->envelopes.items[channel->wider[width]];
         takers += wider->receives;
-        are_all_taken |= wider->within >= wider->sends;
+        are_all_taken |= wider->served >= wider->sends;
     }
     const uint32_t before = channel->seen++;
     if (are_all_taken) return MATCHED;
