@@ -13,9 +13,11 @@ typedef struct {
     uint32_t awaited;  /* The part of `receives` that a call waits for. */
     uint32_t within;   /* `receives`, with those of narrower envelopes. */
     uint32_t served;   /* The part of `within` that cannot starve. */
-    uint32_t taken;    /* Of an exact envelope: the sends that are surely taken. */
-    uint32_t seen;     /* Likewise: the sends that were judged. */
-    bool is_listed;    /* Likewise: it is in the snapshot's `unreceived`. */
+    uint32_t
+        of_width[WIDTHS]; /* Of the widest envelope: `within`, by the receives' own wildcards. */
+    uint32_t taken;       /* Of an exact envelope: the sends that are surely taken. */
+    uint32_t seen;        /* Likewise: the sends that were judged. */
+    bool is_listed;       /* Likewise: it is in the snapshot's `unreceived`. */
     uint32_t wider[WIDTHS];
     uint64_t last_received; /* When the latest receive with it completed. */
 } envelope;
@@ -76,10 +78,17 @@ static bool is_in_order(const mailbox *box, uint32_t comm) {
     return !box->has_free_threads && !(tc_assertions_of(box->own->trace, comm) & TC_UNORDERED);
 }
 
+static int width_of(const tc_event *receive) {
+    return (receive->tag == TC_NONE ? ANY_TAG : 0) | (receive->peer == TC_NONE ? ANY_SOURCE : 0);
+}
+
 /* Whether the width adds only wildcards that the receive lacks. */
 static bool is_wider(const tc_event *receive, int width) {
-    return !(width & ANY_TAG && receive->tag == TC_NONE) &&
-           !(width & ANY_SOURCE && receive->peer == TC_NONE);
+    return !(width & width_of(receive));
+}
+
+static envelope *widest_for(const mailbox *box, const tc_event *receive) {
+    return find(box, receive->comm, TC_NONE, TC_NONE, 0);
 }
 
 /* Whether a message may be left for it, after the receives that were posted before. */
@@ -101,6 +110,10 @@ static bool may_be_starved(const mailbox *box, const tc_event *receive) {
     for (int width = 1; width < WIDTHS; width++)
         if (is_wider(receive, width))
             rivals += find(box, receive->comm, receive->peer, receive->tag, width)->receives;
+    /* One that names only the source and one that names only the tag can want the same message. */
+    const int own = width_of(receive);
+    if (own == ANY_TAG || own == ANY_SOURCE)
+        rivals += widest_for(box, receive)->of_width[own ^ (WIDTHS - 1)];
     return rivals >= posted->sends;
 }
 
@@ -128,6 +141,7 @@ static void post(mailbox *box, const tc_event *receive, bool takes_message) {
     }
     posted->receives++;
     posted->awaited += need != TC_NONE;
+    widest_for(box, receive)->of_width[width_of(receive)]++;
     for (int width = 0; width < WIDTHS; width++) {
         if (!is_wider(receive, width)) continue;
         envelope *wider = find(box, receive->comm, receive->peer, receive->tag, width);
