@@ -5,6 +5,7 @@
 #include "diagnostics/draft.h"
 #include "diagnostics/fingerprint.h"
 #include "diagnostics/sites.h"
+#include "diagnostics/time_report.h"
 
 static tc_finding word_finding(tc_draft draft, const tc_rule *rule, const tc_site *site,
                                uint32_t examples) {
@@ -63,32 +64,16 @@ static void add_fingerprints(const tc_trace *trace, const uint64_t *path_hashes,
     finding->part_count = site->part_count;
 }
 
-static tc_times times_of(const tc_facts *facts, uint64_t total, uint64_t mpi, uint64_t late_sender,
-                         uint64_t collective_wait) {
-    const tc_definitions *definitions = &facts->trace.definitions;
-    return (tc_times){.total = tc_seconds(definitions, (double)total),
-                      .mpi = tc_seconds(definitions, (double)mpi),
-                      .late_sender = tc_seconds(definitions, (double)late_sender),
-                      .collective_wait = tc_seconds(definitions, (double)collective_wait)};
-}
-
 static void sum_processes(const tc_facts *facts, tc_report *report) {
     report->ranks = TC_ARENA_NEW(&report->arena, tc_rank_row, facts->trace.processes.count);
     for (size_t p = 0; p < facts->trace.processes.count; p++) {
         const tc_process_facts *process = &facts->trace.processes.items[p];
-        const tc_times time =
-            times_of(facts, process->total_ticks, process->mpi_ticks, facts->timing.late_sender[p],
-                     facts->timing.collective_wait[p]);
-        report->ranks[p] = (tc_rank_row){time,
-                                         process->events,
+        report->ranks[p] = (tc_rank_row){.events = process->events,
                                          process->sends,
                                          process->receives,
                                          process->bytes_sent,
                                          process->bytes_received};
-        report->time.total += time.total;
-        report->time.mpi += time.mpi;
-        report->time.late_sender += time.late_sender;
-        report->time.collective_wait += time.collective_wait;
+
         report->events += process->events;
         report->summary.sends += process->sends;
         report->summary.receives += process->receives;
@@ -144,6 +129,7 @@ static void summarize(const tc_facts *facts, tc_report *report) {
     report->ranks_known = trace->definitions.ranks_known;
 
     sum_processes(facts, report);
+    tc_report_times(facts, report);
 
     const tc_match_totals *totals = &facts->pairs.totals;
     tc_summary *summary = &report->summary;
