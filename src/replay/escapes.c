@@ -56,7 +56,7 @@ static void add_wildcards(const search *s, const tc_inbox *inbox) {
         const bool is_paired = inbox->partners[position];
         if (is_paired && (takes_anything || tc_map_get(&open, tag, comm) != TC_NONE ||
                           tc_map_get(&open, TC_NONE, comm) != TC_NONE)) {
-            add_escape(s, tc_peer_of(receive), tc_step_of(tc_partner_of(inbox, position)));
+            add_escape(s, tc_peer_of(receive), tc_step_of(tc_send_of(inbox, position)));
             add_escape(s, inbox->receiver, tc_step_of(receive));
         }
         const tc_context *context = tc_context_at(definitions, tc_context_of(receive));

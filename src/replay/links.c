@@ -80,7 +80,7 @@ static void link_probes(linker *l, const tc_inbox *inbox, const tc_probes *probe
             continue;
         const tc_record receive = tc_receive_in(inbox, probe->receive);
         set_wait(l, first[inbox->receiver] + probe->remark->step,
-                 first[tc_peer_of(receive)] + tc_step_before(tc_partner_of(inbox, probe->receive)));
+                 first[tc_peer_of(receive)] + tc_step_before(tc_send_of(inbox, probe->receive)));
         if (tc_completion_location(receive) == probe->remark->event.location)
             set_wait(l, first[inbox->receiver] + tc_step_of(receive), TC_NO_WAIT);
     }

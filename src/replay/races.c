@@ -18,7 +18,7 @@ static bool may_be_ordered(const race_search *s, const tc_inbox *inbox, const tc
     const uint32_t position = probe ? probe->receive : race->wildcard;
     const uint64_t posted =
         probe ? probe->remark->event.entered : tc_posted_at(tc_receive_in(inbox, position));
-    const uint64_t matched = TC_MAX(posted, tc_started_at(tc_partner_of(inbox, position)));
+    const uint64_t matched = TC_MAX(posted, tc_started_at(tc_send_of(inbox, position)));
     const uint64_t sent = tc_started_at(tc_rival_of(inbox, race));
     if (sent <= matched || s->replay->may_hide_order) return sent > matched;
     size_t next = 0;

@@ -53,7 +53,7 @@ static tc_question is_posted_first(const tc_replay *replay, const tc_inbox *inbo
     const tc_trace *trace = replay->trace;
     const tc_record receive = tc_receive_in(inbox, position);
     const tc_vertex start =
-        replay->first_vertex[tc_peer_of(receive)] + tc_step_before(tc_partner_of(inbox, position));
+        replay->first_vertex[tc_peer_of(receive)] + tc_step_before(tc_send_of(inbox, position));
     const uint32_t posted = tc_step_before(receive);
     /* The graph cannot be asked about the start of a further thread, so that gets a yes. */
     if (posted && posted == trace->locations.items[tc_posting_location(receive)].first_step)
@@ -67,10 +67,9 @@ static void list_ready_sends(const tc_replay *replay, const tc_map *paths, uint3
     const tc_definitions *definitions = &replay->trace->definitions;
     const tc_inbox *inbox = &replay->pairs->inboxes[p];
     for (uint32_t position = 0; position < inbox->receives->count; position++) {
-        const tc_record send = tc_partner_of(inbox, position);
-        if (!send.store || !is_ready(definitions, paths, send) ||
-            !is_certain(replay, inbox, position))
-            continue;
+        if (!inbox->partners[position]) continue;
+        const tc_record send = tc_send_of(inbox, position);
+        if (!is_ready(definitions, paths, send) || !is_certain(replay, inbox, position)) continue;
         const bool is_late =
             clock_shows_it_late(definitions, inbox->receiver, send, tc_receive_in(inbox, position));
         TC_PUSH(replay->early_sends[p],
@@ -97,7 +96,7 @@ static void drop_ordered(const tc_replay *replay, uint32_t p, const uint8_t *ans
         if (answers[i] != TC_NO && early.evidence == TC_NOT_ORDERED) continue;
         list->items[kept++] = early;
         const tc_record receive = tc_receive_in(inbox, early.receive);
-        const uint32_t step = step_after_start(replay->trace, tc_partner_of(inbox, early.receive));
+        const uint32_t step = step_after_start(replay->trace, tc_send_of(inbox, early.receive));
         if (step != TC_NONE)
             TC_PUSH(*questions,
                     (tc_question){replay->first_vertex[tc_peer_of(receive)] + step,
@@ -113,7 +112,7 @@ static void keep_proven(const tc_replay *replay, uint32_t p, const uint8_t *answ
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         tc_early_send early = list->items[i];
-        if (step_after_start(replay->trace, tc_partner_of(inbox, early.receive)) != TC_NONE &&
+        if (step_after_start(replay->trace, tc_send_of(inbox, early.receive)) != TC_NONE &&
             *answers++ == TC_YES)
             early.evidence = TC_LATE_BY_ORDER;
         if (early.evidence != TC_NOT_ORDERED || !may_hide_order) list->items[kept++] = early;

@@ -233,7 +233,7 @@ static bool would_misfit(finder *f, uint32_t position, const sender *s) {
     const tc_record send = tc_run_at(&f->inbox->runs[s->run], s->send);
     return !tc_length_is_unknown(receive) && misfits(f, send, receive) &&
            (s->taker == TC_NONE || !misfits(f, send, tc_receive_in(f->inbox, s->taker))) &&
-           !misfits(f, tc_partner_of(f->inbox, position), receive);
+           !misfits(f, tc_send_of(f->inbox, position), receive);
 }
 
 /* `own` is the message that the wildcard got, or no record where its buffer says nothing. */

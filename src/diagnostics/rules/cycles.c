@@ -176,6 +176,7 @@ static const char *how_to_break(const tc_draft *draft, const cycle_parts *parts)
     if (parts->relies_on == LEFT_A_COLLECTIVE)
         return TC_SAY(draft, "send and receive the message on the same side of %s",
                       parts->collective);
+    assert(parts->send); /* It was buffered. */
     const bool is_nonblocking = strcasestr(parts->send, "_i") || strcasestr(parts->send, "_start");
     if (parts->collective)
         return TC_SAY(draft, "post the receive before %s, or %s after it", parts->collective,

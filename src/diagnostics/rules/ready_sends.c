@@ -11,7 +11,7 @@ static void visit_inbox(tc_tallies *tallies, size_t index, const void *context) 
     const tc_early_sends *list = &tallies->facts->replay.early_sends[index];
     for (size_t i = 0; i < list->count; i++) {
         const tc_early_send early = list->items[i];
-        const tc_record send = tc_partner_of(inbox, early.receive);
+        const tc_record send = tc_send_of(inbox, early.receive);
         const uint32_t cause = early.evidence == TC_NOT_ORDERED ? UNORDERED : POSTED_LATER;
         if (cause == UNORDERED && tc_is_grave_line(*late, tc_context_of(send))) continue;
         tc_tally *tally = tc_count_message(tallies, tc_key_of_site(cause, send), send);
@@ -33,7 +33,7 @@ static void check(tc_tallies *tallies) {
             const tc_early_send early = replay->early_sends[p].items[i];
             if (early.evidence != TC_NOT_ORDERED)
                 tc_add_grave_line(
-                    late, tc_context_of(tc_partner_of(&replay->pairs->inboxes[p], early.receive)));
+                    late, tc_context_of(tc_send_of(&replay->pairs->inboxes[p], early.receive)));
         }
     tc_share_grave_lines(late);
     tc_tally_in_parallel(tallies, replay->pairs->inbox_count, visit_inbox, &late);
