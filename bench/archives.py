@@ -89,7 +89,8 @@ def wider(archive: Archive, *options: str) -> Growth:
 GROWTH = [
     *(grow(archive.scaled(steps=1 / 2), *options)
       for archive, options in [(HALO, ()), (HALO, OVERTAKING), (HUB, OVERTAKING),
-                               (TOKEN, OVERTAKING)]
+                               (TOKEN, OVERTAKING), (HALO, ("--waits",)), (HUB, ("--waits",)),
+                               (TOKEN, ("--waits",))]
       for grow in (longer, wider)),
     Growth(Archive("all-to-all", 632, 1, "every rank sends to all, then receives from all"),
            Archive("all-to-all", 2000, 1)),

@@ -146,6 +146,13 @@ class Bench:
             wild, named = self.compare(self.check(archive), self.check(twin))
             row(archive.about, times(wild, named), f"{wild.peak_bytes / named.peak_bytes:.2f}")
 
+    def waits(self) -> None:
+        table("Shape", "tracecheck, ms", "With `--waits`, ms", "Ratio", "Times the memory")
+        for archive in archives.COMMON + archives.HARD + [archives.TOKEN]:
+            plain, waits = self.compare(self.check(archive), self.check(archive, "--waits"))
+            row(archive.about, ms(plain), ms(waits), times(waits, plain),
+                f"{waits.peak_bytes / plain.peak_bytes:.1f}")
+
     def outputs(self) -> None:
         out = self.store / "out"
         out.mkdir(exist_ok=True)
@@ -207,7 +214,7 @@ def main() -> None:
     sections: dict[str, Callable[[Bench], None]] = {
         section.__name__: section for section in (Bench.shapes, Bench.sizes, Bench.growth,
                                                   Bench.cores, Bench.faults, Bench.wildcards,
-                                                  Bench.outputs, Bench.workers)}
+                                                  Bench.waits, Bench.outputs, Bench.workers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)} (default: all)")
     parser.add_argument("--build", type=Path, default=ROOT / "build" / "bench")
