@@ -48,12 +48,12 @@ static json_t *json_of_bars(const tc_time_table *table, bool has_waits, tc_arena
     for (size_t i = 0; i < TC_MIN(table->count, CHART_ROWS); i++) {
         const tc_table_row *row = &table->rows[i];
         json_array_append_new(
-            rows, json_pack("{s:f, s:s, s:s, s:s?, s:s, s:s?}", "seconds", row->seconds, "name",
-                            tc_row_name(arena, row, CHART_FRAMES), "path",
+            rows, json_pack("{s:f, s:s, s:s, s:s?, s:s?, s:s, s:s?}", "seconds", row->seconds,
+                            "name", tc_row_name(arena, row, CHART_FRAMES), "path",
                             tc_row_name(arena, row, TOOLTIP_FRAMES), "place",
-                            row->place.file ? tc_place_phrase(arena, &row->place) : NULL, "ranks",
-                            row->ranks_phrase, "kind",
-                            has_waits ? tc_wait_kind_phrase(row->kind) : NULL));
+                            row->place.file ? tc_place_phrase(arena, &row->place) : NULL, "line",
+                            tc_own_line_phrase(arena, &row->place), "ranks", row->ranks_phrase,
+                            "kind", has_waits ? tc_wait_kind_phrase(row->kind) : NULL));
     }
     return json_pack("{s:f, s:o}", "seconds", table->seconds, "rows", rows);
 }

@@ -1,8 +1,8 @@
 // The answer of --waits, and its three tables as bars.
 "use strict";
 
-/** @typedef {{seconds: number, name: string, path: string, place: string | null, ranks: string,
- *     kind: string | null}} TimeRow */
+/** @typedef {{seconds: number, name: string, path: string, place: string | null, line: string | null,
+ *     ranks: string, kind: string | null}} TimeRow */
 /** @typedef {{seconds: number, rows: TimeRow[]}} TimeTable */
 /** @typedef {{answer: string, caveats: string[], run: number, delays: TimeTable, waits: TimeTable,
  *     critical_path: TimeTable}} WaitTables */
@@ -11,11 +11,11 @@
 function timeRow(row, longest, whole) {
     const bar = html("div", {class: `bar ${(row.kind || "").replace(" ", "-")}`});
     bar.style.width = `${100 * row.seconds / longest}%`;
-    return html("li", {title: row.path},
+    return html("li", {title: [row.path, row.place].filter(Boolean).join("\n")},
         html("div", {class: "figures"}, html("code", {}, row.name),
             html("span", {}, html("strong", {}, duration(row.seconds)), ` · ${percent(row.seconds, whole)}`)),
         html("div", {class: "track"}, bar),
-        html("small", {class: "faint"}, ...prose([row.ranks, row.kind, row.place].filter(Boolean).join(" · "))));
+        html("small", {class: "faint"}, [row.ranks, row.kind, row.line].filter(Boolean).join(" · ")));
 }
 
 /** Rows with under a hundredth of the table's time are only summed.
