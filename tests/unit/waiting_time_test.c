@@ -119,6 +119,18 @@ static void clock_offsets_are_applied(void) {
     }
 }
 
+static void a_clock_error_of_centuries_is_given_in_full(void) {
+    tc_test_trace *trace = tc_test_stage((tc_test_setup){.ranks = 2});
+    tc_test_rank(trace, 0)->skew = INT64_C(1) << 62;
+    tc_test_result *result =
+        tc_test_check(tc_test_play(trace, "0: Send 1 | 1: Recv 0"), (tc_test_options){0});
+    const tc_finding *found = tc_test_finding(result, "receive-before-send");
+    CU_ASSERT_PTR_NOT_NULL_FATAL(found);
+    CU_ASSERT_DOUBLE_EQUAL(json_real_value(json_object_get(found->details, "worst_seconds")),
+                           0x1p62 / 1e9, 1);
+    tc_test_result_free(result);
+}
+
 static void the_table_has_a_row_for_each_rank(void) {
     tc_test_result *result = tc_test_check(
         tc_test_script("0: enter main; Send 1 at=70 bytes=100; Send 1 bytes=5; Barrier at=95 "
@@ -203,6 +215,8 @@ TC_TEST_MAIN(TC_TEST(a_late_sender_costs_the_time_until_it_enters),
              TC_TEST(no_moment_of_a_call_counts_twice),
              TC_TEST(a_blocking_probe_waits_for_a_sender),
              TC_TEST(start_up_is_time_in_mpi_and_no_waiting), TC_TEST(only_traced_ranks_count),
-             TC_TEST(clock_offsets_are_applied), TC_TEST(the_table_has_a_row_for_each_rank),
-             TC_TEST(nested_calls_count_once), TC_TEST(samples_inside_mpi_count_until_the_next),
+             TC_TEST(clock_offsets_are_applied),
+             TC_TEST(a_clock_error_of_centuries_is_given_in_full),
+             TC_TEST(the_table_has_a_row_for_each_rank), TC_TEST(nested_calls_count_once),
+             TC_TEST(samples_inside_mpi_count_until_the_next),
              TC_TEST(calling_contexts_stand_in_for_enters_and_leaves))
