@@ -1,6 +1,8 @@
 /* Programs and clocks with a fault in every step. */
 #include "shape.h"
 
+#include "details.h"
+
 #include <math.h>
 
 static void wrong_tags(const place *at) {
@@ -72,6 +74,26 @@ static void wobble(const place *at) {
     allreduce_until(at, TC_TEST_WORLD, 50 * TC_US);
 }
 
+/* After the last step, a third of the ranks send in a ring, a third wait for a message from anyone,
+ * and the rest are in a barrier. */
+static void hung(const place *at) {
+    tc_test_thread *thread = at->thread;
+    shift(at, at->rank % 2 == 0, plain, plain);
+    if (at->step + 1 < at->steps) return;
+    const uint32_t third = at->ranks / 3;
+    tc_test_rank_property(thread, "mpi_ending", "timeout");
+    if (at->rank < third) {
+        tc_test_enter(thread, "MPI_Ssend");
+        tc_test_put_send(thread, (tc_test_message){(at->rank + 1) % third, plain.tag, .bytes = 8});
+        return;
+    }
+    const bool receives = at->rank < 2 * third;
+    tc_test_enter(thread, receives ? "MPI_Recv" : "MPI_Barrier");
+    tc_test_detail(thread, "mpi_communicator", "0");
+    if (!receives) tc_test_detail(thread, "mpi_operation", "0");
+    tc_test_event(thread, receives ? "mpi_open_receive" : "mpi_open_collective", "0");
+}
+
 const bench_shape faulty_shapes[] = {
     {"wrong-tags", .write_step = wrong_tags},
     {"wrong-lengths", .write_step = wrong_lengths},
@@ -82,5 +104,6 @@ const bench_shape faulty_shapes[] = {
     {"duplicates", .write_step = duplicates, .define = define_duplicates},
     {"recursion", .write_step = recursion},
     {"wobble", .write_step = wobble},
+    {"hung", .write_step = hung, .creator = TC_TEST_OWN_RECORDER},
     {0},
 };
