@@ -90,6 +90,7 @@ typedef struct {
     uint32_t unrecorded_sends, unrecorded_receives, invalid_sends;
     tc_excuse invalid_excuse;
     uint32_t first_gap, gap_count;
+    bool has_requests;
 } tc_process_facts;
 
 /* What only its own worker holds of a process. All of it lies in the trace's arena. */

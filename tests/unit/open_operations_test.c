@@ -125,7 +125,23 @@ static void a_shmem_barrier_synchronizes_and_a_fence_need_not(void) {
     CU_ASSERT(other_paradigms_yield("0: Win_fence | 1: Win_fence at=5000", ""));
 }
 
-TC_TEST_MAIN(TC_TEST(a_request_must_end), TC_TEST(an_open_receive_excuses_one_send),
+static bool requests_apply(const char *creator, const char *script) {
+    tc_test_result *result = tc_test_check(
+        tc_test_script_with((tc_test_setup){.creator = creator}, script), (tc_test_options){0});
+    const bool apply =
+        !(result->report.not_applicable_rules & tc_rule_bit(&tc_rule_pending_request));
+    tc_test_result_free(result);
+    return apply;
+}
+
+static void a_recorder_with_no_requests_cannot_show_a_forgotten_one(void) {
+    CU_ASSERT_FALSE(requests_apply("TAU", "0: Send 1 | 1: Recv 0"));
+    CU_ASSERT(requests_apply("TAU", "0: Isend 1 | 1: Recv 0"));
+    CU_ASSERT(requests_apply("Score-P", "0: Send 1 | 1: Recv 0"));
+}
+
+TC_TEST_MAIN(TC_TEST(a_recorder_with_no_requests_cannot_show_a_forgotten_one),
+             TC_TEST(a_request_must_end), TC_TEST(an_open_receive_excuses_one_send),
              TC_TEST(a_transfer_must_complete), TC_TEST(a_lock_must_be_released),
              TC_TEST(openshmem_is_checked_and_other_paradigms_are_not),
              TC_TEST(a_gpu_copy_changes_nothing),

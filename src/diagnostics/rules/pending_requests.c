@@ -1,6 +1,12 @@
 /* The rules about requests, transfers and locks that never end. */
 #include "diagnostics/draft.h"
 
+static bool shows_requests(const tc_facts *facts) {
+    for (size_t p = 0; p < facts->trace.processes.count; p++)
+        if (facts->trace.processes.items[p].has_requests) return true;
+    return !facts->trace.definitions.recorder->omits_requests;
+}
+
 static void check_requests(tc_tallies *tallies) {
     tc_tally_anomalies(tallies, TC_OPEN_REQUEST, 0, true);
 }
@@ -41,6 +47,7 @@ const tc_rule tc_rule_pending_request = {
         "after a request's start makes the check incomplete too.\n"
         "A receive request that never completes has no envelope in the trace. It keeps its place "
         "in posting order and may have taken one message, whose send is then unchecked.",
+    .applies = shows_requests,
     .check = check_requests,
     .describe = describe_requests,
 };

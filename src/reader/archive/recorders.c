@@ -80,6 +80,7 @@ static const tc_recorder recorders[] = {
     {
         .name = "TAU",
         .creator = "TAU",
+        .omits_requests = true,
         .merges_comms = true,
         .buffer_lengths = TC_NONBLOCKING_RECEIVES,
         .clock_advice = "record with TAU_SYNCHRONIZE_CLOCKS=1",

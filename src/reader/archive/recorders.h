@@ -29,6 +29,7 @@ typedef struct {
     bool garbles_completions; /* The envelope of a completed MPI_Irecv may be another's, or junk. */
     bool mistakes_intercomms; /* An intercommunicator is recorded as its local group. */
 
+    bool omits_requests;         /* A nonblocking call is recorded like a blocking one. */
     bool merges_comms;           /* Several communicators may be recorded as one. */
     bool hides_matched_receives; /* MPI_Mrecv leaves no event at all. */
     tc_size_convention collective_sizes;

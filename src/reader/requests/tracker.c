@@ -177,6 +177,7 @@ void tc_tracker_close(tc_tracker *tracker, const tc_map *special_calls, tc_activ
         close_requests(tracker, activity, special_calls);
     end_reading(tracker);
     if (tracker->has_invalid_envelopes) count_invalid_envelopes(tracker, facts, unchecked);
+    facts->has_requests = tracker->open_requests || tracker->has_completions;
     facts->sends = tracker->sends;
     facts->receives = tracker->receives;
     facts->bytes_sent = tracker->bytes_sent;
