@@ -188,11 +188,16 @@ class JUnit(FormatCase):
         return {rule["id"] for rule in self.load("sarif")["runs"][0]["tool"]["driver"]["rules"]
                 if not families or set(families) & set(rule["properties"]["tags"])}
 
-    def test_a_clean_run_passes_every_rule(self):
+    def not_applicable(self):
+        return set(self.load("json")["not_applicable"])
+
+    def test_a_clean_run_passes_every_rule_that_applies(self):
         self.check(self.archive("clean"), "--label=test=halo")
-        self.assertEqual({name: (case.classname, case.result)
+        self.assertEqual({name: (case.classname, [result.message[:14] for result in case.result])
                           for name, case in self.cases().items()},
-                         {rule: ("tracecheck.test=halo", []) for rule in self.rules()})
+                         {rule: ("tracecheck.test=halo",
+                                 ["not applicable"] * (rule in self.not_applicable()))
+                          for rule in self.rules()})
 
     def test_only_what_fails_the_gate_is_a_failure(self):
         archive = self.archive(*MIXED)
@@ -215,7 +220,8 @@ class JUnit(FormatCase):
     def test_what_is_off_is_skipped(self):
         self.check(self.archive("unreceived"), "--rule=pending=off", "--rule=pending-rma=error")
         self.assertEqual(self.having(junitparser.Skipped),
-                         {"pending-send", "pending-receive", "pending-request"})
+                         {"pending-send", "pending-receive", "pending-request"}
+                         | self.not_applicable())
 
     def test_a_rule_whose_finding_a_blame_turned_off_does_not_pass(self):
         self.check(self.archive("misrecorded_tag"), "--rule=recorder=off")
@@ -229,7 +235,8 @@ class JUnit(FormatCase):
             with self.subTest(reason):
                 self.assertEqual(self.check(self.archive(*faults), "--allow-incomplete"), 0)
                 self.assertEqual(self.having(junitparser.Skipped),
-                                 self.rules("irregular", "pending", "hazard") | {reason} | more)
+                                 self.rules("irregular", "pending", "hazard") | {"deadlock", reason}
+                                 | more | self.not_applicable())
                 self.assertIn(reason, self.cases()["pending-send"].result[0].message)
 
     def test_guessed_pairs_pass_nothing(self):
