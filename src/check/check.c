@@ -76,7 +76,6 @@ static void diagnose(tc_check *check) {
 
     tc_diagnose(&check->facts, settings->examples, settings->source_root, &check->report);
     tc_apply_gate(&settings->gate, check->baseline.path ? &check->baseline : NULL, &check->report);
-    tc_report_times(&check->facts, &check->report);
     if (settings->waits)
         tc_report_waits(&check->facts, &check->waits, check->clocks_disagree, settings->source_root,
                         &check->report);

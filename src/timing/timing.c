@@ -80,6 +80,7 @@ static TC_INLINE tc_waiting wait_for(const tc_clocks *clocks, tc_record waiter, 
 
 static TC_INLINE void set_aside(tc_waitings *list, tc_waiting wait, tc_wait_kind kind,
                                 tc_record waiter, tc_record partner) {
+    if (tc_step_of(waiter) == TC_NONE) return; /* Its call never returned. */
     TC_PUSH(*list, (tc_waiting){wait.began, wait.until, wait.cause_time,
                                 tc_completion_location(waiter), tc_posting_location(partner),
                                 tc_step_of(waiter), kind & 0xff, TC_NO_MEETING});

@@ -119,13 +119,13 @@ static void finish_passed(spreader *spreaders, size_t count) {
 
 /* As fine as 64 bits allow for the sum of all costs. */
 static double scale_for(const tc_charges *charges) {
-    enum { BITS = 61, BIAS = 1024 };
+    enum { BITS = 61 };
     double total = 0;
     for (size_t i = 0; i < charges->count; i++)
         total += charges->items[i].cost;
     int exponent;
     frexp(TC_MAX(total, 1), &exponent);
-    return ldexp(1, BITS + BIAS - (int)tc_reduce_one((uint64_t)(exponent + BIAS), TC_GREATEST));
+    return ldexp(1, BITS - (int)tc_reduce_one((uint64_t)exponent, TC_GREATEST));
 }
 
 /* Returns the index that the worker's first charge had. */

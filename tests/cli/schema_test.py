@@ -1,11 +1,10 @@
 """Real reports of every rule and verdict fit the JSON Schema, and broken ones do not."""
 import json
-import unittest
 
 from jsonschema import Draft202012Validator
 
 from faults import FaultCase
-from harness import BUILD, ROOT, TRACECHECK_MPI, TRACES, execute, on_workers, report, tracecheck
+from harness import ROOT, TRACES, report, tracecheck
 
 SCHEMA = json.loads((ROOT / "share" / "tracecheck-report.schema.json").read_text())
 

@@ -125,9 +125,8 @@ static void a_clock_error_of_centuries_is_given_in_full(void) {
     tc_test_result *result =
         tc_test_check(tc_test_play(trace, "0: Send 1 | 1: Recv 0"), (tc_test_options){0});
     const tc_finding *found = tc_test_finding(result, "receive-before-send");
-    CU_ASSERT_PTR_NOT_NULL_FATAL(found);
-    CU_ASSERT_DOUBLE_EQUAL(json_real_value(json_object_get(found->details, "worst_seconds")),
-                           0x1p62 / 1e9, 1);
+    const json_t *worst = found ? json_object_get(found->details, "worst_seconds") : NULL;
+    CU_ASSERT_DOUBLE_EQUAL(json_real_value(worst), 0x1p62 / 1e9, 1);
     tc_test_result_free(result);
 }
 

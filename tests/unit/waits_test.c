@@ -115,6 +115,15 @@ static void waits_that_seem_to_cause_each_other_still_add_up(void) {
     tc_test_result_free(result);
 }
 
+static void a_send_that_never_returned_is_passed_over(void) {
+    tc_test_trace *trace = tc_test_script("0: enter MPI_Ssend | 1: Recv 0 at=50");
+    tc_test_put_send(tc_test_rank(trace, 0), (tc_test_message){.peer = 1, .bytes = 8});
+    tc_test_act(tc_test_rank(trace, 0), "call callback at=90");
+    tc_test_result *result = analyzed(trace);
+    CU_ASSERT_EQUAL(result->report.waits->waits.count, 0);
+    tc_test_result_free(result);
+}
+
 static void start_up_is_no_part_of_the_critical_path(void) {
     tc_test_result *result =
         analyzed(tc_test_script("0: enter MPI_Init; leave MPI_Init at=500; enter a; leave a "
@@ -174,6 +183,7 @@ TC_TEST_MAIN(TC_TEST(a_delay_is_charged_with_the_waiting_down_its_chain),
              TC_TEST(a_probe_waits_for_the_send_that_is_received_next),
              TC_TEST(a_late_receiver_is_a_cause_too), TC_TEST(it_says_what_has_no_known_cause),
              TC_TEST(waits_that_seem_to_cause_each_other_still_add_up),
+             TC_TEST(a_send_that_never_returned_is_passed_over),
              TC_TEST(start_up_is_no_part_of_the_critical_path),
              TC_TEST(a_long_stretch_counts_like_a_short_one),
              TC_TEST(drifting_clocks_are_corrected), TC_TEST(faulty_programs_add_up_too))
