@@ -77,9 +77,8 @@ class SameBytes(Case):
         for seed in range(12 * ROUNDS):
             archive = self.folder / f"hung-{seed}"
             tool("hung_trace", seed, archive)
-            for options in ["--verbose"], ["--format", "json"]:
+            for options in ["--format=text", "--verbose"], ["--format=json"]:
                 alone = tracecheck(archive, *options).stdout
                 self.assertEqual(on_workers(2 + seed % 3, archive, *options).stdout, alone, seed)
                 reports += alone
-        self.assertIn("error[deadlock]", reports)
-        self.assertIn("error[aborted-run]", reports)
+        self.assertTrue("error[deadlock]" in reports and "error[aborted-run]" in reports)

@@ -134,6 +134,13 @@ static void collectives_wait_for_the_members_that_are_missing(void) {
 static void different_collectives_are_a_mismatch_alone(void) {
     CU_ASSERT(hung("0: Allreduce hangs | 1: Barrier hangs | 2: Allreduce hangs",
                    "collective-mismatch/operation 1 on 1"));
+    CU_ASSERT(hung("0: Allreduce hangs | 1: Barrier hangs | 2: Allreduce hangs | 3: Recv 0 hangs",
+                   "collective-mismatch/operation 1 on 1"));
+    CU_ASSERT(hung("0: Allreduce hangs | 1: Barrier hangs | 2: Allreduce hangs | 3: " FINALIZE,
+                   "collective-mismatch/count 1 on 3"));
+    CU_ASSERT(
+        hung("0: Bcast 0 bytes=8 hangs | 1: Bcast 0 bytes=800 hangs | 2: Bcast 0 bytes=8 hangs",
+             "collective-mismatch/size 1 on 1"));
     CU_ASSERT(hung("0: Bcast 1 hangs | 1: Bcast 0 hangs", "collective-mismatch/root 1 on 1"));
     CU_ASSERT(hung("0: Allreduce hangs | 1: Bcast 1; Recv 0 hangs | 2: Allreduce hangs",
                    "collective-mismatch/operation 1 on 1"));

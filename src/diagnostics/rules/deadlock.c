@@ -117,7 +117,13 @@ static const char *show_knot(tc_draft *draft, const tc_stuck_knot *knot) {
         tc_add_like_rank(&groups, (uint64_t)w.call->event.path << 32 | w.need->event.path,
                          knot->member_count <= MOST_SHOWN_ALONE ? (uint32_t)m : 0, m, w.rank);
     }
-    if (knot->near_miss.kind) tc_add_step(draft, &knot->near_miss, draft->partner_label);
+    bool is_shown = false;
+    for (size_t g = 0; g < TC_MIN(groups.list.count, MOST_GROUPS); g++) {
+        const tc_event *own = &waiter_at(draft->facts, groups.list.items[g].first).need->event;
+        is_shown |=
+            own->location == knot->near_miss.location && own->number == knot->near_miss.number;
+    }
+    if (!is_shown) tc_add_step(draft, &knot->near_miss, draft->partner_label);
     json_t *waits = json_array();
     const char *names[MOST_NAMES + 1] = {""};
     size_t name_count = 0;

@@ -69,15 +69,31 @@ static void index_progress(builder *b) {
     }
 }
 
-/* A call that only some members have made so far is no disagreement. */
+/* The collectives in which ranks are blocked in different calls. */
+static tc_map find_crossed_calls(const tc_snapshot *snapshot) {
+    tc_map operations = {0}, crossed = {0};
+    for (size_t n = 0; n < snapshot->needs.count; n++) {
+        const tc_need *need = &snapshot->needs.items[n];
+        if (need->kind == TC_NEEDS_MEMBERS &&
+            *tc_map_at(&operations, need->number, need->event.comm, need->event.tag) !=
+                need->event.tag)
+            tc_map_at(&crossed, need->number, need->event.comm, 0);
+    }
+    tc_map_free(&operations);
+    return crossed;
+}
+
+/* That only some members have made a call so far is no dispute. */
 static void index_disputes(builder *b, const tc_collectives *collectives) {
     for (size_t c = 0; c < b->definitions->comms.count; c++)
         b->comms[c] = (comm_state){.disputed_from = TC_NONE, .shifted_from = TC_NONE};
+    tc_map crossed = find_crossed_calls(b->snapshot);
     for (size_t i = 0; i < collectives->disagreements.count; i++) {
         const tc_disagreement *found = &collectives->disagreements.items[i];
         comm_state *comm = &b->comms[found->comm];
-        const bool is_shift =
-            found->dispute == TC_OTHER_COUNT && found->odd.kind && found->usual.kind;
+        const bool is_shift = found->dispute == TC_OTHER_COUNT &&
+                              ((found->odd.kind && found->usual.kind) ||
+                               tc_map_get(&crossed, found->number, found->comm) != TC_NONE);
         const bool is_other_call =
             is_shift || found->dispute == TC_OTHER_OPERATION || found->dispute == TC_OTHER_ROOT;
         if (is_other_call) comm->disputed_from = TC_MIN(comm->disputed_from, found->number);
@@ -85,6 +101,7 @@ static void index_disputes(builder *b, const tc_collectives *collectives) {
         if (is_other_call || found->dispute == TC_OTHER_SIZE)
             tc_map_at(&b->disputes, found->number, found->comm, 0);
     }
+    tc_map_free(&crossed);
 }
 
 static party party_of_rank(const builder *b, uint32_t process) {
