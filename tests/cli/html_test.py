@@ -146,6 +146,15 @@ class Page(Case):
                     self.assertIn(f"waiting {name}: {row[f'{key}_seconds'] * 1000:.0f} ms", tip)
         self.assertRegex("".join(tips), r"late senders: 2\d\d ms")
 
+    def test_waits_are_drawn_only_when_asked_for(self):
+        self.show(TRACES / "stalls")
+        self.assertEqual(self.browser.each("#waits"), [])
+        self.show(TRACES / "stalls", "--waits")
+        self.assertRegex(self.text("#waits h2"), r"stalls`? on ranks 0,2 makes 3 ranks wait 1.1 s")
+        self.assertEqual(self.browser.each("#waiting-calls code"),
+                         ["... > stalls > MPI_Barrier", "... > stalls > MPI_Recv"])
+        self.assertEqual(self.browser.each("#waiting-calls strong"), ["900 ms", "200 ms"])
+
     def test_many_ranks_are_binned_and_one_fault_still_shows(self):
         self.show(self.write("stray", 300))
         self.assertEqual(self.browser.each("#finding-1 .lane-name"), ["rank 1", "rank 299"])
