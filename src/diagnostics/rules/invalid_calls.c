@@ -63,6 +63,7 @@ static void describe_arguments(tc_draft *draft) {
                         "with the other sign";
     }
     finding->help = argument_helps[draft->cause];
+    tc_set_detail(draft, "problem", json_string(what));
     draft->label = "invalid argument";
 }
 
