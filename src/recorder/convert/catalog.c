@@ -39,9 +39,10 @@ void tc_catalog_free(tc_catalog *catalog) {
     TC_RELEASE(catalog->modules);
     TC_RELEASE(catalog->frames);
     TC_RELEASE(catalog->first_frames);
+    TC_RELEASE(catalog->scopes);
     tc_map *maps[] = {&catalog->string_ids,  &catalog->region_ids, &catalog->source_ids,
                       &catalog->context_ids, &catalog->group_ids,  &catalog->module_ids,
-                      &catalog->address_ids, &catalog->contents};
+                      &catalog->address_ids, &catalog->contents,   &catalog->scope_ids};
     for (size_t i = 0; i < TC_LENGTH(maps); i++)
         tc_map_free(maps[i]);
     tc_arena_free(&catalog->arena);
@@ -117,6 +118,19 @@ static const tc_context *add_context(tc_catalog *catalog, tc_context like) {
     if (like.id == catalog->contexts.count)
         TC_PUSH(catalog->contexts, tc_arena_copy(&catalog->arena, &like, 1, sizeof like));
     return catalog->contexts.items[like.id];
+}
+
+const tc_variables *tc_catalog_variables(tc_catalog *catalog, uint32_t module, uint64_t offset) {
+    pthread_mutex_lock(&catalog->lock);
+    const uint32_t id = tc_map_number(&catalog->scope_ids, offset, module);
+    if (id == catalog->scopes.count) {
+        const tc_variables found =
+            tc_variables_at(&catalog->modules.items[module], offset, &catalog->arena);
+        TC_PUSH(catalog->scopes, tc_arena_copy(&catalog->arena, &found, 1, sizeof found));
+    }
+    const tc_variables *variables = catalog->scopes.items[id];
+    pthread_mutex_unlock(&catalog->lock);
+    return variables;
 }
 
 const tc_context *tc_catalog_frame(tc_catalog *catalog, const tc_context *caller, uint32_t module,

@@ -2,7 +2,7 @@
 #ifndef TC_RECORDER_CONVERT_CATALOG_H
 #define TC_RECORDER_CONVERT_CATALOG_H
 #include "base/map.h"
-#include "recorder/convert/symbols.h"
+#include "recorder/convert/variables.h"
 #include "recorder/log/calls.h"
 
 #include <otf2/otf2.h>
@@ -73,7 +73,8 @@ typedef struct {
     tc_source_frames frames;
     tc_indices first_frames; /* For each address that was resolved, and one more. */
     tc_map string_ids, region_ids, source_ids, context_ids, group_ids, module_ids, address_ids;
-    tc_map contents;
+    tc_map contents, scope_ids;
+    TC_ARRAY(const tc_variables *) scopes;
     _Atomic bool is_used[TC_NAME_COUNT];
     tc_arena arena;
 } tc_catalog;
@@ -96,6 +97,8 @@ const tc_context *tc_catalog_frame(tc_catalog *catalog, const tc_context *caller
                                    uint64_t offset);
 const tc_context *tc_catalog_call(tc_catalog *catalog, const tc_context *caller,
                                   const tc_call *call, const uint32_t *properties);
+
+const tc_variables *tc_catalog_variables(tc_catalog *catalog, uint32_t module, uint64_t offset);
 
 /* Writes all but the groups. No string may be added afterwards. */
 void tc_write_catalog(tc_catalog *catalog, OTF2_GlobalDefWriter *out);

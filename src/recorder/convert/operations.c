@@ -30,10 +30,11 @@ static bool is_harmless(const tc_buffer_use *a, const tc_buffer_use *b) {
             a->address == b->address && a->type == b->type);
 }
 
-static void open_buffers(tc_process_state *p, tc_entity *operation) {
+static void open_buffers(tc_process_state *p, const tc_logged_call *call, tc_entity *operation) {
     const size_t count = operation->buffers.count;
     const bool stays = operation->kind || count > 1;
-    operation->has_overlap = false;
+    /* An overlap would only follow from a buffer that runs past its variable. */
+    operation->has_overlap = tc_write_unfit_buffer(p, call, operation);
     operation->has_open_buffers = stays;
     for (tc_buffer_use *buffer = operation->buffers.items;
          count && buffer < operation->buffers.items + count; buffer++) {
@@ -66,7 +67,7 @@ void tc_post(tc_process_state *p, const tc_logged_call *call, tc_entity *operati
     operation->posted_time = call->entered;
     if (operation->work == TC_MESSAGE_WORK) tc_post_message(p, call, operation);
     if (operation->work == TC_COLLECTIVE_WORK) tc_post_collective(p, call, operation);
-    open_buffers(p, operation);
+    open_buffers(p, call, operation);
     if (!operation->kind) tc_close_buffers(p, operation);
 }
 

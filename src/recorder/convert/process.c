@@ -4,25 +4,28 @@
 #include <signal.h>
 #include <string.h>
 
-static const tc_context *read_frames(tc_process_state *p, tc_thread_state *thread) {
-    struct {
-        uint64_t module, offset;
-    } frames[TC_MOST_FRAMES];
+/* `site` may be NULL. */
+static const tc_context *read_frames(tc_process_state *p, tc_thread_state *thread,
+                                     tc_call_site *site) {
+    tc_stack_frame frames[TC_MOST_FRAMES];
     size_t count = tc_checked_count(&thread->log, tc_get(&thread->log));
     if (count > TC_MOST_FRAMES) {
         tc_log_give_up(&thread->log);
         return NULL;
     }
     for (size_t i = 0; i < count; i++) {
-        frames[i].module = (uint64_t)tc_get(&thread->log);
-        frames[i].offset = (uint64_t)tc_get(&thread->log);
+        const uint64_t module = (uint64_t)tc_get(&thread->log);
+        frames[i] = (tc_stack_frame){
+            .module = module < thread->modules.count ? thread->modules.items[module] : TC_NONE,
+            .offset = (uint64_t)tc_get(&thread->log)};
     }
+    if (site) site->frames = tc_arena_copy(p->arena, frames, count, sizeof *frames);
+    if (site) site->frame_count = count;
     const tc_context *context = NULL;
     while (count--)
-        if (frames[count].module < thread->modules.count)
+        if (frames[count].module != TC_NONE)
             context =
-                tc_catalog_frame(p->catalog, context, thread->modules.items[frames[count].module],
-                                 frames[count].offset);
+                tc_catalog_frame(p->catalog, context, frames[count].module, frames[count].offset);
     return context;
 }
 
@@ -37,7 +40,7 @@ static void read_site(tc_process_state *p, tc_thread_state *thread) {
     tc_call_site *site = TC_ARENA_NEW(p->arena, tc_call_site, 1);
     site->call = tc_call_named(tc_get_text(&thread->log, p->arena, NULL));
     site->roles = tc_get_text(&thread->log, p->arena, NULL);
-    site->caller = read_frames(p, thread);
+    site->caller = read_frames(p, thread, site);
     if (!site->call || strlen(site->roles) > TC_MOST_ARGUMENTS) {
         tc_log_give_up(&thread->log);
         return;
@@ -48,6 +51,22 @@ static void read_site(tc_process_state *p, tc_thread_state *thread) {
         site->places[(uint8_t)site->roles[place] % TC_ROLES] = (uint8_t)place;
     }
     TC_PUSH(thread->sites, site);
+}
+
+/* A frame ends where its caller's begins. A signal handler may run on another stack. */
+static void read_stack(tc_thread_state *thread) {
+    tc_call_site *site = thread->sites.count ? TC_LAST(thread->sites) : NULL;
+    const size_t count = tc_checked_count(&thread->log, tc_get(&thread->log));
+    int64_t bottom = 0;
+    for (size_t i = 0; i < count; i++) {
+        const int64_t top = tc_get(&thread->log);
+        if (site && i == site->placed_frames + 1 && i < site->frame_count && bottom &&
+            top > bottom) {
+            site->frames[i - 1].bottom = bottom;
+            site->frames[site->placed_frames++].top = top;
+        }
+        bottom = top;
+    }
 }
 
 static void read_values(tc_log *log, tc_logged_call *call, int64_t length) {
@@ -65,6 +84,8 @@ static void advance(tc_process_state *p, tc_thread_state *thread) {
         const int64_t kind = tc_get(log);
         if (kind == TC_RECORD_SITE) {
             read_site(p, thread);
+        } else if (kind == TC_RECORD_STACK) {
+            read_stack(thread);
         } else if (kind == TC_RECORD_MODULE) {
             read_module(p, thread);
         } else if (kind >= TC_FACT_ERROR && kind < TC_RECORD_KINDS) {
@@ -346,7 +367,7 @@ static void read_ending(tc_process_state *p, const tc_raw_rank *rank) {
     tc_log_open(rank, 0, &ending.log);
     advance(p, &ending);
     const int64_t code = ending.next_kind < 0 ? 0 : tc_get(&ending.log);
-    const tc_context *context = ending.next_kind < 0 ? NULL : read_frames(p, &ending);
+    const tc_context *context = ending.next_kind < 0 ? NULL : read_frames(p, &ending, NULL);
     const uint64_t time = tc_time_of(p->host, ending.ticks);
     /* A program that went on to MPI_Finalize had survived the signal. */
     const bool is_past = last->is_finalized && time < p->result->last_time;

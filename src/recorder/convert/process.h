@@ -52,10 +52,19 @@ void tc_convert_process(const tc_raw *raw, uint32_t rank, const tc_rank_group *w
 /* ---- Between the files that convert a process ---- */
 
 typedef struct {
+    uint32_t module; /* The catalog's, or TC_NONE. */
+    uint64_t offset;
+    int64_t bottom, top;           /* Its addresses on the stack. */
+    const tc_variables *variables; /* Looked up on first use. */
+} tc_stack_frame;
+
+typedef struct {
     const tc_call *call;
     const char *roles;
     uint8_t places[TC_ROLES];
     const tc_context *caller, *latest;
+    tc_stack_frame *frames;            /* Innermost first. */
+    size_t frame_count, placed_frames; /* Only so many have their addresses. */
 } tc_call_site;
 
 typedef struct {
@@ -272,6 +281,11 @@ uint32_t tc_end_list(tc_process_state *p, tc_repeat *run);
 void tc_make_window(tc_process_state *p, const tc_logged_call *call, tc_entity *window);
 void tc_free_window(tc_process_state *p, const tc_logged_call *call, tc_entity *window);
 void tc_end_transfer(tc_process_state *p, tc_entity *transfer);
+
+/* unfit_buffers.c. Writes the first buffer that does not suit the call. True if it is so wrong
+ * that its overlaps say nothing more. */
+bool tc_write_unfit_buffer(tc_process_state *p, const tc_logged_call *call,
+                           const tc_entity *operation);
 
 /* validity.c */
 unsigned tc_sides_of(const tc_logged_call *call);

@@ -136,13 +136,21 @@ static Dwarf_Die *find_unit(Dwfl_Module *symbols, uint64_t offset, Dwarf_Addr *b
     return unit;
 }
 
-void tc_resolve_address(tc_module *module, uint64_t offset, tc_arena *arena,
-                        tc_source_frames *frames) {
-    if (is_plumbing(module->path)) return;
+void *tc_unit_at(tc_module *module, uint64_t offset, uint64_t *address) {
+    if (is_plumbing(module->path)) return NULL;
     if (!module->was_tried) open_module(module);
     Dwarf_Addr bias = 0;
     Dwarf_Die *unit = module->symbols ? find_unit(module->symbols, offset, &bias) : NULL;
-    const lookup at = {unit, offset - bias, arena, frames, frames->count};
+    *address = offset - bias;
+    return unit;
+}
+
+void tc_resolve_address(tc_module *module, uint64_t offset, tc_arena *arena,
+                        tc_source_frames *frames) {
+    if (is_plumbing(module->path)) return;
+    uint64_t address = 0;
+    Dwarf_Die *unit = tc_unit_at(module, offset, &address);
+    const lookup at = {unit, address, arena, frames, frames->count};
     if (!unit || !find_functions(&at, unit, 0)) {
         GElf_Off within = 0;
         GElf_Sym symbol = {0};

@@ -25,6 +25,10 @@ typedef struct {
  * the code of MPI, of the C library and of the recorder. */
 void tc_resolve_address(tc_module *module, uint64_t offset, tc_arena *arena,
                         tc_source_frames *frames);
+
+/* The unit of debugging information for that code, and its address there, or NULL. It is libdw's
+ * Dwarf_Die. */
+void *tc_unit_at(tc_module *module, uint64_t offset, uint64_t *address);
 void tc_module_close(tc_module *module);
 
 #endif

@@ -13,7 +13,7 @@
 #define TC_RECORDER_LOG_FORMAT_H
 #include <stdint.h>
 
-enum { TC_RAW_VERSION = 1, TC_MOST_FRAMES = 64, TC_MOST_NESTED = 16 };
+enum { TC_RAW_VERSION = 2, TC_MOST_FRAMES = 64, TC_MOST_NESTED = 16 };
 
 #define TC_RAW_FOLDER "raw"
 #define TC_RAW_HEADING "tracecheck raw folder, version "
@@ -75,6 +75,9 @@ typedef enum {
     TC_FACT_SENT,       /* Request or 0, digest. */
     TC_FACT_RECEIVED,   /* Request or 0, digest. It precedes its TC_FACT_DONE. */
     TC_FACT_MODIFIED,   /* Request or transfer. */
+
+    /* Since version 2 it follows a site: a count, and the stack pointer in each of its frames. */
+    TC_RECORD_STACK,
     TC_RECORD_KINDS,
 } tc_record_kind;
 

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t count;
     uintptr_t addresses[TC_MOST_FRAMES];
     const uintptr_t *slots[TC_MOST_FRAMES];
+    unw_word_t pointers[TC_MOST_FRAMES];
     uint32_t modules[TC_MOST_FRAMES];
     uintptr_t offsets[TC_MOST_FRAMES];
 } stack;
@@ -87,6 +88,8 @@ static void add_frame(stack *found, unw_cursor_t *cursor, uintptr_t address) {
     unw_save_loc_t saved = {0};
     unw_get_save_loc(cursor, UNW_REG_IP, &saved);
     found->slots[found->count] = saved.type == UNW_SLT_MEMORY ? (void *)saved.u.addr : NULL;
+    if (unw_get_reg(cursor, UNW_REG_SP, &found->pointers[found->count]) != 0)
+        found->pointers[found->count] = 0;
     found->addresses[found->count++] = address;
 }
 
@@ -156,6 +159,10 @@ TC_OUT_OF_LINE static tc_site *add_site(tc_sites *sites, tc_site **bucket, tc_st
     tc_put_text(stream, tc_calls[call].name, strlen(tc_calls[call].name));
     tc_put_text(stream, tc_calls[call].roles, strlen(tc_calls[call].roles));
     put_frames(stream, &found);
+    tc_put(stream, TC_RECORD_STACK);
+    tc_put(stream, found.count);
+    for (uint32_t i = 0; i < found.count; i++)
+        tc_put(stream, (int64_t)found.pointers[i]);
     errno = error;
     return *bucket = site;
 }
