@@ -41,9 +41,12 @@ class Sessions(Case):
     def test_report(self):
         self.replay(ROOT / "docs" / "report.md")
 
+    def test_recorders(self):
+        self.replay(ROOT / "docs" / "recorders.md")
+
     def test_tutorial(self):
         page = ROOT / "docs" / "tutorial.md"
-        (self.folder / "shift.c").write_text(blocks(page, "c")[0])
+        (self.folder / "ring.c").write_text(blocks(page, "c")[0])
         self.replay(page)
 
 
@@ -70,6 +73,16 @@ class Reference(Case):
                      finding, finding["examples"][0]):
             for field in part:
                 self.assertRegex(page, f'[`"]{field}[`"]')
+
+    def test_the_table_of_recorders_says_which_rules_do_not_apply(self):
+        rows = [line.split(" | ") for line in (ROOT / "docs/recorders.md").read_text().splitlines()
+                if line.startswith("| `")]
+        for column, trace in (2, "blocking"), (3, "eztrace-blocking"):
+            listed = {rule for row in rows for rule in re.findall("`(.*?)`", row[0])
+                      if row[column] == "no"}
+            found = set(report(ROOT / "tests" / "traces" / trace)["not_applicable"])
+            # The first trace is from before version 8 of Score-P.
+            self.assertEqual(found, listed | {"leaked-handle"}, trace)
 
     def test_links_lead_somewhere(self):
         for page in PAGES:

@@ -322,7 +322,7 @@ class StoredLogs(Case):
         self.assertEqual([path.name for path in self.logs.iterdir()], ["raw"])
 
     def test_a_later_version_is_refused(self):
-        (self.logs / "raw" / "run").write_text("tracecheck raw folder, version 2\n")
+        (self.logs / "raw" / "run").write_text("tracecheck raw folder, version 999\n")
         self.assert_refused(tracecheck(self.logs), "newer tracecheck")
 
     def test_a_cut_log_never_passes(self):
