@@ -55,7 +55,14 @@ const tc_rule tc_rule_pending_request = {
 enum { TRANSFER, LOCK };
 
 static void check_rma(tc_tallies *tallies) {
-    tc_tally_anomalies(tallies, TC_OPEN_TRANSFER, TRANSFER, true);
+    const tc_trace *trace = &tallies->facts->trace;
+    for (const tc_activity *own = trace->activities; own < trace->activities + trace->own_count;
+         own++)
+        for (const tc_anomaly *at = own->anomalies; at < own->anomalies + own->anomaly_count; at++)
+            if (at->kind == TC_OPEN_TRANSFER &&
+                !tc_lacks_epoch(&tallies->facts->windows, &at->event))
+                tc_tally_sighting(tallies, (tc_key){TRANSFER, at->event.comm, at->event.path},
+                                  &(tc_sighting){.at = at->event}, at->count);
     tc_tally_anomalies(tallies, TC_OPEN_LOCK, LOCK, true);
 }
 
