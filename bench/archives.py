@@ -94,6 +94,7 @@ GROWTH = [
       for grow in (longer, wider)),
     Growth(Archive("all-to-all", 632, 1, "every rank sends to all, then receives from all"),
            Archive("all-to-all", 2000, 1)),
+    wider(Archive("hung", 10000, 2, "a deadlock of all ranks")),
     longer(Archive("polling", 2, 20, "two threads a rank that poll with `MPI_Test`")),
     longer(Archive("declared", 2, 10000, "communicators declared by name")),
     longer(Archive("duplicates", 2, 1000, "a fault on each duplicate of a communicator")),

@@ -24,6 +24,7 @@ class Shapes(Case):
 
     def test_each_shape_has_its_fault_and_no_other(self):
         for shape, ranks, rules in [("all-to-all", 40, {"buffering-hazard"}),
+                                    ("hung", 40, {"deadlock"}),
                                     ("duplicates", 2, {"pending-send"}),
                                     ("recursion", 2, {"pending-send"}),
                                     ("wobble", 40, {"receive-before-send"}),
