@@ -3,7 +3,7 @@
 #define TC_MATCH_CONNECTION_H
 
 #include "match/inbox.h"
-#include "reader/trace.h"
+#include "match/unseen.h"
 
 #include <assert.h>
 
@@ -14,6 +14,7 @@ typedef struct {
     const tc_run *run;
     tc_inbox *inbox; /* It has its results. */
     tc_match_totals *totals;
+    const tc_unseen *unseen; /* By process. */
 } tc_connection;
 
 /* Both sides of a channel, or of a part of one: places in the run, and positions of receives. */

@@ -33,6 +33,7 @@ typedef enum {
     TC_BY_SEQUENCE,
     TC_BY_LENGTH,
     TC_BY_PROMISE,
+    TC_BY_CONTENT,
     TC_UNDETERMINED, /* Overtaking allows another partner. Only replay can tell. */
     TC_RACED,        /* Racing threads allow another partner. */
     TC_BASIS_COUNT,
@@ -46,6 +47,8 @@ enum {
     TC_REORDERED = 1 << 4,
     TC_TAKEN_AS_CANCELLED = 1 << 5, /* A send. */
     TC_TOOK_A_MESSAGE = 1 << 6,     /* A receive whose envelope is not known. */
+    TC_HAS_STAND_IN = 1 << 6,       /* A pending record: see tc_stand_in. */
+    TC_MAY_BE_UNSEEN = 1 << 7, /* Its true send may be a call with no record, or an earlier one. */
 };
 
 /* All zero for a plain pair. */
@@ -66,6 +69,8 @@ enum {
     TC_SETTLES_PAIRS = 1 << 0,   /* Nothing but order tells its messages apart. */
     TC_SETTLES_CHANNEL = 1 << 1, /* It is a whole channel of an unordered communicator. */
     TC_SETTLED_AS_RACE = 1 << 2, /* Threads raced for its messages. Nothing is left to learn. */
+    TC_SETTLES_TAGS =
+        1 << 3, /* It is two messages with different tags, and the first has a wildcard receive. */
 };
 
 /* Messages that MPI may match in any order, unless one is received before the next is sent. */
@@ -82,6 +87,13 @@ typedef struct {
     uint32_t send, receive;
 } tc_pairing;
 
+/* An excuse that fits several records covers only one. Which of these two is pending, and which is
+ * unchecked, is then a guess. */
+typedef struct {
+    tc_record pending, unchecked;
+    const tc_result *result; /* Of the pending one. */
+} tc_stand_in;
+
 typedef struct {
     uint32_t receiver;
     const tc_run *runs; /* The sends, by sender. A run's `offset` counts the sends before it. */
@@ -90,7 +102,8 @@ typedef struct {
     tc_result *send_results, *receive_results; /* NULL while all are plain pairs. */
     const tc_chain *chains;
     const tc_pairing *in_order; /* What order alone would pair, where the pairs differ from that. */
-    uint32_t run_count, chain_count, in_order_count;
+    const tc_stand_in *stand_ins;
+    uint32_t run_count, chain_count, in_order_count, stand_in_count;
     bool is_irregular; /* A record is unpaired or marked, or a pair's lengths differ. */
 } tc_inbox;
 
@@ -109,6 +122,11 @@ static TC_INLINE tc_result tc_receive_result(const tc_inbox *inbox, uint32_t pos
     result.outcome =
         (uint8_t)(tc_excuse_of(receive) ? tc_unchecked(tc_excuse_of(receive)) : TC_ONLY_A_PLACE);
     return result;
+}
+
+/* Such a pair says nothing about the clocks. */
+static TC_INLINE bool tc_send_may_be_unseen(const tc_inbox *inbox, uint32_t position) {
+    return inbox->receive_results && inbox->receive_results[position].marks & TC_MAY_BE_UNSEEN;
 }
 
 /* NULL if that process sent it nothing. */

@@ -1,7 +1,7 @@
 #include "replay/overtaking.h"
 
 #include "base/workers.h"
-#include "replay/links.h"
+#include "replay/questions.h"
 #include "replay/waits.h"
 
 /* One chain, with all that it refers to. */
@@ -33,42 +33,6 @@ static bool is_synchronous(const chain_view *v, uint32_t k) {
            TC_MUST_WAIT;
 }
 
-static size_t questions_in(const tc_chain *chain, uint8_t purposes) {
-    return chain->purpose & purposes ? chain->count - 1 : 0;
-}
-
-static void ask(const tc_replay *replay, uint32_t inbox_index, uint8_t purposes,
-                tc_question *questions) {
-    const tc_inbox *inbox = &replay->pairs->inboxes[inbox_index];
-    for (uint32_t c = 0; c < inbox->chain_count; c++) {
-        const chain_view v = view_of(replay, inbox_index, c);
-        for (uint32_t k = 1; k <= questions_in(v.chain, purposes); k++)
-            *questions++ = (tc_question){
-                replay->first_vertex[inbox->receiver] + tc_step_of(receive_at(&v, k - 1)),
-                replay->first_vertex[v.chain->run->from] + tc_step_before(send_at(&v, k))};
-    }
-}
-
-/* Worker 0 answers for all. */
-static uint8_t *get_answers(tc_replay *replay, uint8_t purposes, const size_t *first_question) {
-    const uint32_t inboxes = replay->pairs->inbox_count;
-    size_t *counts = TC_NEW(size_t, tc_worker_count()), total = 0;
-    counts[0] = first_question[inboxes];
-    tc_question *questions = TC_NEW(tc_question, counts[0]);
-#pragma omp parallel for schedule(dynamic)
-    for (uint32_t p = 0; p < inboxes; p++)
-        ask(replay, p, purposes, questions + first_question[p]);
-    questions = tc_exchange(questions, sizeof *questions, counts);
-    for (uint32_t w = 0; w < tc_worker_count(); w++)
-        total += counts[w];
-    uint8_t *answers = TC_NEW(uint8_t, total);
-    if (total) tc_graph_answer(&replay->graph, questions, total, answers);
-    tc_free(questions);
-    answers = tc_exchange(answers, 1, counts);
-    tc_free(counts);
-    return answers;
-}
-
 /* Whether `later` was posted after `earlier` had completed, in one thread. */
 static bool follows(tc_record later, tc_record earlier) {
     const uint32_t completed = tc_step_of(earlier), posted = tc_step_before(later);
@@ -76,12 +40,30 @@ static bool follows(tc_record later, tc_record earlier) {
            tc_step_before(earlier) < completed && completed <= posted && posted < tc_step_of(later);
 }
 
-/* With no reply, synchronous sends still keep order: if all since the last closed link have been
- * matched when this one starts, and no later receive could be posted in time to take one. */
-static bool synchrony_closes(const chain_view *v, uint32_t k, tc_record last_synchronous) {
+/* Whether the k-th receive may be posted while the one before it is still open. */
+static bool is_posted_early(const chain_view *v, uint32_t k) {
     const uint32_t posted = v->chain->links[k].posted;
-    return follows(send_at(v, k), last_synchronous) &&
-           (posted == TC_NONE || follows(tc_receive_in(v->inbox, posted), receive_at(v, k - 1)));
+    return posted != TC_NONE && !follows(tc_receive_in(v->inbox, posted), receive_at(v, k - 1));
+}
+
+/* Then it may still be posted only once a synchronous send before it has been matched. */
+static bool asks_about_posting(const chain_view *v, uint32_t k) {
+    return is_synchronous(v, k - 1) && is_posted_early(v, k) &&
+           tc_posting_is_known(tc_receive_in(v->inbox, v->chain->links[k].posted));
+}
+
+static void ask(const chain_view *v, tc_question_list *questions) {
+    const tc_vertex receiver = v->replay->first_vertex[v->inbox->receiver];
+    const tc_vertex sender = v->replay->first_vertex[v->chain->run->from];
+    for (uint32_t k = 1; k < v->chain->count; k++) {
+        TC_PUSH(*questions, (tc_question){receiver + tc_step_of(receive_at(v, k - 1)),
+                                          sender + tc_step_before(send_at(v, k))});
+        if (asks_about_posting(v, k))
+            TC_PUSH(*questions,
+                    (tc_question){sender + tc_step_of(send_at(v, k - 1)),
+                                  receiver + tc_step_before(tc_receive_in(
+                                                 v->inbox, v->chain->links[k].posted))});
+    }
 }
 
 static bool threads_race(const chain_view *v, uint32_t k) {
@@ -91,53 +73,93 @@ static bool threads_race(const chain_view *v, uint32_t k) {
            (k + 1 < v->chain->count && tc_overlaps(send_at(v, k + 1)));
 }
 
-static void decide_links(const chain_view *v, const uint8_t *answers) {
-    tc_record last_synchronous = {0}; /* To complete, while all sends are synchronous. */
-    bool all_synchronous = true;
+/* With no reply, synchronous sends still keep order: if all since the last closed link have been
+ * matched when this one starts, and no later receive could be posted in time to take one. */
+typedef struct {
+    bool holds;          /* All those sends are synchronous, and of one thread. */
+    tc_record last;      /* To complete. */
+    uint64_t difference; /* 0 if the first receives to be posted are also the first to complete. */
+} synchrony;
+
+static void add_to_synchrony(const chain_view *v, uint32_t k, synchrony *so_far) {
+    const tc_record send = send_at(v, k);
+    so_far->holds =
+        so_far->holds && is_synchronous(v, k) &&
+        (!so_far->last.store || tc_posting_location(so_far->last) == tc_posting_location(send));
+    if (so_far->holds && (!so_far->last.store || tc_step_of(send) > tc_step_of(so_far->last)))
+        so_far->last = send;
+    const tc_link *link = &v->chain->links[k];
+    if (link->posted != link->receive)
+        so_far->difference += tc_mix(link->posted) - tc_mix(link->receive);
+}
+
+static uint8_t synchrony_closes(const chain_view *v, uint32_t k, const synchrony *so_far,
+                                uint8_t posting_follows) {
+    if (!so_far->holds || !follows(send_at(v, k), so_far->last)) return TC_NO;
+    if (!is_posted_early(v, k)) return TC_YES;
+    if (so_far->last.index != send_at(v, k - 1).index) return TC_NO;
+    /* There is an order then, but it is not the one by which the chain was paired. */
+    return posting_follows == TC_YES && so_far->difference ? TC_GAVE_UP : posting_follows;
+}
+
+static void mark_link(const chain_view *v, uint32_t k, uint8_t marks) {
+    v->marks[v->chain->links[k - 1].receive] |= marks;
+    if (v->chain->links[k].receive != TC_NONE) v->marks[v->chain->links[k].receive] |= marks;
+}
+
+/* A link where the search gave up does not cross. Returns the end of the chain's answers. */
+static const uint8_t *decide_links(const chain_view *v, tc_view view, const uint8_t *answers) {
+    const uint8_t if_unknown = (v->chain->purpose & TC_SETTLES_PAIRS ? TC_NOT_PROVEN : 0) |
+                               (view == TC_ANY_PAIRING ? TC_ORDER_IS_UNKNOWN : 0);
+    for (uint32_t k = 0; view == TC_AS_PAIRED && k < v->chain->count; k++)
+        if (v->chain->links[k].receive != TC_NONE)
+            v->marks[v->chain->links[k].receive] &= (uint8_t)~TC_NOT_PROVEN;
+    synchrony so_far = {.holds = true};
     for (uint32_t k = 1; k < v->chain->count; k++) {
-        const tc_record earlier = send_at(v, k - 1);
-        all_synchronous = all_synchronous && is_synchronous(v, k - 1) &&
-                          (!last_synchronous.store ||
-                           tc_posting_location(last_synchronous) == tc_posting_location(earlier));
-        if (all_synchronous &&
-            (!last_synchronous.store || tc_step_of(earlier) > tc_step_of(last_synchronous)))
-            last_synchronous = earlier;
-        v->crosses[k] =
-            threads_race(v, k) || (answers[k - 1] != TC_YES &&
-                                   !(all_synchronous && synchrony_closes(v, k, last_synchronous)));
-        if (v->chain->purpose & TC_SETTLES_PAIRS) {
-            uint8_t *marks = &v->marks[v->chain->links[k - 1].receive];
-            *marks &= (uint8_t)~TC_NOT_PROVEN;
-            if (v->crosses[k] && answers[k - 1] == TC_GAVE_UP) *marks |= TC_NOT_PROVEN;
-        }
+        add_to_synchrony(v, k - 1, &so_far);
+        const uint8_t by_reply = *answers++;
+        const uint8_t posting_follows = asks_about_posting(v, k) ? *answers++ : TC_NO;
+        const uint8_t by_synchrony = synchrony_closes(v, k, &so_far, posting_follows);
+        const bool races = threads_race(v, k);
+        v->crosses[k] = races || (by_reply == TC_NO && by_synchrony == TC_NO);
         if (v->crosses[k]) continue;
-        all_synchronous = true;
-        last_synchronous = (tc_record){0};
+        if (by_reply == TC_YES || by_synchrony == TC_YES)
+            so_far = (synchrony){.holds = true, .difference = so_far.difference};
+        else
+            mark_link(v, k, if_unknown);
     }
+    return answers;
 }
 
 static void decide_chains(tc_replay *replay, tc_view view, uint8_t purposes) {
     const tc_pairs *pairs = replay->pairs;
-    size_t *first_question = TC_NEW(size_t, pairs->inbox_count + 1);
-    for (uint32_t p = 0; p < pairs->inbox_count; p++) {
-        first_question[p + 1] = first_question[p];
-        for (uint32_t c = 0; c < pairs->inboxes[p].chain_count; c++)
-            first_question[p + 1] += questions_in(&pairs->inboxes[p].chains[c], purposes);
-    }
-    tc_link_graph(replay, view);
-    uint8_t *answers = get_answers(replay, purposes, first_question);
+    tc_question_list *lists = TC_NEW(tc_question_list, pairs->inbox_count);
 #pragma omp parallel for schedule(dynamic)
     for (uint32_t p = 0; p < pairs->inbox_count; p++) {
-        size_t next = first_question[p];
+        const tc_inbox *inbox = &pairs->inboxes[p];
+        tc_question_list questions = {0};
+        if (inbox->chain_count) TC_RESERVE(questions, inbox->receives->count);
+        for (uint32_t c = 0; c < inbox->chain_count; c++) {
+            const chain_view v = view_of(replay, p, c);
+            if (v.chain->purpose & purposes) ask(&v, &questions);
+        }
+        lists[p] = questions;
+    }
+    size_t *first_answer = TC_NEW(size_t, pairs->inbox_count);
+    uint8_t *answers = tc_ask(replay, view, lists, first_answer);
+#pragma omp parallel for schedule(dynamic)
+    for (uint32_t p = 0; p < pairs->inbox_count; p++) {
+        const uint8_t *next = answers + first_answer[p];
         for (uint32_t c = 0; c < pairs->inboxes[p].chain_count; c++) {
             const chain_view v = view_of(replay, p, c);
-            if (!questions_in(v.chain, purposes)) continue;
-            decide_links(&v, answers + next);
-            next += questions_in(v.chain, purposes);
+            if (v.chain->purpose & purposes) next = decide_links(&v, view, next);
         }
     }
     tc_free(answers);
-    tc_free(first_question);
+    tc_free(first_answer);
+    for (uint32_t p = 0; p < pairs->inbox_count; p++)
+        TC_RELEASE(lists[p]); /* An empty one may have room. */
+    tc_free(lists);
 }
 
 /* Each of these handles one pair of a chain, and says whether it counts. */
@@ -150,8 +172,9 @@ static bool is_crossed(const chain_view *v, uint32_t k) {
 static bool mark_overtaking(const chain_view *v, uint32_t k) {
     const uint32_t receive = v->chain->links[k].receive;
     if (!is_crossed(v, k)) {
-        if (v->chain->purpose & TC_SETTLES_CHANNEL &&
-            tc_receive_result(v->inbox, receive).basis == TC_BY_LENGTH)
+        const uint8_t basis = tc_receive_result(v->inbox, receive).basis;
+        if (v->chain->purpose & TC_SETTLES_CHANNEL && !(v->marks[receive] & TC_ORDER_IS_UNKNOWN) &&
+            (basis == TC_BY_LENGTH || basis == TC_BY_CONTENT))
             v->marks[receive] |= TC_ORDER_IS_PROVEN;
         return false;
     }
@@ -160,10 +183,19 @@ static bool mark_overtaking(const chain_view *v, uint32_t k) {
     return is_new;
 }
 
+/* Messages with equal contents are interchangeable. */
+static bool is_open_to_doubt(const chain_view *v, uint32_t k) {
+    const uint32_t receive = v->chain->links[k].receive;
+    return (is_crossed(v, k) || v->marks[receive] & TC_NOT_PROVEN) &&
+           tc_receive_result(v->inbox, receive).basis != TC_BY_CONTENT;
+}
+
 static bool mark_undetermined(const chain_view *v, uint32_t k) {
-    if (!is_crossed(v, k)) return false;
-    v->marks[v->chain->links[k].receive] |= TC_IS_UNDETERMINED;
-    return true;
+    uint8_t *marks = &v->marks[v->chain->links[k].receive];
+    if (!is_open_to_doubt(v, k)) return false;
+    *marks |= TC_IS_UNDETERMINED;
+    if (is_crossed(v, k)) *marks &= (uint8_t)~TC_NOT_PROVEN;
+    return is_crossed(v, k);
 }
 
 /* Whether the pair, as lengths, numbers or a promise made it, orders more than any pairing does. */
@@ -201,11 +233,11 @@ static void make_room(tc_replay *replay) {
 }
 
 void tc_settle_chains(tc_replay *replay) {
-    enum { BOTH = TC_SETTLES_PAIRS | TC_SETTLES_CHANNEL };
+    enum { ALL = TC_SETTLES_PAIRS | TC_SETTLES_CHANNEL | TC_SETTLES_TAGS };
     make_room(replay);
-    decide_chains(replay, TC_ANY_PAIRING, BOTH);
-    replay->could_overtake = count_pairs(replay, BOTH, mark_overtaking);
-    if (!replay->could_overtake || !count_pairs(replay, TC_SETTLES_PAIRS, is_crossed)) return;
+    decide_chains(replay, TC_ANY_PAIRING, ALL);
+    replay->could_overtake = count_pairs(replay, ALL, mark_overtaking);
+    if (!count_pairs(replay, TC_SETTLES_PAIRS, is_open_to_doubt)) return;
     if (count_pairs(replay, TC_SETTLES_CHANNEL, tells_more))
         decide_chains(replay, TC_AS_PAIRED, TC_SETTLES_PAIRS);
     replay->undetermined = count_pairs(replay, TC_SETTLES_PAIRS, mark_undetermined);

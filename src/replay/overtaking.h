@@ -5,6 +5,10 @@
 
 #include "replay/results.h"
 
+/* A mark of a receive, beside those in results.h. Nothing proves or disproves that its message
+ * could be overtaken. */
+enum { TC_ORDER_IS_UNKNOWN = 1 << 4 };
+
 /* Fills in `orders` and their totals. Every worker calls this. */
 void tc_settle_chains(tc_replay *replay);
 

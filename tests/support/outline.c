@@ -48,7 +48,7 @@ static int64_t microseconds(uint64_t ticks) {
 
 static const char *outline_pairs(const tc_facts *facts, tc_arena *arena) {
     const tc_pairs *pairs = &facts->pairs;
-    static const char *const bases[TC_BASIS_COUNT] = {"", "#", "L", "P", "?", "?"};
+    static const char *const bases[TC_BASIS_COUNT] = {"", "#", "L", "P", "C", "?", "?"};
     const char *text = "";
     for (const tc_inbox *inbox = pairs->inboxes; inbox < pairs->inboxes + pairs->inbox_count;
          inbox++)

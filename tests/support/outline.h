@@ -19,9 +19,9 @@ bool tc_test_yields(const char *script, const char *outline);
  *
  *     10>21 30>41, 1 unchecked; pending-send/lost-record 2 at 0@20
  *
- * A pair is the times of its records, in microseconds. It ends in #, L, P or ? when it goes by
- * number, length or promise, or is undetermined. A finding ends in the rank and time of its first
- * example. A note is in parentheses. */
+ * A pair is the times of its records, in microseconds. It ends in #, L, P, C or ? when it goes by
+ * number, length, promise or contents, or is undetermined. A finding ends in the rank and time of
+ * its first example. A note is in parentheses. */
 bool tc_test_trace_gives(tc_test_trace *trace, tc_test_options options, const char *outline);
 bool tc_test_gives(const char *script, const char *outline);
 bool tc_test_recorder_gives(const char *creator, const char *script, const char *outline);

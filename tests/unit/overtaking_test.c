@@ -293,28 +293,27 @@ static void a_barrier_made_of_messages_orders_many_ranks(void) {
 }
 
 /* Ranks 0 and 2 talk at length between the two messages, and never hear from rank 1. */
-static json_int_t not_proven_after(uint32_t exchanges) {
+static tc_test_result *check_after(uint32_t exchanges) {
     tc_test_trace *trace = tc_test_script("0: Send 1 | 1: Recv 0; Send 3; Recv 0 | 2: | 3: Recv 1");
     for (uint32_t i = 0; i < exchanges; i++) {
         tc_test_act(tc_test_rank(trace, 0), "Send 2; Recv 2");
         tc_test_act(tc_test_rank(trace, 2), "Recv 0; Send 0");
     }
     tc_test_act(tc_test_rank(trace, 0), "Send 1");
-    tc_test_result *result =
-        tc_test_check(trace, (tc_test_options){.assertions = TC_UNORDERED, .tolerance = 1});
-    CU_ASSERT(tc_test_finds(result, two_in_doubt));
-    const tc_finding *found = tc_test_finding(result, "overtaking-hazard");
-    const json_int_t count =
-        found ? json_integer_value(json_object_get(found->details, "not_proven")) : -1;
-    tc_test_result_free(result);
-    return count;
+    return tc_test_check(trace, (tc_test_options){.assertions = TC_UNORDERED, .tolerance = 1});
 }
 
-static void a_search_that_runs_out_of_budget_says_so(void) {
+static void a_search_that_gives_up_blames_nobody(void) {
     tc_graph_cap_search(0);
-    CU_ASSERT(not_proven_after(1000) > 0);
+    tc_test_result *result = check_after(1000);
     tc_graph_cap_search(SIZE_MAX);
-    CU_ASSERT_EQUAL(not_proven_after(1000), 0);
+    CU_ASSERT(tc_test_finds(result, "overtaking-hazard/not-proven 2 on 1"));
+    CU_ASSERT(!result->report.summary.undetermined && !result->report.summary.could_overtake);
+    tc_test_result_free(result);
+    result = check_after(1000);
+    CU_ASSERT(tc_test_finds(result, two_in_doubt));
+    CU_ASSERT_EQUAL(result->report.verdict, TC_FAIL);
+    tc_test_result_free(result);
 }
 
 static void an_order_that_may_be_unrecorded_is_only_a_warning(void) {
@@ -448,7 +447,7 @@ TC_TEST_MAIN(TC_TEST(the_option_declares_the_assertion),
              TC_TEST(one_token_in_a_large_ring_is_never_in_doubt),
              TC_TEST(a_hub_that_waits_for_its_answers_is_never_in_doubt),
              TC_TEST(a_barrier_made_of_messages_orders_many_ranks),
-             TC_TEST(a_search_that_runs_out_of_budget_says_so),
+             TC_TEST(a_search_that_gives_up_blames_nobody),
              TC_TEST(an_order_that_may_be_unrecorded_is_only_a_warning),
              TC_TEST(threads_race_only_in_overlapping_calls_on_one_channel),
              TC_TEST(lengths_numbers_and_the_promise_settle_a_race),

@@ -104,6 +104,7 @@ static uint32_t posting_position(const tc_model *model, const tc_model_operation
 
 typedef struct {
     uint64_t doubted, settled, doubted_needlessly, missed;
+    uint64_t unproven; /* Doubted, but not counted in the summary. */
 } score;
 
 /* Only pairs that share an unordered channel count as settled. The others would flatter. */
@@ -130,8 +131,12 @@ static void judge_pairs(const tc_model *model, const pairings *possible,
         undetermined->missed +=
             !is_doubted && sent != (uint64_t)model->calls[send->rank][send->start].entered * TC_US;
         add_verdict(undetermined, is_doubted, has_alternative(model, possible, i, true), rivals);
-        add_verdict(could_overtake, tc_order_marks(replay, inbox, position) & TC_COULD_OVERTAKE,
-                    has_alternative(model, possible, i, false), rivals);
+        const uint8_t marks = tc_order_marks(replay, inbox, position),
+                      either = TC_COULD_OVERTAKE | TC_ORDER_IS_UNKNOWN;
+        undetermined->unproven += is_doubted && marks & TC_NOT_PROVEN;
+        could_overtake->unproven += (marks & either) == TC_ORDER_IS_UNKNOWN;
+        add_verdict(could_overtake, marks & either, has_alternative(model, possible, i, false),
+                    rivals);
     }
 }
 
@@ -160,13 +165,17 @@ static void certain_pairs_have_no_alternative(void) {
         overtaking_runs += memcmp(model.partners, in_order.partners, sizeof model.partners) != 0;
         tc_test_result *result = tc_model_check(&model, (tc_test_options){.tolerance = -1});
         const tc_summary *summary = &result->report.summary;
+        undetermined.unproven = could_overtake.unproven = 0;
         const score before[] = {undetermined, could_overtake};
         judge_pairs(&model, &possible, result, &undetermined, &could_overtake);
         const bool is_right =
             !undetermined.missed && !could_overtake.missed && has_only_hazards(result) &&
-            summary->undetermined == undetermined.doubted - before[0].doubted &&
-            summary->could_overtake == could_overtake.doubted - before[1].doubted &&
-            !tc_test_finding(result, "overtaking-hazard") == !summary->undetermined &&
+            summary->undetermined + undetermined.unproven ==
+                undetermined.doubted - before[0].doubted &&
+            summary->could_overtake + could_overtake.unproven ==
+                could_overtake.doubted - before[1].doubted &&
+            !tc_test_finding(result, "overtaking-hazard") ==
+                !(summary->undetermined + undetermined.unproven + could_overtake.unproven) &&
             !tc_test_finding(result, "buffering-hazard") == tc_model_run(&in_order, false);
         if (!is_right) tc_model_print(&model), tc_test_finds(result, "only true hazards");
         tc_test_result_free(result);

@@ -4,7 +4,7 @@
 enum { SILENT_CALL, FREED_RECEIVE };
 
 /* The causes. */
-enum { NO_RECORD, NEWER_FORMAT };
+enum { NO_RECORD, NEWER_FORMAT, COLLECTIVES };
 
 /* A share's part is the region of the call, or this. */
 #define A_CANCEL (TC_NONE - 1)
@@ -45,7 +45,19 @@ static void visit_process(tc_tallies *tallies, size_t index, const void *context
     }
 }
 
+/* No call explains why they could not be lined up. */
+static void check_collectives(tc_tallies *tallies) {
+    const tc_collectives *collectives = &tallies->facts->collectives;
+    for (size_t i = 0; i < collectives->uncompared.count; i++) {
+        const tc_uncompared *calls = &collectives->uncompared.items[i];
+        if (calls->excuse == TC_EXCUSE_UNRECORDED)
+            tc_tally_sighting(tallies, tc_key_of_archive(COLLECTIVES),
+                              &(tc_sighting){.at = tc_event_of(calls->first)}, calls->count);
+    }
+}
+
 static void check(tc_tallies *tallies) {
+    if (!tallies->facts->trace.has_unrecorded_calls) check_collectives(tallies);
     tc_tally_in_parallel(tallies, tallies->facts->trace.own_count, visit_process, NULL);
     if (tc_count_excused(tallies->facts, TC_EXCUSE_UNRECORDED))
         tc_tally_irregular(tallies, TC_SEND_EVENT, visit_send);
@@ -94,7 +106,29 @@ static void describe_newer_format(tc_draft *draft) {
     draft->label = "its record is of an unknown kind";
 }
 
+static void describe_collectives(tc_draft *draft) {
+    const tc_recorder *recorder = draft->definitions->recorder;
+    tc_finding *finding = draft->finding;
+    finding->cause = "collectives";
+    finding->message = TC_SAY(draft, "%s on %s could not be compared",
+                              tc_how_many(draft, "collective call"), tc_on_ranks(draft));
+    finding->note =
+        recorder->merges_groups
+            ? TC_SAY(draft,
+                     "the ranks' calls differ, but %s records every communicator as the world",
+                     recorder->name)
+            : "the trace lacks the start or the end of a nonblocking collective, so the ranks' "
+              "later calls cannot be lined up";
+    finding->help =
+        "record the run with tracecheck-run. To accept this: --allow-incomplete=unrecorded-calls";
+    draft->label = "not compared from here on";
+}
+
 static void describe(tc_draft *draft) {
+    if (draft->cause == COLLECTIVES) {
+        describe_collectives(draft);
+        return;
+    }
     if (draft->cause == NEWER_FORMAT) {
         describe_newer_format(draft);
         return;
@@ -138,6 +172,8 @@ const tc_rule tc_rule_unrecorded_calls = {
         "It counts a request that may have ended unrecorded, and an `MPI_Request_free` that may "
         "have been for an open request or for a persistent one. Score-P records every receive that "
         "a wait completes, so there an empty wait excuses nothing.\n"
+        "Cause `collectives`: the members' collective calls cannot be lined up, since a record is "
+        "missing or names the wrong communicator.\n"
         "Cause `newer-format`: the call has a record of a kind that this build cannot read, such "
         "as those of OTF2 3.2 for matched probes.\n"
         "A call with no record had `MPI_PROC_NULL` as its peer if it is a plain send or receive, "

@@ -204,6 +204,12 @@ static tc_judgement judge(const tc_trace *trace, const tc_unseen *unseen, const 
         weigh_gaps(trace, unseen, members, &judgement, out);
         return judgement;
     }
+    if (trace->definitions.recorder->merges_groups) {
+        judgement.limit = judgement.whole = judgement.reach = 0;
+        judgement.excuse = TC_EXCUSE_UNRECORDED;
+        out->excuses |= UINT64_C(1) << judgement.excuse;
+        return judgement;
+    }
     limit_to_sure_calls(trace, unseen, members, &judgement, out);
     compare_totals(members, &judgement, out);
     return judgement;

@@ -55,6 +55,14 @@ static bool is_paired(const tc_channel *channel, uint32_t j) {
     return tc_result_of_receive(channel, j)->outcome == TC_PAIRED;
 }
 
+void tc_list_chain(tc_chain_list *list, const tc_connection *connection, const tc_link *links,
+                   uint32_t count, uint8_t purpose) {
+    const uint32_t first_link =
+        list->chains.count ? TC_LAST(list->chains).first_link + TC_LAST(list->chains).count : 0;
+    TC_PUSH(list->chains, (tc_chain){connection->run, links, count, first_link, purpose});
+    connection->totals->chains += !(purpose & TC_SETTLED_AS_RACE);
+}
+
 bool tc_add_chain(tc_chain_list *list, const tc_channel *channel, uint8_t purpose) {
     if (channel->send_count < 2) return false;
     const tc_channel completed = tc_in_completion_order(list, *channel);
@@ -77,9 +85,6 @@ bool tc_add_chain(tc_chain_list *list, const tc_channel *channel, uint8_t purpos
         if (outcome == TC_PAIRED || outcome == TC_PENDING) links[count++].send = channel->sends[i];
     }
     if (count < 2) return false;
-    const uint32_t first_link =
-        list->chains.count ? TC_LAST(list->chains).first_link + TC_LAST(list->chains).count : 0;
-    TC_PUSH(list->chains, (tc_chain){channel->connection->run, links, count, first_link, purpose});
-    channel->connection->totals->chains += !(purpose & TC_SETTLED_AS_RACE);
+    tc_list_chain(list, channel->connection, links, count, purpose);
     return true;
 }

@@ -17,6 +17,10 @@ bool tc_receives_span_threads(const tc_channel *channel);
  * valid until the next call that takes `list`. */
 tc_channel tc_in_completion_order(tc_chain_list *list, tc_channel channel);
 
+/* `links` must lie in the list's arena. */
+void tc_list_chain(tc_chain_list *list, const tc_connection *connection, const tc_link *links,
+                   uint32_t count, uint8_t purpose);
+
 /* For a channel that is paired. False if it has too few messages for two to swap. */
 bool tc_add_chain(tc_chain_list *list, const tc_channel *channel, uint8_t purpose);
 

@@ -1,8 +1,10 @@
 #include "match/messages/channels.h"
 
+#include "match/messages/any_tag.h"
 #include "match/messages/numbers.h"
 #include "match/messages/unordered.h"
 #include "match/recovery/gaps.h"
+#include "match/recovery/shifts.h"
 
 struct tc_channel_matcher {
     tc_aligner aligner;
@@ -13,8 +15,13 @@ struct tc_channel_matcher {
     TC_ARRAY(tc_pairing) in_order;
 };
 
+/* A channel that the recorder has merged from several communicators has no one order. */
+static bool may_be_merged(const tc_channel *channel) {
+    return channel->connection->trace->definitions.recorder->merges_comms;
+}
+
 static bool is_unplaced_and_shuffled(const tc_channel *channel) {
-    bool unplaced = false, differs = false;
+    bool unplaced = may_be_merged(channel), differs = false;
     for (uint32_t k = 0; k < TC_MIN(channel->send_count, channel->receive_count); k++) {
         unplaced |= !tc_posting_is_known(tc_receive_at(channel, k));
         /* Even the size of a buffer is a hint. */
@@ -111,7 +118,9 @@ static void match_channel(tc_channel_matcher *matcher, const tc_channel *channel
         keeps_order = false;
     }
     if (has_races && !unordered) count_races(channel);
-    if (!keeps_order) note_order(matcher, channel);
+    if (!keeps_order && (unordered || !may_be_merged(channel))) note_order(matcher, channel);
+    tc_doubt_shifted_pairs(&rest);
+    tc_doubt_sends_across_pauses(channel);
     if (needs_chain) tc_add_chain(&matcher->chains, channel, TC_SETTLES_CHANNEL);
 }
 
@@ -128,6 +137,8 @@ void tc_match_connection(tc_channel_matcher *matcher, const tc_channel *all) {
         const tc_channel channel = tc_part(&matcher->channels, c);
         match_channel(matcher, &channel);
     }
+    if (all->connection->trace->definitions.has_name[TC_MPI_ANY_TAG])
+        tc_add_tag_chains(&matcher->chains, all);
 }
 
 void tc_begin_receiver(tc_channel_matcher *matcher, const tc_trace *trace, const tc_inbox *inbox) {
@@ -138,7 +149,7 @@ void tc_begin_receiver(tc_channel_matcher *matcher, const tc_trace *trace, const
 void tc_end_receiver(tc_channel_matcher *matcher, const tc_trace *trace, tc_inbox *inbox,
                      tc_match_totals *totals) {
     tc_arena *arena = matcher->chains.arena;
-    tc_excuses_end_receiver(matcher->aligner.excuses, trace, inbox, totals);
+    tc_excuses_end_receiver(matcher->aligner.excuses, trace, inbox, totals, arena);
     inbox->chain_count = (uint32_t)matcher->chains.chains.count;
     inbox->chains =
         tc_arena_copy(arena, matcher->chains.chains.items, inbox->chain_count, sizeof(tc_chain));

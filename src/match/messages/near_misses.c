@@ -96,14 +96,15 @@ static void finish(search *s, tc_near_misses *all) {
 static void address_to_sender(const leftovers *list, tc_runs *runs) {
     for (size_t i = 0; i < list->count; i++) {
         const leftover *left = &list->items[i];
+        if (left->result->marks & TC_HAS_STAND_IN) continue;
         const tc_run run = {left->fields[TC_OTHER_SENDER],
                             left->fields[TC_OTHER_RECEIVER],
                             left->record.index,
                             1,
                             left->record.store,
                             .total = left->result->outcome};
-        tc_run *last = i ? &TC_LAST(*runs) : NULL;
-        if (last && last->to == run.to && last->total == run.total &&
+        tc_run *last = runs->count ? &TC_LAST(*runs) : NULL;
+        if (last && last->to == run.to && last->store == run.store && last->total == run.total &&
             last->first + last->count == run.first)
             last->count++;
         else

@@ -59,11 +59,12 @@ void tc_match_messages(const tc_trace *trace, uint64_t tolerance, tc_pairs *pair
     *pairs = (tc_pairs){0};
     fill_inboxes(trace, pairs);
     uint64_t sums[TOTAL_COUNT] = {0};
+    tc_unseen *unseen = tc_find_unseen(trace);
 #pragma omp parallel
     {
         tc_arena arena = {0};
         tc_match_totals totals = {0};
-        tc_receiver_matcher *matcher = tc_receiver_matcher_new(trace, tolerance, &arena);
+        tc_receiver_matcher *matcher = tc_receiver_matcher_new(trace, unseen, tolerance, &arena);
 #pragma omp for schedule(dynamic) nowait
         for (uint32_t p = 0; p < trace->own_count; p++) {
             tc_inbox inbox = pairs->inboxes[p]; /* Other threads are writing its neighbours. */
@@ -74,6 +75,7 @@ void tc_match_messages(const tc_trace *trace, uint64_t tolerance, tc_pairs *pair
         tc_arena_merge(&pairs->arena, &arena);
         add_totals(sums, &totals);
     }
+    tc_free(unseen);
     tc_reduce(sums, TOTAL_COUNT, TC_SUM);
     memcpy(&pairs->totals, sums, sizeof sums);
     tc_find_near_misses(trace, pairs->inboxes, &pairs->totals, &pairs->arena, &pairs->near_misses);

@@ -8,8 +8,9 @@ static void number_parts(tc_partition *partition, tc_record first, const uint32_
     uint32_t last_part = TC_NONE;
     for (uint32_t i = 0; i < count; i++) {
         const tc_record record = {first.store, first.index + indices[i]};
-        const uint64_t key = by == TC_BY_BYTES
-                                 ? tc_bytes_of(record)
+        const uint64_t key = by == TC_BY_BYTES ? tc_bytes_of(record)
+                             : by == TC_BY_CONTENTS
+                                 ? tc_content_of(record)
                                  : (uint64_t)tc_comm_of(record) << 32 | tc_tag_of(record);
         if (last_part == TC_NONE || key != last_key)
             last_part = tc_map_number(&partition->keys, key, 0);

@@ -1,4 +1,5 @@
-/* Splits a channel by envelope or by length, in linear time and without changing any order. */
+/* Splits a channel by envelope, length or contents, in linear time and without changing any order.
+ */
 #ifndef TC_MATCH_MESSAGES_PARTITION_H
 #define TC_MATCH_MESSAGES_PARTITION_H
 
@@ -12,7 +13,7 @@ typedef struct {
     uint32_t count;
 } tc_partition;
 
-typedef enum { TC_BY_ENVELOPE, TC_BY_BYTES } tc_partition_key;
+typedef enum { TC_BY_ENVELOPE, TC_BY_BYTES, TC_BY_CONTENTS } tc_partition_key;
 
 void tc_partition_channel(tc_partition *partition, const tc_channel *whole, tc_partition_key key);
 tc_channel tc_part(const tc_partition *partition, uint32_t index);

@@ -2,6 +2,7 @@
 
 #include "match/messages/channels.h"
 #include "match/recovery/gaps.h"
+#include "match/recovery/shifts.h"
 
 /* One sender's messages to the current receiver. */
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
 
 struct tc_receiver_matcher {
     const tc_trace *trace;
+    const tc_unseen *unseen;
     uint64_t tolerance;
     tc_arena *arena;
     bool has_assertions;
@@ -25,10 +27,13 @@ struct tc_receiver_matcher {
     tc_channel_matcher *channels;
 };
 
-tc_receiver_matcher *tc_receiver_matcher_new(const tc_trace *trace, uint64_t tolerance,
-                                             tc_arena *arena) {
+tc_receiver_matcher *tc_receiver_matcher_new(const tc_trace *trace, const tc_unseen *unseen,
+                                             uint64_t tolerance, tc_arena *arena) {
     tc_receiver_matcher *matcher = TC_NEW(tc_receiver_matcher, 1);
-    *matcher = (tc_receiver_matcher){trace, tolerance, arena,
+    *matcher = (tc_receiver_matcher){trace,
+                                     unseen,
+                                     tolerance,
+                                     arena,
                                      .stream_of = TC_NEW(uint32_t, trace->processes.count),
                                      .channels = tc_channel_matcher_new(arena)};
     for (size_t comm = 0; comm < trace->definitions.comms.count; comm++)
@@ -48,7 +53,8 @@ void tc_receiver_matcher_free(tc_receiver_matcher *matcher) {
 TC_OUT_OF_LINE static stream *add_stream(tc_receiver_matcher *matcher, const tc_inbox *inbox,
                                          uint32_t sender, const tc_run *run) {
     const bool is_hard = !run->count || tc_records_past_gap(matcher->trace, sender) ||
-                         tc_records_past_gap(matcher->trace, inbox->receiver);
+                         tc_records_past_gap(matcher->trace, inbox->receiver) ||
+                         tc_both_hide_calls(matcher->unseen, sender, inbox->receiver);
     TC_PUSH(matcher->streams, (stream){run, tc_run_at(run, 0), run->first + run->count,
                                        .sender = sender, .is_hard = is_hard});
     matcher->stream_of[sender] = (uint32_t)matcher->streams.count;
@@ -125,7 +131,7 @@ static void match_hard_streams(tc_receiver_matcher *matcher, tc_inbox *inbox, si
             TC_PUSH(matcher->sends, (uint32_t)matcher->sends.count);
         const tc_connection connection = {matcher->trace,  matcher->tolerance, from->sender,
                                           inbox->receiver, from->run,          inbox,
-                                          totals};
+                                          totals,          matcher->unseen};
         tc_match_connection(matcher->channels,
                             &(tc_channel){&connection, matcher->sends.items,
                                           receives + from->first_receive - from->receive_count,

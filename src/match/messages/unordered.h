@@ -1,4 +1,4 @@
-/* Pairs where MPI guarantees no order: by length, and like messages as they complete. */
+/* Pairs where MPI guarantees no order: by contents or length, and the rest as they complete. */
 #ifndef TC_MATCH_MESSAGES_UNORDERED_H
 #define TC_MATCH_MESSAGES_UNORDERED_H
 

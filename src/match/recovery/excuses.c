@@ -1,6 +1,7 @@
 #include "match/recovery/excuses.h"
 
 #include "match/recovery/gaps.h"
+#include "match/recovery/shifts.h"
 
 /* A pending send that a receive with no envelope may have taken, if posted before `deadline`. */
 typedef struct {
@@ -9,14 +10,22 @@ typedef struct {
     uint32_t deadline;
 } claim;
 
+/* The first record that an excuse went to, and the first that is unlike it. */
+typedef struct {
+    tc_record records[2];
+} excused;
+
 struct tc_excuses {
     bool has_unknown_receives;
     tc_indices uncertain_receives;
     TC_ARRAY(claim) claims;
     uint64_t excused_by_pauses;
+    TC_ARRAY(tc_stand_in) stand_ins;
 
     uint32_t unknown_sends_used; /* Of the current sender. */
+    excused excused_receives;    /* Likewise. */
     uint32_t cancellable_sends;  /* Of the current channel. */
+    bool has_unseen_cancel;      /* Not all of those owe it to a pause. */
     bool may_lack_numbers;
 };
 
@@ -27,6 +36,7 @@ tc_excuses *tc_excuses_new(void) {
 void tc_excuses_free(tc_excuses *excuses) {
     TC_RELEASE(excuses->uncertain_receives);
     TC_RELEASE(excuses->claims);
+    TC_RELEASE(excuses->stand_ins);
     tc_free(excuses);
 }
 
@@ -39,6 +49,7 @@ void tc_excuses_begin_receiver(tc_excuses *excuses, const tc_trace *trace, const
     const size_t unknown = unknown_receives_of(trace, inbox)->count;
     excuses->has_unknown_receives =
         unknown || trace->processes.items[inbox->receiver].unrecorded_receives;
+    excuses->stand_ins.count = 0;
     excuses->claims.count = excuses->uncertain_receives.count = excuses->excused_by_pauses = 0;
     if (!unknown && !tc_gap_count(trace, inbox->receiver)) return;
     for (tc_record receive = {inbox->receives, 0}; receive.index < receive.store->count;
@@ -50,13 +61,45 @@ void tc_excuses_begin_receiver(tc_excuses *excuses, const tc_trace *trace, const
 
 void tc_excuses_begin_sender(tc_excuses *excuses) {
     excuses->unknown_sends_used = 0;
+    excuses->excused_receives = (excused){0};
+}
+
+static bool are_alike(const tc_trace *trace, tc_record a, tc_record b) {
+    return tc_tag_of(a) == tc_tag_of(b) && tc_comm_of(a) == tc_comm_of(b) &&
+           tc_path_of(a) == tc_path_of(b) &&
+           tc_process_of(trace, tc_location_of(a)) == tc_process_of(trace, tc_location_of(b));
+}
+
+static void note_excused(const tc_trace *trace, excused *so_far, tc_record record) {
+    tc_record *first = &so_far->records[0], *second = &so_far->records[1];
+    if (!first->store)
+        *first = record;
+    else if (!second->store && !are_alike(trace, *first, record))
+        *second = record;
+}
+
+/* For a record that stays pending only because the excuses have run out. */
+static void find_stand_in(tc_excuses *excuses, const tc_trace *trace, const excused *so_far,
+                          tc_record record, tc_result *result) {
+    if (!so_far->records[0].store) return;
+    const tc_record other = so_far->records[are_alike(trace, so_far->records[0], record)];
+    if (!other.store) return;
+    result->marks |= TC_HAS_STAND_IN;
+    TC_PUSH(excuses->stand_ins, (tc_stand_in){record, other, result});
+}
+
+static bool may_be_cancelled(const tc_connection *connection, tc_record send) {
+    return tc_may_be_cancelled(send) || tc_was_open_in_pause(connection, send);
 }
 
 void tc_excuses_begin_channel(tc_excuses *excuses, const tc_channel *channel) {
     excuses->may_lack_numbers = false;
+    excuses->has_unseen_cancel = false;
     excuses->cancellable_sends = 0;
-    for (uint32_t i = 0; i < channel->send_count; i++)
-        excuses->cancellable_sends += tc_may_be_cancelled(tc_send_at(channel, i));
+    for (uint32_t i = 0; i < channel->send_count; i++) {
+        excuses->cancellable_sends += may_be_cancelled(channel->connection, tc_send_at(channel, i));
+        excuses->has_unseen_cancel |= tc_may_be_cancelled(tc_send_at(channel, i));
+    }
 }
 
 void tc_excuse_lost_numbers(tc_excuses *excuses) {
@@ -78,15 +121,17 @@ static tc_excuse excuse_send(tc_excuses *excuses, const tc_channel *channel, uin
     const tc_record send = tc_send_at(channel, i);
     const tc_gap *gap = tc_gap_for_send(connection, send, place, connection->tolerance, 0);
     if (gap) return gap->excuse;
-    const bool is_cancelled =
-        excuses->cancellable_sends && (tc_may_be_cancelled(send) || place.after == TC_NONE);
+    const bool is_cancelled = excuses->cancellable_sends &&
+                              (may_be_cancelled(connection, send) || place.after == TC_NONE);
     if (!is_cancelled && !excuses->may_lack_numbers) return TC_NO_EXCUSE;
-    if (is_cancelled) {
-        excuses->cancellable_sends--;
-        tc_result_of_send(channel, i)->marks |= TC_TAKEN_AS_CANCELLED;
-    }
+    excuses->cancellable_sends -= is_cancelled;
     gap = own_gap_after(connection->trace, connection->sender, send);
-    return gap ? gap->excuse : is_cancelled ? TC_EXCUSE_UNRECORDED : TC_NO_EXCUSE;
+    /* Among like sends, the one that is left over need not be the one that was open. */
+    if (!gap && is_cancelled && !excuses->has_unseen_cancel)
+        gap = tc_gaps_of(connection->trace, connection->sender);
+    if (gap) return gap->excuse;
+    if (is_cancelled) tc_result_of_send(channel, i)->marks |= TC_TAKEN_AS_CANCELLED;
+    return is_cancelled ? TC_EXCUSE_UNRECORDED : TC_NO_EXCUSE;
 }
 
 static tc_outcome outcome_with(const tc_trace *trace, tc_excuse excuse, tc_outcome otherwise) {
@@ -119,6 +164,7 @@ static tc_excuse excuse_receive(tc_excuses *excuses, const tc_connection *connec
     const uint32_t used = excuses->unknown_sends_used;
     if (used >= (uint64_t)sender->unrecorded_sends + sender->invalid_sends) return TC_NO_EXCUSE;
     excuses->unknown_sends_used++;
+    note_excused(connection->trace, &excuses->excused_receives, receive);
     return used < sender->unrecorded_sends ? TC_EXCUSE_UNRECORDED : sender->invalid_excuse;
 }
 
@@ -131,6 +177,9 @@ void tc_leave_receive(tc_excuses *excuses, const tc_channel *channel, uint32_t j
             : TC_NO_EXCUSE;
     tc_set_outcome(connection->totals->unpaired_receives, tc_result_of_receive(channel, j),
                    outcome_with(connection->trace, excuse, outcome));
+    if (tc_is_pending(tc_result_of_receive(channel, j)->outcome))
+        find_stand_in(excuses, connection->trace, &excuses->excused_receives,
+                      tc_receive_at(channel, j), tc_result_of_receive(channel, j));
     connection->inbox->is_irregular = true;
 }
 
@@ -145,7 +194,8 @@ static int by_urgency(const void *a, const void *b) {
 }
 
 void tc_excuses_end_receiver(tc_excuses *excuses, const tc_trace *trace, tc_inbox *inbox,
-                             tc_match_totals *totals) {
+                             tc_match_totals *totals, tc_arena *arena) {
+    excused excused_sends = {0};
     const tc_unknown_receives *unknown = unknown_receives_of(trace, inbox);
     uint32_t unrecorded = trace->processes.items[inbox->receiver].unrecorded_receives;
     TC_SORT(excuses->claims, by_urgency);
@@ -168,5 +218,12 @@ void tc_excuses_end_receiver(tc_excuses *excuses, const tc_trace *trace, tc_inbo
             tc_set_outcome(totals->unpaired_sends, pending->result,
                            tc_unchecked(unknown->items[next++].excuse));
         }
+        if (tc_is_pending(pending->result->outcome))
+            find_stand_in(excuses, trace, &excused_sends, pending->send, pending->result);
+        else
+            note_excused(trace, &excused_sends, pending->send);
     }
+    inbox->stand_in_count = (uint32_t)excuses->stand_ins.count;
+    inbox->stand_ins =
+        tc_arena_copy(arena, excuses->stand_ins.items, inbox->stand_in_count, sizeof(tc_stand_in));
 }

@@ -28,8 +28,9 @@ void tc_leave_send(tc_excuses *excuses, const tc_channel *channel, uint32_t i, t
 void tc_leave_receive(tc_excuses *excuses, const tc_channel *channel, uint32_t j, tc_place place,
                       tc_outcome outcome);
 
-/* Lets each of the receiver's receives with no envelope excuse one pending send. */
+/* Lets each of the receiver's receives with no envelope excuse one pending send. The inbox's
+ * stand-ins go into `arena`. */
 void tc_excuses_end_receiver(tc_excuses *excuses, const tc_trace *trace, tc_inbox *inbox,
-                             tc_match_totals *totals);
+                             tc_match_totals *totals, tc_arena *arena);
 
 #endif

@@ -150,13 +150,20 @@ static bool cross_sender_pause(walk *w) {
     return true;
 }
 
+/* Whether the send could pair with one of the receives that may be stepped to. */
+static bool fits_a_later_receive(const walk *w) {
+    for (uint32_t ahead = 1; ahead <= TC_MIN(-surplus(w), LOOKAHEAD); ahead++)
+        if (!tc_differ_at(w->channel, w->i, w->j + ahead)) return true;
+    return false;
+}
+
 /* Whether the next receive is early because its true send is lost. Healthy clocks also make single
  * receives early, but by less than the next receive is late. */
 static bool is_early_for_a_loss(walk *w) {
     if (surplus(w) >= 0 || w->sender_gaps_passed < w->sender_gap_count) return false;
     const int64_t early = -latency(w, w->i, w->j);
     if (early <= 0 || latency(w, w->i, w->j + (uint32_t)-surplus(w)) < 0) return false;
-    if (w->hypothesis != NO_LENGTHS && tc_differ_at(w->channel, w->i, w->j + 1)) return false;
+    if (w->hypothesis != NO_LENGTHS && !fits_a_later_receive(w)) return false;
     if (w->is_eager || early > w->tolerance || early >= latency(w, w->i, w->j + 1)) {
         w->last_loss = w->j;
         return true;

@@ -82,6 +82,7 @@ static const tc_recorder recorders[] = {
         .creator = "TAU",
         .omits_requests = true,
         .merges_comms = true,
+        .merges_groups = true,
         .buffer_lengths = TC_NONBLOCKING_RECEIVES,
         .clock_advice = "record with TAU_SYNCHRONIZE_CLOCKS=1",
         .range_advice = report_range,

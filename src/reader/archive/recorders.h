@@ -31,6 +31,7 @@ typedef struct {
 
     bool omits_requests;         /* A nonblocking call is recorded like a blocking one. */
     bool merges_comms;           /* Several communicators may be recorded as one. */
+    bool merges_groups;          /* Even those with different members, as the world. */
     bool hides_matched_receives; /* MPI_Mrecv leaves no event at all. */
     tc_size_convention collective_sizes;
     tc_receive_kinds buffer_lengths;
