@@ -204,7 +204,8 @@ static void settle_all(timer *t, tc_found_waits *found, const late_senders *late
         timing->late_receiver[process] = ticks[TC_LATE_RECEIVER];
         timing->collective_wait[process] += ticks[TC_COLLECTIVE_WAIT];
     }
-    TC_RELEASE(by_step);
+    TC_RELEASE(by_step.waits);
+    TC_RELEASE(by_step.has_wait);
 }
 
 static void measure(const tc_replay *replay, const tc_clocks *clocks, int64_t *latencies,

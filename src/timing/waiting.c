@@ -76,27 +76,29 @@ void tc_settle_waits(const tc_trace *trace, tc_found_waits *found, uint32_t proc
         &trace->locations.items[defined->first_location + defined->location_count - 1];
     const size_t steps = (size_t)last->first_step + last->step_count;
     /* A step has one record, and steps go by location and time. So this sorts. */
-    const tc_waiting **waits = TC_SCRATCH(*by_step, steps);
+    const tc_waiting **waits = TC_SCRATCH(by_step->waits, steps);
+    uint64_t *has_wait = TC_SCRATCH(by_step->has_wait, steps / 64 + 1);
     for (size_t t = 0; t < found->threads; t++) {
         const tc_waitings *list = list_of(found, t, process);
         for (size_t i = 0; i < list->count; i++) {
-            assert(list->items[i].step < steps && !waits[list->items[i].step]);
-            waits[list->items[i].step] = &list->items[i];
+            const uint32_t step = list->items[i].step;
+            assert(step < steps && !(has_wait[step / 64] >> step % 64 & 1));
+            has_wait[step / 64] |= UINT64_C(1) << step % 64;
+            waits[step] = &list->items[i];
         }
     }
     if (kept) TC_RESERVE(*kept, tc_count_found_waits(found, process));
     settler s = {.location = TC_NONE};
-    for (size_t step = 0; step < steps; step++) {
-        const tc_waiting *wait = waits[step];
-        if (!wait) continue;
-        waits[step] = NULL;
-        if (wait->began != s.began || wait->location != s.location) end_call(&s, ticks, kept);
-        if (wait->location != s.location) s.reached = 0;
-        s.location = wait->location;
-        s.began = wait->began;
-        const tc_waiting **longest = &s.longest[wait->kind];
-        if (!*longest || wait->until > (*longest)->until) *longest = wait;
-    }
+    for (size_t word = 0; word <= steps / 64; word++)
+        for (; has_wait[word]; has_wait[word] &= has_wait[word] - 1) {
+            const tc_waiting *wait = waits[64 * word + (size_t)__builtin_ctzll(has_wait[word])];
+            if (wait->began != s.began || wait->location != s.location) end_call(&s, ticks, kept);
+            if (wait->location != s.location) s.reached = 0;
+            s.location = wait->location;
+            s.began = wait->began;
+            const tc_waiting **longest = &s.longest[wait->kind];
+            if (!*longest || wait->until > (*longest)->until) *longest = wait;
+        }
     end_call(&s, ticks, kept);
     for (size_t t = 0; t < found->threads; t++)
         TC_RELEASE(*list_of(found, t, process));

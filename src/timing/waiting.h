@@ -38,7 +38,11 @@ tc_waitings *tc_own_wait_lists(const tc_found_waits *found);
 void tc_deliver_waits(const tc_trace *trace, tc_found_waits *found);
 size_t tc_count_found_waits(const tc_found_waits *found, uint32_t process);
 
-typedef TC_ARRAY(const tc_waiting *) tc_waits_by_step;
+/* Starts as {0}. */
+typedef struct {
+    TC_ARRAY(const tc_waiting *) waits;
+    TC_ARRAY(uint64_t) has_wait; /* Bits, all clear between two uses. */
+} tc_waits_by_step;
 
 /* Takes the process's waits out of `found`, and makes them disjoint. Their lengths are added to
  * `ticks` by kind. `kept`, if given, gets them by location and time. `by_step` is scratch space. */
