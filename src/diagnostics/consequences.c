@@ -1,5 +1,8 @@
 #include "diagnostics/consequences.h"
 
+#include "base/text.h"
+
+#include <inttypes.h>
 #include <string.h>
 
 static bool is(const tc_finding *finding, const char *rule, const char *cause) {
@@ -140,7 +143,37 @@ static void remove_those_off(tc_report *report) {
     report->findings.count = kept;
 }
 
+/* A wrong count or datatype may suit neither the other side nor the call's own variable. The second
+ * only tells which side is wrong. */
+static void fold_unfit_variables(tc_report *report) {
+    tc_finding *findings = report->findings.items;
+    tc_map by_path = {0};
+    for (uint32_t i = 0; i < report->findings.count; i++)
+        if (is(&findings[i], "type-mismatch", NULL) ||
+            is(&findings[i], "access-out-of-range", NULL) ||
+            is(&findings[i], "collective-mismatch", "size") ||
+            is(&findings[i], "collective-mismatch", "type"))
+            for (size_t s = 0; s < findings[i].step_count; s++)
+                tc_map_at(&by_path, findings[i].steps[s].source.path, 0, i);
+    for (tc_finding *unfit = findings; unfit < findings + report->findings.count; unfit++) {
+        if (!is(unfit, "invalid-argument", "overrun") &&
+            !is(unfit, "invalid-argument", "variable-type") &&
+            !is(unfit, "invalid-argument", "variable-sign"))
+            continue;
+        const uint32_t other = tc_map_get(&by_path, unfit->first->source.path, 0);
+        if (other == TC_NONE) continue;
+        const char *note = findings[other].note;
+        findings[other].note = tc_format(
+            &report->arena, "%s%son rank %" PRId64 " %s", note ? note : "", note ? ". Also, " : "",
+            unfit->first->rank, json_string_value(json_object_get(unfit->details, "problem")));
+        unfit->severity = TC_OFF;
+    }
+    tc_map_free(&by_path);
+    remove_those_off(report);
+}
+
 const tc_rule *tc_drop_consequences(const tc_facts *facts, tc_report *report) {
+    fold_unfit_variables(report);
     const tc_rule *reason = reason_for_early_end(&facts->stuck);
     if (!reason) return NULL;
     tc_finding *findings = report->findings.items;

@@ -1,5 +1,5 @@
-/* One fault gives one finding. A run that hangs or dies leaves much open, and that merely follows.
- */
+/* One fault gives one finding. What merely follows from it is dropped, above all what a run that
+ * hangs or dies leaves open. */
 #ifndef TC_DIAGNOSTICS_CONSEQUENCES_H
 #define TC_DIAGNOSTICS_CONSEQUENCES_H
 
