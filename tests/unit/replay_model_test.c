@@ -1,5 +1,6 @@
 /* Compares the replay with a plain model of MPI, on seeded random programs. */
 #include "mpi_model.h"
+#include "replay/overtaking.h"
 
 #include <string.h>
 
