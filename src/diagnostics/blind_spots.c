@@ -13,9 +13,17 @@ static bool hides(const tc_rule *reason, const tc_rule *rule) {
     if (reason == &tc_rule_nothing_to_check &&
         (rule == &tc_rule_rank_out_of_range || rule == &tc_rule_tag_out_of_range))
         return true;
-    /* These two leave only messages unchecked. */
+    /* These two leave no transfer unchecked, and the second no collective either. */
     if ((reason == &tc_rule_pending_request || reason == &tc_rule_tag_out_of_range) &&
-        (rule == &tc_rule_collective_mismatch || rule == &tc_rule_pending_rma))
+        rule == &tc_rule_pending_rma)
+        return false;
+    if (reason == &tc_rule_tag_out_of_range && rule == &tc_rule_collective_mismatch) return false;
+    if (reason == &tc_rule_overtaking_hazard) return rule == &tc_rule_could_overtake;
+    if (reason == &tc_rule_thread_order_hazard || reason == &tc_rule_causal_cycle)
+        return rule == &tc_rule_buffering_hazard;
+    /* Their findings were not confirmed, which says nothing of the other rules. */
+    if (reason == &tc_rule_pending_send || reason == &tc_rule_buffering_hazard ||
+        reason == &tc_rule_could_overtake)
         return false;
     return needs_every_operation(rule);
 }

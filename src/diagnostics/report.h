@@ -70,6 +70,9 @@ typedef struct {
     tc_example *steps;
     size_t step_count;
     const char *steps_key;
+    /* Examples of the records that it leaves unchecked. */
+    const tc_example *unchecked;
+    size_t unchecked_count;
 } tc_finding;
 
 typedef struct {
@@ -113,6 +116,15 @@ typedef struct {
     bool is_clock_note; /* It comes and goes from run to run. */
 } tc_old_finding;
 
+/* Whether mpi_assert_allow_overtaking may be set on the communicators of one name. */
+typedef struct {
+    const char *name;
+    uint32_t id; /* Of the first. */
+    bool is_certain;
+    uint64_t communicators, messages, could_overtake;
+    const char *sentence;
+} tc_hint_answer;
+
 typedef enum { TC_PASS, TC_FAIL, TC_NOT_CHECKED, TC_INCOMPLETE } tc_verdict;
 
 typedef struct {
@@ -137,6 +149,9 @@ typedef struct {
     tc_times time;
     tc_rank_row *ranks; /* One for each process. */
     bool per_rank;      /* Whether the user asked to see them. */
+
+    tc_hint_answer *hint_answers; /* NULL unless --allow-overtaking asks. */
+    size_t hint_answer_count;
 
     TC_ARRAY(tc_finding) findings;
     size_t failing_count, baselined_count;

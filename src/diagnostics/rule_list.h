@@ -30,6 +30,7 @@
     X(init_order) \
     X(undefined_reference) \
     X(overtaking_hazard) \
+    X(could_overtake) \
     X(thread_order_hazard) \
     X(buffering_hazard) \
     X(wildcard_race) \

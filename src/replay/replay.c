@@ -17,6 +17,21 @@ static bool find_cycles(tc_replay *replay, tc_view view, tc_cycles *cycles) {
     return tc_reduce_one(cycles->ends.count, TC_SUM) > 0;
 }
 
+static bool has_pause(const tc_trace *trace) {
+    for (size_t g = 0; g < trace->gaps.count; g++)
+        if (trace->gaps.items[g].excuse == TC_EXCUSE_PAUSED) return true;
+    return false;
+}
+
+/* No finding is built on pairs that are in doubt, but the run must not pass for that. */
+static void try_doubtful_pairs(tc_replay *replay) {
+    tc_cycles cycles = {0};
+    replay->trusts_all_pairs = true;
+    replay->has_doubtful_cycle = find_cycles(replay, TC_UNBUFFERED, &cycles);
+    replay->trusts_all_pairs = false;
+    tc_cycles_free(&cycles);
+}
+
 /* Returns whether there is a buffering cycle. */
 static bool search_for_deadlocks(tc_replay *replay, tc_paths *paths) {
     bool may_deadlock = find_cycles(replay, TC_UNBUFFERED, &replay->buffering.list);
@@ -27,7 +42,10 @@ static bool search_for_deadlocks(tc_replay *replay, tc_paths *paths) {
         tc_mark_causal_cycles(replay);
         may_deadlock = find_cycles(replay, TC_UNBUFFERED, &replay->buffering.list);
     }
-    if (may_deadlock) tc_describe_cycles(replay, paths, &replay->buffering);
+    if (may_deadlock)
+        tc_describe_cycles(replay, paths, &replay->buffering);
+    else if (replay->pairs->totals.raced || has_pause(replay->trace))
+        try_doubtful_pairs(replay);
     return may_deadlock;
 }
 

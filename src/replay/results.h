@@ -108,6 +108,8 @@ typedef struct {
     tc_found_cycles causal, buffering;     /* On worker 0. */
     tc_inbox_order *orders;                /* By inbox. NULL if no worker has a chain. */
     uint64_t undetermined, could_overtake; /* Over all workers. */
+    bool trusts_all_pairs;                 /* Only while the next is found out. */
+    bool has_doubtful_cycle; /* Pairs that are in doubt would close a buffering cycle. */
 
     /* By inbox. Each is NULL in a trace that has none. */
     tc_probes *probes;

@@ -119,12 +119,11 @@ static char *put_seconds(char *end, double seconds) {
 }
 
 static char *put_row(char *end, const tc_definitions *definitions, const row *pair) {
-    static const char *const bases[] = {[TC_BY_ORDER] = ",order\n",
-                                        [TC_BY_SEQUENCE] = ",sequence\n",
-                                        [TC_BY_LENGTH] = ",length\n",
-                                        [TC_BY_PROMISE] = ",promised\n",
-                                        [TC_UNDETERMINED] = ",undetermined\n",
-                                        [TC_RACED] = ",undetermined\n"};
+    static const char *const bases[] = {
+        [TC_BY_ORDER] = ",order\n",     [TC_BY_SEQUENCE] = ",sequence\n",
+        [TC_BY_LENGTH] = ",length\n",   [TC_BY_PROMISE] = ",promised\n",
+        [TC_BY_CONTENT] = ",content\n", [TC_UNDETERMINED] = ",undetermined\n",
+        [TC_RACED] = ",undetermined\n"};
     const tc_location *sender = &definitions->locations.items[pair->send_location];
     const tc_location *receiver = &definitions->locations.items[pair->receive_location];
     const uint64_t numbers[] = {tc_comm_id(definitions, pair->comm),

@@ -182,6 +182,10 @@ static void write_finding(const page *p, const tc_finding *finding) {
         write_place(p, finding);
         fprintf(p->out, "   %s\n", bar);
         write_steps(p, finding->steps, finding->step_count, tone_of(finding));
+        if (finding->unchecked_count) {
+            fprintf(p->out, "   %s\n", bar);
+            write_steps(p, finding->unchecked, finding->unchecked_count, tone_of(finding));
+        }
         if (p->style.verbose && finding->example_count > 1) {
             fprintf(p->out, "   %s\n   %s %s:\n", bar, bar,
                     tc_plural(finding->example_count - 1, "another example", "more examples"));
@@ -269,6 +273,14 @@ static const char *verdict_word(const page *p) {
     return painted(p, tones[p->report->verdict], tc_verdict_name(p->report->verdict));
 }
 
+static void write_hint_answers(const page *p) {
+    if (!p->report->hint_answer_count) return;
+    fputs("May mpi_assert_allow_overtaking be set?\n", p->out);
+    for (size_t i = 0; i < p->report->hint_answer_count; i++)
+        fprintf(p->out, "  %s\n", safe(p, p->report->hint_answers[i].sentence));
+    fputc('\n', p->out);
+}
+
 static void write_verdict(const page *p) {
     const tc_report *report = p->report;
     const uint64_t counts[] = {report->summary.errors, report->summary.warnings,
@@ -304,6 +316,7 @@ void tc_write_text(FILE *out, const tc_report *report, tc_style style) {
         write_findings(&p);
         write_gone(&p);
         if (report->per_rank && report->ranks_known) write_ranks(&p);
+        write_hint_answers(&p);
         write_not_applicable(&p);
         write_verdict(&p);
     }
