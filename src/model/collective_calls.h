@@ -44,7 +44,8 @@ static inline tc_collective tc_collective_of(uint32_t tag) {
 
 static inline bool tc_collective_has_root(uint32_t tag) {
     const tc_collective operation = tc_collective_of(tag);
-    return (operation >= TC_COLLECTIVE_BCAST && operation <= TC_COLLECTIVE_SCATTERV) || operation == TC_COLLECTIVE_REDUCE;
+    return (operation >= TC_COLLECTIVE_BCAST && operation <= TC_COLLECTIVE_SCATTERV) ||
+           operation == TC_COLLECTIVE_REDUCE;
 }
 
 /* Such as "allreduce". */
