@@ -24,7 +24,12 @@ static const char *action_of(const tc_draft *draft, const tc_example *example) {
         event->kind == TC_COLLECTIVE_EVENT ? tc_collective_name(event->tag) : nouns[event->kind]);
     if (example->peer != TC_ABSENT)
         action = TC_SAY(draft, "%s %s %" PRId64, action, peers[event->kind], example->peer);
-    if (example->tag != TC_ABSENT) action = TC_SAY(draft, "%s, tag %" PRId64, action, example->tag);
+    const bool is_posted = event->kind == TC_RECEIVE_EVENT && event->comm != TC_NONE;
+    if (is_posted && example->peer == TC_ABSENT) action = TC_SAY(draft, "%s from any rank", action);
+    if (example->tag != TC_ABSENT)
+        action = TC_SAY(draft, "%s, tag %" PRId64, action, example->tag);
+    else if (is_posted)
+        action = TC_SAY(draft, "%s, any tag", action);
     if (example->has_bytes && event->kind != TC_COLLECTIVE_EVENT)
         action = TC_SAY(draft, "%s, %s", action, tc_counted(draft->arena, event->bytes, "byte"));
     return action;
@@ -32,15 +37,17 @@ static const char *action_of(const tc_draft *draft, const tc_example *example) {
 
 tc_example tc_example_of(const tc_draft *draft, const tc_event *event, const char *label) {
     const tc_trace *trace = &draft->facts->trace;
-    /* A receive that never completed has no envelope. */
-    const bool has_envelope =
-        (event->kind == TC_SEND_EVENT || event->kind == TC_RECEIVE_EVENT) && event->peer != TC_NONE;
+    /* A receive that never completed has no envelope, or else the posted one with its wildcards. */
+    const bool has_envelope = (event->kind == TC_SEND_EVENT || event->kind == TC_RECEIVE_EVENT) &&
+                              (event->peer != TC_NONE || event->comm != TC_NONE);
     tc_example example = {
         .source = *event,
         .rank = draft->definitions->ranks_known ? (int64_t)tc_process_of(trace, event->location)
                                                 : TC_ABSENT,
         .peer = event->peer == TC_NONE ? TC_ABSENT : (int64_t)event->peer,
-        .tag = has_envelope ? (int64_t)event->tag : TC_ABSENT,
+        .tag = has_envelope && (event->tag != TC_NONE || event->kind == TC_SEND_EVENT)
+                   ? (int64_t)event->tag
+                   : TC_ABSENT,
         .location = tc_location_id(trace, event->location),
         .seconds = event->number ? tc_seconds_since_start(draft->definitions, event->time) : 0,
         .has_bytes = has_envelope || (event->kind != TC_OTHER_EVENT && event->bytes),
