@@ -22,8 +22,8 @@ typedef enum {
     TC_WINDOW_PUT, /* The value of these four is the matching id. */
     TC_WINDOW_GET,
     TC_WINDOW_ATOMIC,
-    TC_WINDOW_TRANSFER_DONE,
-    TC_WINDOW_LOCK, /* The value is whether it is exclusive. */
+    TC_WINDOW_TRANSFER_DONE, /* Only in a wait, a test or a local flush. */
+    TC_WINDOW_LOCK,          /* The value is whether it is exclusive. */
     TC_WINDOW_UNLOCK,
     TC_WINDOW_SYNC,       /* A flush, or MPI_Win_sync. */
     TC_WINDOW_GROUP_SYNC, /* The value is the group's index in the definitions' `groups`, or

@@ -28,7 +28,8 @@ typedef struct {
 typedef struct {
     const tc_trace *trace;
     uint32_t process, now; /* `now` counts the calls. */
-    tc_accesses *accesses;
+    tc_access *accesses;
+    uint32_t access_count;
     tc_window_faults *faults;
     TC_ARRAY(window_state) windows;
     TC_ARRAY(target_state) targets;
@@ -212,17 +213,16 @@ static void transfer(follower *f, window_state *window, const tc_remark *remark,
                         .count = tc_value_of(remark->values, TC_MPI_TARGET_COUNT, 1),
                         .event = remark->event};
     if (is_followed) find_epoch(f, window, remark, &access);
-    if (remark->call_is_invalid || !access.count || access.displacement == INT64_MAX) return;
+    if (remark->call_is_invalid || access.displacement == INT64_MAX) access.count = 0;
     /* What has brought data back has been to the target. A mere write needs a flush. */
     if (access.synchronization == TC_BY_LOCK && fetches(&f->trace->definitions, remark))
-        *tc_map_at(&f->open_reads, remark->value, remark->event.comm, 0) =
-            (uint32_t)f->accesses->count;
-    TC_PUSH(*f->accesses, access);
+        *tc_map_at(&f->open_reads, remark->value, remark->event.comm, 0) = f->access_count;
+    f->accesses[f->access_count++] = access;
 }
 
 static void end_transfer(follower *f, const tc_remark *call) {
     const uint32_t read = tc_map_take(&f->open_reads, call->value, call->event.comm);
-    if (read != TC_NONE) f->accesses->items[read].done = f->now;
+    if (read != TC_NONE) f->accesses[read].done = f->now;
 }
 
 static void synchronize(follower *f, window_state *window, const tc_window_call *call) {
@@ -262,7 +262,7 @@ static void synchronize(follower *f, window_state *window, const tc_window_call 
 }
 
 void tc_follow_epochs(const tc_trace *trace, uint32_t process, const tc_window_calls *calls,
-                      tc_accesses *accesses, tc_window_faults *faults) {
+                      tc_access *accesses, tc_window_faults *faults) {
     follower f = {trace, process, .accesses = accesses, .faults = faults};
     const uint64_t until = tc_recorded_until(trace, process);
     for (const tc_window_call *call = calls->items; call < calls->items + calls->count; call++) {

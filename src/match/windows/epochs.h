@@ -5,8 +5,9 @@
 #include "match/windows/access.h"
 #include "match/windows/calls.h"
 
-/* Adds the calls that break MPI's rules for epochs to `faults`, and its transfers to `accesses`. */
+/* Adds the calls that break MPI's rules for epochs to `faults`. `accesses` has room for one for
+ * each transfer. One that is not to be checked gets the count 0. */
 void tc_follow_epochs(const tc_trace *trace, uint32_t process, const tc_window_calls *calls,
-                      tc_accesses *accesses, tc_window_faults *faults);
+                      tc_access *accesses, tc_window_faults *faults);
 
 #endif

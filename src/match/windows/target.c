@@ -142,7 +142,8 @@ void tc_check_target(const tc_target *target, tc_window_faults *faults) {
         const window_facts *window = window_at(&c, at->event.comm);
         placed[count] = (tc_placed_access){
             .access = at, .layout = at->context == TC_NONE ? NULL : target->layouts[at->context]};
-        if (!window->created || !placed[count].layout || !place(&c, window, &placed[count]))
+        if (!at->count || !window->created || !placed[count].layout ||
+            !place(&c, window, &placed[count]))
             continue;
         check_exposure(&c, at);
         count += at->synchronization != TC_IN_NO_EPOCH && trim(&placed[count]);

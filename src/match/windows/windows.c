@@ -7,7 +7,7 @@
 
 typedef struct {
     tc_window_calls calls;
-    tc_accesses accesses; /* Those that it is the origin of. */
+    size_t transfers, first_access;
     tc_window_faults faults;
 } process_work;
 
@@ -35,21 +35,33 @@ static void note_strays(const tc_window_fault_list *faults, tc_map *strays) {
 }
 
 /* Gives each worker the accesses to its processes. Those to own process p begin at starts[p]. */
-static size_t *send_to_targets(const tc_trace *trace, process_work *work, tc_accesses *all) {
-    size_t total = 0;
-    for (uint32_t p = 0; p < trace->own_count; p++)
-        total += work[p].accesses.count;
-    TC_RESERVE(*all, total);
-    for (uint32_t p = 0; p < trace->own_count; p++) {
-        TC_APPEND(*all, work[p].accesses.items, work[p].accesses.count);
-        TC_RELEASE(work[p].accesses);
-    }
+static size_t *send_to_targets(const tc_trace *trace, tc_accesses *all) {
     for (size_t i = 0; i < all->count; i++)
         all->items[i].key = tc_to_owner(trace, all->items[i].event.peer);
     TC_ROUTE(*all);
     for (size_t i = 0; i < all->count; i++)
         all->items[i].key = all->items[i].event.peer - trace->own_first;
     return tc_group_by_key(all->items, all->count, sizeof(tc_access), trace->own_count);
+}
+
+/* Gives the accesses that the own processes are the origins of. */
+static tc_accesses follow_origins(const tc_trace *trace, process_work *work) {
+#pragma omp parallel for schedule(dynamic)
+    for (uint32_t p = 0; p < trace->own_count; p++) {
+        work[p].calls = tc_list_window_calls(trace, trace->own_first + p);
+        for (size_t i = 0; i < work[p].calls.count; i++)
+            work[p].transfers += work[p].calls.items[i].action == TC_TRANSFERS;
+    }
+    size_t total = 0;
+    for (uint32_t p = 0; p < trace->own_count; total += work[p++].transfers)
+        work[p].first_access = total;
+    tc_accesses all = {0};
+    tc_access *accesses = TC_SCRATCH(all, total);
+#pragma omp parallel for schedule(dynamic)
+    for (uint32_t p = 0; p < trace->own_count; p++)
+        tc_follow_epochs(trace, trace->own_first + p, &work[p].calls,
+                         &accesses[work[p].first_access], &work[p].faults);
+    return all;
 }
 
 static bool has_windows(const tc_definitions *definitions) {
@@ -63,18 +75,13 @@ void tc_check_windows(const tc_trace *trace, uint32_t examples, tc_windows *wind
     if (!has_windows(&trace->definitions)) return;
     parse_layouts(&trace->definitions, windows);
     process_work *work = TC_NEW(process_work, trace->own_count);
-#pragma omp parallel for schedule(dynamic)
-    for (uint32_t p = 0; p < trace->own_count; p++) {
+    for (uint32_t p = 0; p < trace->own_count; p++)
         work[p].faults.keep = TC_MAX(examples, 1);
-        work[p].calls = tc_list_window_calls(trace, trace->own_first + p);
-        tc_follow_epochs(trace, trace->own_first + p, &work[p].calls, &work[p].accesses,
-                         &work[p].faults);
-    }
+    tc_accesses accesses = follow_origins(trace, work);
     for (uint32_t p = 0; p < trace->own_count; p++)
         note_strays(&work[p].faults.list, &windows->strays);
 
-    tc_accesses accesses = {0};
-    size_t *starts = send_to_targets(trace, work, &accesses);
+    size_t *starts = send_to_targets(trace, &accesses);
 #pragma omp parallel for schedule(dynamic)
     for (uint32_t p = 0; p < trace->own_count; p++)
         if (starts[p + 1] > starts[p])

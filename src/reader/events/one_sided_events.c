@@ -2,6 +2,8 @@
 #include "reader/events/callbacks.h"
 #include "reader/events/details.h"
 
+#include <string.h>
+
 typedef struct {
     tc_operation_kind kind;
     uint32_t window, target;
@@ -10,6 +12,13 @@ typedef struct {
     uint64_t remark_value;
     const OTF2_AttributeList *attributes;
 } one_sided;
+
+/* Any other call that completes a transfer has a remark of its own, which says as much. */
+static bool completes_only_locally(const tc_scan *scan, const tc_operation *op) {
+    if (op->traits & (TC_CALL_WAITS | TC_CALL_TESTS) || !op->traits) return true;
+    const uint32_t region = scan->stack.frames.items[scan->stack.call.depth - 1].region;
+    return strcasestr(scan->definitions->regions.items[region].name, "flush_local");
+}
 
 static OTF2_CallbackCode submit_one_sided(void *user, uint64_t time, uint64_t number,
                                           one_sided written) {
@@ -26,7 +35,8 @@ static OTF2_CallbackCode submit_one_sided(void *user, uint64_t time, uint64_t nu
                         (!has_target || tc_resolve_peer(&scan->envelopes, &op, peers));
     /* A copy to or from a GPU says nothing of the MPI call that it is made in. */
     if (op.is_no_message) scan->stack.call.has_record = had_record;
-    if (usable && scan->definitions->has_details)
+    if (usable && scan->definitions->has_details &&
+        (written.kind != TC_OP_END_TRANSFER || completes_only_locally(scan, &op)))
         tc_add_remark(scan, written.remark, op.event, written.remark_value, written.attributes);
     if (written.kind == TC_OP_REMARK) return OTF2_CALLBACK_SUCCESS;
     if (!op.is_no_message) scan->summary.other_records++;
