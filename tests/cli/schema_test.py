@@ -4,7 +4,7 @@ import json
 from jsonschema import Draft202012Validator
 
 from faults import FaultCase
-from harness import ROOT, TRACES, report, tracecheck
+from harness import ROOT, TRACES, report, tool, tracecheck
 
 SCHEMA = json.loads((ROOT / "share" / "tracecheck-report.schema.json").read_text())
 
@@ -35,6 +35,9 @@ class Schema(FaultCase):
             "racing_threads", "bad_envelopes bad_definitions unbalanced", "reversed_time",
             "paused unrecorded to_the_untraced"]]
         archives += [self.killed_job("clean"), TRACES / "mappings-missing", self.folder / "nowhere"]
+        for seed in range(12):
+            archives.append(self.folder / f"hung-{seed}")
+            tool("hung_trace", seed, archives[-1])
         reports = [json.loads(baseline.read_text()), report(TRACES / "sendfirst", "--examples=0")]
         for archive in archives:
             tracecheck(archive, "--per-rank", "--waits", "--label=test=halo",
