@@ -2,9 +2,11 @@
 #include "builder_state.h"
 #include "harness.h"
 #include "random_program.h"
+#include "script.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,6 +40,7 @@ typedef struct {
     tc_test_thread *thread;
     size_t gaps_passed;       /* Bits, by fault. */
     const tc_test_fault *gap; /* The one that it is in. */
+    uint32_t pauses_passed;   /* Of the two that make room for additions. */
 } recorder;
 
 static void define_comms(tc_test_trace *trace, const tc_test_program *program, uint32_t *ids) {
@@ -70,11 +73,11 @@ static void put_isend(tc_test_thread *thread, const tc_test_message *m) {
 }
 
 static void put_collective_complete(tc_test_thread *thread, const tc_test_collective *c) {
-    const uint64_t bytes = c->operation == OTF2_COLLECTIVE_OP_BARRIER ? 0 : 8;
+    const tc_test_sizes sizes = tc_test_sizes_of(thread, c);
     tc_test_require(OTF2_EvtWriter_NonBlockingCollectiveComplete(
         thread->writer, NULL, tc_test_stamp(thread), c->operation, c->comm,
-        tc_collective_has_root(c->operation) ? c->root : OTF2_COLLECTIVE_ROOT_NONE, bytes, bytes,
-        c->request));
+        tc_collective_has_root(c->operation) ? c->root : OTF2_COLLECTIVE_ROOT_NONE, sizes.sent,
+        sizes.received, c->request));
 }
 
 static void put_step(tc_test_thread *thread, const tc_test_step *step) {
@@ -166,23 +169,76 @@ static void cut_file(tc_test_trace *trace, const tc_test_fault *fault) {
         abort();
 }
 
+enum { ROOM = 50 * TC_US, GPU_GROUP = 1000, GPU_COMM = 1000, GPU_WINDOW = 1000 };
+
+static void insert(tc_test_thread *thread, const tc_test_addition *addition, bool at_end) {
+    const bool is_first = thread->rank == addition->first_rank;
+    const tc_test_insert *own = is_first                                ? &addition->first
+                                : thread->rank == addition->second_rank ? &addition->second
+                                                                        : &addition->others;
+    const char *statements = at_end ? own->at_end : own->at_begin;
+    if (!statements) return;
+    char *text = tc_format(&thread->trace->arena, "%s", statements);
+    for (char *mark = text; (mark = strchr(mark, '@'));)
+        *mark = (char)('0' + (is_first ? addition->second_rank : addition->first_rank));
+    tc_test_act(thread, "%s", text);
+}
+
+/* Returns how much later the step is for the room that additions take. */
+static uint64_t make_additions(recorder *r, const tc_test_program *program,
+                               const tc_test_step *step) {
+    const uint64_t places[] = {program->begin, program->end + 1};
+    for (;
+         program->additions.count && r->pauses_passed < 2 && step->time >= places[r->pauses_passed];
+         r->pauses_passed++) {
+        if (step->thread) continue;
+        tc_test_at(r->thread, places[r->pauses_passed] + (uint64_t)r->pauses_passed * ROOM);
+        for (size_t a = 0; a < program->additions.count; a++)
+            insert(r->thread, &program->additions.items[a], r->pauses_passed);
+    }
+    return (uint64_t)r->pauses_passed * ROOM;
+}
+
+static void define_gpu(tc_test_trace *trace, OTF2_GlobalDefWriter *writer) {
+    const uint32_t name = 0;
+    (void)trace;
+    tc_test_require(OTF2_GlobalDefWriter_WriteGroup(writer, GPU_GROUP, name,
+                                                    OTF2_GROUP_TYPE_COMM_SELF, OTF2_PARADIGM_CUDA,
+                                                    OTF2_GROUP_FLAG_NONE, 0, NULL));
+    tc_test_require(OTF2_GlobalDefWriter_WriteComm(writer, GPU_COMM, name, GPU_GROUP,
+                                                   OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE));
+    tc_test_require(OTF2_GlobalDefWriter_WriteRmaWin(writer, GPU_WINDOW, name, GPU_COMM,
+                                                     OTF2_RMA_WIN_FLAG_NONE));
+}
+
+static void add_streams(tc_test_trace *trace, const tc_test_program *program) {
+    for (size_t a = 0; a < program->additions.count; a++) {
+        if (!program->additions.items[a].has_stream) continue;
+        tc_test_on_definitions(trace, define_gpu);
+        tc_test_thread *stream = tc_test_new_thread(trace, program->additions.items[a].first_rank);
+        tc_test_act(tc_test_at(stream, program->begin), "Get 0 cudaMemcpy comm=%d times=3",
+                    GPU_WINDOW);
+    }
+}
+
 static void record_step(recorder *r, tc_test_program *program, tc_test_step step,
                         const tc_test_fault *faults, size_t fault_count) {
     bool is_kept = true, reuses_ids = true;
     for (size_t f = 0; f < fault_count; f++) {
         if (faults[f].kind == TC_FAULT_GAP && faults[f].rank == step.rank &&
-            step.kind == TC_STEP_ENTER && !step.is_cancelling)
+            step.kind == TC_STEP_ENTER)
             switch_recording(r, &faults[f], f, step.time);
         is_kept &= spoil(&step, &faults[f]);
         /* If an id changed hands unrecorded, no trace could say which request it ends. */
-        reuses_ids &= faults[f].rank != step.rank ||
+        reuses_ids &= faults[f].rank != step.rank || faults[f].reuses_ids ||
                       (faults[f].kind != TC_FAULT_GAP && faults[f].kind != TC_FAULT_CUT);
     }
     if (reuses_ids) {
         step.message.request %= TC_TEST_HANDLES;
         step.collective.request %= TC_TEST_HANDLES;
     }
-    is_kept &= !tc_test_at(r->thread, step.time)->is_muted;
+    const uint64_t delay = make_additions(r, program, &step);
+    is_kept &= !tc_test_at(r->thread, step.time + delay)->is_muted;
     if (is_kept) put_step(r->thread, &step);
     if (step.transfer == TC_NONE) return;
     tc_test_half *half = &program->transfers.items[step.transfer].halves[step.side];
@@ -191,8 +247,8 @@ static void record_step(recorder *r, tc_test_program *program, tc_test_step step
 
 tc_test_trace *tc_test_write_program(tc_test_program *program, const tc_test_fault *faults,
                                      size_t fault_count, const char *folder) {
-    tc_test_trace *trace =
-        tc_test_trace_new((tc_test_setup){.ranks = program->ranks, .folder = folder});
+    tc_test_trace *trace = tc_test_trace_new(
+        (tc_test_setup){.ranks = program->ranks, .folder = folder, .creator = program->creator});
     uint32_t *comm_ids = TC_NEW(uint32_t, program->comms.count);
     define_comms(trace, program, comm_ids);
     for (uint32_t rank = 0; rank < program->ranks; rank++)
@@ -211,6 +267,7 @@ tc_test_trace *tc_test_write_program(tc_test_program *program, const tc_test_fau
             if (r.gap) switch_recording(&r, r.gap, (size_t)(r.gap - faults), r.gap->end);
             tc_test_end_thread(r.thread);
         }
+    add_streams(trace, program);
     tc_free(comm_ids);
     tc_test_finish(trace);
     for (size_t f = 0; f < fault_count; f++)

@@ -349,11 +349,9 @@ static void send_nothing(run *r, route way) {
     message.request = take_id(r, t);
     put(r, t, style == 1 ? TC_STEP_ISEND : TC_STEP_IRECV_REQUEST)->message = message;
     leave(r, t);
-    const size_t first = r->program.steps.count;
     call(r, t, "MPI_Cancel");
     enter(r, t, "MPI_Wait");
-    for (size_t s = first; s < r->program.steps.count; s++)
-        r->program.steps.items[s].is_cancelling = true;
+
     put(r, t, TC_STEP_CANCELLED)->message = message;
     leave(r, t);
     release_id(r, t, message.request);
@@ -378,8 +376,8 @@ static bool needs(OTF2_CollectiveOp operation, uint32_t member, uint32_t other, 
 
 static void collect(run *r, uint32_t comm, uint32_t which, bool blocks) {
     const tc_test_group *group = &r->program.comms.items[comm];
-    tc_test_collective collective = {
-        operations[which].operation, comm, pick(r, group->size), .is_empty = false, 0, .call = NULL};
+    tc_test_collective collective = {operations[which].operation, comm, pick(r, group->size),
+                                     .is_empty = false,           0,    .call = NULL};
     thread *members[TC_TEST_MOST_RANKS];
     uint64_t started[TC_TEST_MOST_RANKS];
     for (uint32_t m = 0; m < group->size; m++) {
@@ -520,4 +518,5 @@ void tc_test_program_free(tc_test_program *program) {
     TC_RELEASE(program->comms);
     TC_RELEASE(program->transfers);
     TC_RELEASE(program->steps);
+    TC_RELEASE(program->additions);
 }

@@ -63,9 +63,21 @@ typedef struct {
     tc_test_side side;
     tc_test_message message;
     tc_test_collective collective;
-    bool
-        is_cancelling; /* No gap begins here: a send whose cancelling is hidden looks unreceived. */
+
 } tc_test_step;
+
+/* Statements (see script.h) that are added to a program, just after its first barrier and just
+ * before its last. Either may be NULL. `@` stands for the first rank, and in that one's for the
+ * second. */
+typedef struct {
+    const char *at_begin, *at_end;
+} tc_test_insert;
+
+typedef struct {
+    tc_test_insert first, second, others; /* By rank. */
+    uint32_t first_rank, second_rank;
+    bool has_stream; /* The first rank drives a GPU, which copies data. */
+} tc_test_addition;
 
 typedef struct {
     uint32_t ranks, threads[TC_TEST_MOST_RANKS];
@@ -74,6 +86,8 @@ typedef struct {
     TC_ARRAY(tc_test_group) comms;
     TC_ARRAY(tc_test_transfer) transfers; /* Those of a channel are in its order. */
     TC_ARRAY(tc_test_step) steps;         /* Those of a thread are in its order. */
+    TC_ARRAY(tc_test_addition) additions; /* They cannot go with a gap among the faults. */
+    const char *creator;
 } tc_test_program;
 
 tc_test_program tc_test_program_new(uint64_t seed);
@@ -102,6 +116,7 @@ typedef struct {
     tc_test_side side;
     int64_t skew;
     uint64_t begin, end;   /* A gap hides the calls that begin in this time. */
+    bool reuses_ids;       /* Requests get ids that ended in the gap. */
     uint32_t kept_percent; /* Of a cut file. */
 } tc_test_fault;
 

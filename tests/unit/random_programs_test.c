@@ -334,7 +334,96 @@ static void many_gaps_are_one_finding(void) {
     }
 }
 
-TC_TEST_MAIN(TC_TEST(many_gaps_are_one_finding), TC_TEST(correct_programs_pair_in_posting_order),
+static void an_id_that_changes_hands_in_a_gap_is_no_fault(void) {
+    while (next_seed(60)) {
+        uint64_t random = seed;
+        tc_test_program program = tc_test_program_new(seed);
+        tc_test_fault gap = tc_test_random_fault(&program, TC_FAULT_GAP, &random);
+        gap.reuses_ids = true;
+        tc_test_result *result = check(&program, &gap, 1, false);
+        expect_findings(result, 1);
+        EXPECT(tc_test_finding(result, "recording-gap") != NULL);
+        tc_test_result_free(result);
+        tc_test_program_free(&program);
+    }
+}
+
+/* None of these is a fault of the program. An open collective is one unless its request is freed.
+ */
+#define LEFT_OPEN                                                                                  \
+    { "Ibarrier id=121; call MPI_Request_free", NULL }
+static const tc_test_addition distractions[] = {
+    {.first = {"Isend @ tag=77 id=120; call MPI_Request_free", NULL},
+     .second = {NULL, "Recv @ tag=77"}},
+    {.first = LEFT_OPEN, .second = LEFT_OPEN, .others = LEFT_OPEN},
+    {.first = LEFT_OPEN, .second = {"Ibarrier id=121; Test 121", NULL}, .others = LEFT_OPEN},
+    {.first = {"call MPI_Send_c", NULL}, .second = {NULL, "call MPI_Mrecv"}},
+    {.first = {"call MPI_Irecv; call MPI_Wait", "call MPI_Isend; call MPI_Wait"}},
+    {.first = {"pause; resume", NULL}},
+    {.has_stream = true},
+};
+
+/* Faults of the program, as opposed to its recorder's. */
+#define FROM_RANK_0                                                                                \
+    { NULL, "Bcast 0" }
+static const struct {
+    const char *rule;
+    tc_test_addition calls;
+} mistakes[] = {
+    {"collective-mismatch",
+     {.first = {NULL, "Bcast 1"}, .second = FROM_RANK_0, .others = FROM_RANK_0}},
+    {"buffering-hazard",
+     {.first = {NULL, "Send @ tag=78; Recv @ tag=78"},
+      .second = {NULL, "Send @ tag=78; Recv @ tag=78"}}},
+    {"pending-request",
+     {.first = {NULL, "Issend @ tag=79 id=122"},
+      .second = {NULL, "call MPI_Wtime; Recv @ tag=79"}}},
+};
+
+static void add_calls(tc_test_program *program, tc_test_addition calls, uint64_t *random) {
+    calls.first_rank = tc_test_random(random, program->ranks);
+    calls.second_rank =
+        (calls.first_rank + 1 + tc_test_random(random, program->ranks - 1)) % program->ranks;
+    TC_PUSH(program->additions, calls);
+}
+
+static void expect_no_pass(tc_test_program *program, const tc_test_fault *fault, const char *rule) {
+    tc_test_result *result = check(program, fault, fault != NULL, false);
+    /* A hazard is only a warning where wildcards are not recorded. */
+    const tc_finding *found = rule ? tc_test_finding(result, rule) : NULL;
+    if (!EXPECT(result->report.verdict != TC_PASS || (found && found->severity == TC_WARNING)))
+        printf(" (%s)", rule ? rule : "a recorder's fault");
+    tc_test_result_free(result);
+}
+
+static void no_distraction_hides_a_fault_or_looks_like_one(void) {
+    while (next_seed(4))
+        for (size_t d = 0; d < TC_LENGTH(distractions); d++) {
+            uint64_t random = seed + (d << 32);
+            tc_test_program program = tc_test_program_new(random);
+            program.creator = seed % 2 ? "Score-P 8.4" : NULL;
+            add_calls(&program, distractions[d], &random);
+            tc_test_result *result = check(&program, NULL, 0, false);
+            for (size_t i = 0; i < result->report.findings.count; i++)
+                if (!EXPECT(result->report.findings.items[i].rule->family == TC_COVERAGE))
+                    printf(" (%zu: %s)", d, result->report.findings.items[i].message);
+            tc_test_result_free(result);
+            for (tc_test_fault_kind kind = 0; kind < TC_FAULT_KINDS; kind++) {
+                const tc_test_fault fault = tc_test_random_fault(&program, kind, &random);
+                if (kind != TC_FAULT_GAP) expect_no_pass(&program, &fault, NULL);
+            }
+            for (size_t m = 0; m < TC_LENGTH(mistakes); m++) {
+                program.additions.count = 1;
+                add_calls(&program, mistakes[m].calls, &random);
+                expect_no_pass(&program, NULL, mistakes[m].rule);
+            }
+            tc_test_program_free(&program);
+        }
+}
+
+TC_TEST_MAIN(TC_TEST(no_distraction_hides_a_fault_or_looks_like_one),
+             TC_TEST(an_id_that_changes_hands_in_a_gap_is_no_fault),
+             TC_TEST(many_gaps_are_one_finding), TC_TEST(correct_programs_pair_in_posting_order),
              TC_TEST(a_lost_send_is_one_finding), TC_TEST(a_lost_receive_is_one_finding),
              TC_TEST(a_wrong_tag_is_one_finding), TC_TEST(a_wrong_length_is_one_finding),
              TC_TEST(a_skewed_clock_is_one_finding), TC_TEST(a_gap_is_one_finding),

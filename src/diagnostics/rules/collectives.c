@@ -96,8 +96,8 @@ static void describe_size(tc_draft *draft, const tc_disagreement *found) {
     static const char *const scopes[] = {
         [TC_FOR_EACH_PEER] = "The sizes are those for one peer",
         [TC_FOR_ONE_PEER] = "The sizes are those between these two ranks",
-        [TC_FOR_ALL_PEERS] = "The sizes are sums over all peers. They also differ if only some "
-                             "ranks pass MPI_IN_PLACE, which MPI forbids here",
+        [TC_FOR_ALL_PEERS] = ("The sizes are sums over all peers. They also differ if only some "
+                              "ranks pass MPI_IN_PLACE, which MPI forbids here"),
         [TC_FOR_ALL_MEMBERS] =
             "The trace has only each rank's sum, so it cannot show which count is wrong"};
     tc_finding *finding = draft->finding;
