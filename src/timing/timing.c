@@ -119,7 +119,9 @@ static TC_INLINE uint64_t time_inbox(timer *t, const tc_clocks *clocks, const tc
         if (wait) total += add_to_call(t, late, receive, (late_call){own.began, wait});
         if (waits_for_receiver(other, send, receive))
             set_aside(&t->found[run->from], other, TC_LATE_RECEIVER, send, receive);
-        if (clocks || tc_is_on_causal_cycle(t->replay, inbox->receiver, receive)) continue;
+        if (clocks || tc_is_on_causal_cycle(t->replay, inbox->receiver, receive) ||
+            tc_send_may_be_unseen(inbox, receive.index))
+            continue;
         const int64_t latency = tc_difference(completed, started);
         int64_t *least = &latencies[run - inbox->runs];
         if (latency < *least) *least = latency; /* Seldom, since other threads write beside it. */

@@ -44,7 +44,8 @@ void tc_timing_free(tc_timing *timing);
 static inline bool tc_is_early(const tc_replay *replay, const tc_inbox *inbox, tc_record send,
                                tc_record receive) {
     return tc_completed_at(receive) < tc_started_at(send) &&
-           !tc_is_on_causal_cycle(replay, inbox->receiver, receive);
+           !tc_is_on_causal_cycle(replay, inbox->receiver, receive) &&
+           !tc_send_may_be_unseen(inbox, receive.index);
 }
 
 #endif
