@@ -16,8 +16,9 @@ static TC_INLINE bool tc_call_blocks(tc_ending ending) {
 }
 
 /* No deadlock or cycle may be built on a pair that is in doubt. */
-static TC_INLINE unsigned tc_unless_in_doubt(unsigned waits, tc_result result) {
-    if (TC_USUALLY(!result.marks)) return waits;
+static TC_INLINE unsigned tc_unless_in_doubt(const tc_replay *replay, unsigned waits,
+                                             tc_result result) {
+    if (TC_USUALLY(!result.marks) || replay->trusts_all_pairs) return waits;
     return result.marks & TC_IN_DOUBT         ? 0
            : result.marks & TC_MAY_BE_SHIFTED ? waits & TC_MUST_WAIT
                                               : waits;
@@ -32,7 +33,7 @@ static TC_INLINE unsigned tc_send_waits(const tc_replay *replay, const tc_inbox 
     if (mode == TC_SEND_SYNCHRONOUS && ending != TC_NEVER_ENDS && ending != TC_ENDS_UNSEEN)
         waits = TC_MAY_WAIT | TC_MUST_WAIT;
     if (tc_is_on_causal_cycle(replay, run->from, send)) return 0;
-    return tc_unless_in_doubt(waits, tc_send_result(inbox, run, k));
+    return tc_unless_in_doubt(replay, waits, tc_send_result(inbox, run, k));
 }
 
 /* For a receive that is paired. */
@@ -40,8 +41,9 @@ static TC_INLINE unsigned tc_receive_waits(const tc_replay *replay, const tc_inb
                                            uint32_t position) {
     if (tc_is_on_causal_cycle(replay, inbox->receiver, tc_receive_in(inbox, position))) return 0;
     const unsigned waits = TC_MAY_WAIT | TC_MUST_WAIT;
-    return inbox->receive_results ? tc_unless_in_doubt(waits, inbox->receive_results[position])
-                                  : waits;
+    return inbox->receive_results
+               ? tc_unless_in_doubt(replay, waits, inbox->receive_results[position])
+               : waits;
 }
 
 /* Whose data each member of a collective must get. */

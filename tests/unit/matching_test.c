@@ -56,11 +56,11 @@ static void numbers_come_first(void) {
     CU_ASSERT(declared_gives(
         TC_UNORDERED,
         "0: Send 1 number=1; Send 1 number=2 | 1: Recv 0 number=2 at=10; Recv 0 number=1",
-        "1>11# 0>12#"));
+        "1>11# 0>12#; (could-overtake 2 at 1@11)"));
     CU_ASSERT(declared_gives(
         TC_UNORDERED | TC_PROMISED,
         "0: Send 1 number=1; Send 1 number=2 | 1: Recv 0 number=2 at=10; Recv 0 number=1",
-        "1>11# 0>12#; overtaken-message 1 at 1@12"));
+        "1>11# 0>12#; overtaken-message 1 at 1@12; (could-overtake 2 at 1@11)"));
     CU_ASSERT(tc_test_gives("0: Send 1 number=18446744073709551615; Send 1 number=0 |"
                             "1: Recv 0 number=18446744073709551615 at=10; Recv 0 number=0",
                             "0>11# 1>12#"));
@@ -100,7 +100,8 @@ static void numbers_name_what_is_left(void) {
 
 static void a_promise_pairs_by_order(void) {
     CU_ASSERT(declared_gives(TC_UNORDERED | TC_PROMISED,
-                             "0: Send 1; Send 1 | 1: Recv 0 at=10; Recv 0", "0>11P 1>12P"));
+                             "0: Send 1; Send 1 | 1: Recv 0 at=10; Recv 0",
+                             "0>11P 1>12P; (could-overtake 2 at 1@11)"));
     CU_ASSERT(declared_gives(TC_UNORDERED, "0: Send 1; Send 1 | 1: Recv 0 at=10; Recv 0",
                              "0>11? 1>12?; overtaking-hazard 2 at 1@11"));
 }
@@ -207,7 +208,7 @@ static void lengths_in_another_order_are_reordered(void) {
         "0>11 1>12 2>13 3>14 4>15; length-mismatch/reordered 5 at 1@11"));
     CU_ASSERT(declared_gives(
         TC_UNORDERED, "0: Send 1 bytes=1; Send 1 bytes=2 | 1: Recv 0 bytes=2 at=10; Recv 0 bytes=1",
-        "1>11L 0>12L"));
+        "1>11L 0>12L; could-overtake/length 2 at 1@11"));
 }
 
 #define SEVEN_PAIRS "0>21 1>22 2>23 3>24 4>25 5>26 6>27"
@@ -255,14 +256,16 @@ static void apex_faults_are_one_finding_each(void) {
 }
 
 static void what_lengths_leave_over_is_a_pair_with_unequal_lengths(void) {
-    CU_ASSERT(declared_gives(TC_UNORDERED,
-                             "0: Send 1 bytes=1; Send 1 bytes=2; Send 1 bytes=3 |"
-                             "1: Recv 0 bytes=2 at=10; Recv 0 bytes=1; Recv 0 bytes=9",
-                             "1>11L 0>12L 2>13; length-mismatch 1 at 1@13"));
-    CU_ASSERT(declared_gives(TC_UNORDERED,
-                             "0: Send 1 bytes=1; Send 1 bytes=2 |"
-                             "1: Recv 0 bytes=2 at=10; Recv 0 bytes=1; Recv 0 bytes=9",
-                             "1>11L 0>12L; pending-receive 1 at 1@13"));
+    CU_ASSERT(declared_gives(
+        TC_UNORDERED,
+        "0: Send 1 bytes=1; Send 1 bytes=2; Send 1 bytes=3 |"
+        "1: Recv 0 bytes=2 at=10; Recv 0 bytes=1; Recv 0 bytes=9",
+        "1>11L 0>12L 2>13; length-mismatch 1 at 1@13; could-overtake/length 3 at 1@11"));
+    CU_ASSERT(
+        declared_gives(TC_UNORDERED,
+                       "0: Send 1 bytes=1; Send 1 bytes=2 |"
+                       "1: Recv 0 bytes=2 at=10; Recv 0 bytes=1; Recv 0 bytes=9",
+                       "1>11L 0>12L; pending-receive 1 at 1@13; could-overtake/length 2 at 1@11"));
 }
 
 #define RACING_SENDS "0: Send 1 bytes=1 until=5; Send 1 bytes=3 at=7 | 0: Send 1 bytes=2 at=2 |"

@@ -59,15 +59,30 @@ static void pair_the_rest(const tc_channel *channel) {
     }
 }
 
+/* Only where every receive has what some send had. A buffer may have changed while it was sent. */
+static bool contents_decide(tc_partition *parts, const tc_channel *channel) {
+    if (!channel->connection->trace->definitions.has_name[TC_MPI_CONTENT]) return false;
+    tc_partition_channel(parts, channel, TC_BY_CONTENTS);
+    for (uint32_t p = 0; p < parts->count; p++) {
+        const tc_channel like = tc_part(parts, p);
+        if (like.receive_count > like.send_count || !tc_content_of(tc_send_at(&like, 0)))
+            return false;
+    }
+    return true;
+}
+
 bool tc_match_by_length(tc_length_matcher *matcher, const tc_channel *channel,
                         tc_reordering reordering, uint8_t purpose) {
     tc_partition *parts = &matcher->lengths;
-    tc_partition_channel(parts, channel, TC_BY_BYTES);
-    if (!lengths_decide(parts, channel))
+    const bool by_contents = contents_decide(parts, channel);
+    if (by_contents && parts->count == 1)
+        return match_like(matcher, channel, TC_BY_CONTENT, reordering, purpose);
+    if (!by_contents) tc_partition_channel(parts, channel, TC_BY_BYTES);
+    if (!by_contents && !lengths_decide(parts, channel))
         return match_like(matcher, channel, TC_BY_ORDER, reordering, purpose);
     for (uint32_t p = 0; p < parts->count; p++) {
         const tc_channel like = tc_part(parts, p);
-        match_like(matcher, &like, TC_BY_LENGTH, reordering, 0);
+        match_like(matcher, &like, by_contents ? TC_BY_CONTENT : TC_BY_LENGTH, reordering, 0);
     }
     pair_the_rest(channel);
     return false;
