@@ -124,6 +124,16 @@ static void an_invalid_argument_is_a_fault_unless_the_program_handles_it(void) {
     CU_ASSERT(yields(PLAIN_RUN IN_CALL("MPI_Send", "mpi_error MPI_ERR_TYPE"), ""));
 }
 
+static void a_wrong_datatype_is_one_finding(void) {
+#define UNFIT                                                                                      \
+    "; Send 1" SENDS(INTS) "; " IN_CALL("MPI_Send",                                                \
+                                        "mpi_invalid_argument no+int mpi_argument=variable-type")
+    CU_ASSERT(yields("0: call MPI_Type_commit" UNFIT " | 1: Recv 0" RECEIVES(INTS),
+                     "invalid-argument/variable-type 1 on 0"));
+    CU_ASSERT(yields("0: call MPI_Type_commit" UNFIT " | 1: Recv 0" RECEIVES("1*MPI_DOUBLE:8"),
+                     "type-mismatch/signature 1 on 1"));
+}
+
 static void calls_must_lie_between_init_and_finalize(void) {
     CU_ASSERT(yields(PLAIN_RUN IN_CALL("MPI_Send", "mpi_outside_lifetime after+MPI_Finalize"),
                      "init-order/after-finalize 1 on 0"));
@@ -219,6 +229,7 @@ TC_TEST_MAIN(TC_TEST(signatures_must_agree_as_far_as_the_message_goes),
              TC_TEST(a_recorded_buffer_size_shows_truncation),
              TC_TEST(a_buffer_conflict_shows_both_calls),
              TC_TEST(an_invalid_argument_is_a_fault_unless_the_program_handles_it),
+             TC_TEST(a_wrong_datatype_is_one_finding),
              TC_TEST(calls_must_lie_between_init_and_finalize),
              TC_TEST(a_hundred_leaks_at_one_place_of_one_rank_are_a_warning),
              TC_TEST(standard_records_show_a_leaked_communicator),

@@ -25,6 +25,7 @@ tc_attachments tc_list_attachments(const tc_window_calls *calls) {
             TC_PUSH(list, (tc_attachment){.window = window,
                                           .bytes = {(int64_t)TC_MIN(address, INT64_MAX),
                                                     (int64_t)TC_MIN(end, INT64_MAX)}});
+        assert(place < list.count);
         list.items[place].detached = NULL;
         *tc_map_at(&attached, address, window, place) = place;
     }
