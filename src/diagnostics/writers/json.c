@@ -36,6 +36,10 @@ static json_t *json_of_example(const tc_example *example) {
 
 static json_t *json_of_details(const tc_finding *finding) {
     json_t *details = json_copy(finding->details);
+    if (finding->unchecked_count) json_object_set_new(details, "unchecked", json_array());
+    for (size_t i = 0; i < finding->unchecked_count; i++)
+        json_array_append_new(json_object_get(details, "unchecked"),
+                              json_of_example(&finding->unchecked[i]));
     if (!finding->steps_key) return details;
     json_t *steps = json_array();
     for (size_t i = 0; i < finding->step_count; i++) {
@@ -116,6 +120,23 @@ static json_t *json_of_ranks(const tc_report *report) {
     return ranks;
 }
 
+static json_t *json_of_hint_answers(const tc_report *report) {
+    json_t *answers = json_array();
+    for (size_t i = 0; i < report->hint_answer_count; i++) {
+        const tc_hint_answer *at = &report->hint_answers[i];
+        json_array_append_new(answers,
+                              json_pack("{s:I, s:s, s:o, s:s, s:o, s:o}", "id", (json_int_t)at->id,
+                                        "name", at->name, "communicators",
+                                        tc_json_count(at->communicators), "answer",
+                                        at->could_overtake ? "no"
+                                        : at->is_certain   ? "yes"
+                                                           : "unknown",
+                                        "messages", tc_json_count(at->messages), "could_overtake",
+                                        tc_json_count(at->could_overtake)));
+    }
+    return answers;
+}
+
 static json_t *json_of_baseline(const tc_report *report) {
     json_t *gone = json_array();
     for (size_t i = 0; i < report->gone.count; i++) {
@@ -152,6 +173,8 @@ static void add_results(json_t *root, const tc_report *report) {
     json_object_set_new(root, "findings", findings);
     if (report->baseline_path) json_object_set_new(root, "baseline", json_of_baseline(report));
     if (report->waits) tc_add_waits_to_json(root, report->waits);
+    if (report->hint_answers)
+        json_object_set_new(root, "may_allow_overtaking", json_of_hint_answers(report));
     if (report->per_rank) json_object_set_new(root, "ranks", json_of_ranks(report));
 }
 
