@@ -2,13 +2,14 @@
 
 #include "base/workers.h"
 #include "diagnostics/consequences.h"
-#include "diagnostics/draft.h"
+#include "diagnostics/doubts.h"
 #include "diagnostics/fingerprint.h"
+#include "diagnostics/hint_answers.h"
 #include "diagnostics/sites.h"
 #include "diagnostics/time_report.h"
 
 static tc_finding word_finding(tc_draft draft, const tc_rule *rule, const tc_site *site,
-                               uint32_t examples) {
+                               const tc_tallies *unchecked, uint32_t examples) {
     static const tc_sighting none;
     const tc_definitions *definitions = draft.definitions;
     const tc_tally *tally = draft.tally;
@@ -37,6 +38,7 @@ static tc_finding word_finding(tc_draft draft, const tc_rule *rule, const tc_sit
     draft.cause = tally->totals.key.cause;
     draft.first = tally->sightings.count ? tally->sightings.items : &none;
     rule->describe(&draft);
+    tc_add_doubts(&draft, unchecked, examples);
     if (definitions->guessed && rule->family != TC_COVERAGE) {
         finding.severity = TC_NOTE;
         finding.note = "without the definitions, pairs are a best guess and clocks are raw";
@@ -82,23 +84,12 @@ static void sum_processes(const tc_facts *facts, tc_report *report) {
 
 /* `cut_short_by` is the rule that answers for what a hang or a failure left open, or NULL. */
 static void count_unchecked(const tc_facts *facts, const tc_rule *cut_short_by, tc_report *report) {
-    static const tc_rule *const owners[TC_EXCUSE_COUNT] = {
-        [TC_EXCUSE_DAMAGE] = &tc_rule_damaged_archive,
-        [TC_EXCUSE_UNTRACED] = &tc_rule_untraced_process,
-        [TC_EXCUSE_PAUSED] = &tc_rule_recording_gap,
-        [TC_EXCUSE_STOPPED] = &tc_rule_recording_gap,
-        [TC_EXCUSE_UNRECORDED] = &tc_rule_unrecorded_calls,
-        [TC_EXCUSE_OPEN_REQUEST] = &tc_rule_pending_request,
-        [TC_EXCUSE_INVALID_RANK] = &tc_rule_rank_out_of_range,
-        [TC_EXCUSE_INVALID_TAG] = &tc_rule_tag_out_of_range,
-        [TC_EXCUSE_UNDEFINED_COMM] = &tc_rule_undefined_reference,
-    };
     for (tc_excuse excuse = TC_NO_EXCUSE + 1; excuse < TC_EXCUSE_COUNT; excuse++) {
         if (!tc_count_excused(facts, excuse)) continue;
         report->summary.unchecked += tc_count_excused(facts, excuse);
         const bool was_left_open = excuse == TC_EXCUSE_STOPPED || excuse == TC_EXCUSE_OPEN_REQUEST;
         if (!cut_short_by || !was_left_open)
-            report->incomplete_rules |= tc_rule_bit(owners[excuse]);
+            report->incomplete_rules |= tc_rule_bit(tc_rule_behind(excuse));
     }
 }
 
@@ -109,7 +100,8 @@ static void judge_completeness(const tc_facts *facts, tc_report *report) {
     for (size_t i = 0; i < report->findings.count; i++) {
         const tc_finding *finding = &report->findings.items[i];
         if (finding->rule->family == TC_RANGE) report->summary.range_violations += finding->count;
-        if (finding->rule->family == TC_COVERAGE && finding->severity >= TC_WARNING)
+        if ((finding->rule->family == TC_COVERAGE && finding->severity >= TC_WARNING) ||
+            tc_leaves_incomplete(finding))
             report->incomplete_rules |= tc_rule_bit(finding->rule);
     }
     report->complete = !report->incomplete_rules;
@@ -177,6 +169,7 @@ static void complete_whole_facts(tc_facts *facts) {
 void tc_diagnose(tc_facts *facts, uint32_t examples, const char *source_root, tc_report *report) {
     complete_whole_facts(facts);
     summarize(facts, report);
+    tc_tallies unchecked = tc_gather_unchecked(facts, examples);
     for (size_t r = 0; r < tc_rule_count; r++) {
         const tc_rule *rule = tc_rules[r];
         if (rule->applies && !rule->applies(facts)) {
@@ -193,7 +186,7 @@ void tc_diagnose(tc_facts *facts, uint32_t examples, const char *source_root, tc
             const tc_site *site = &sites.list.items[i];
             const tc_draft draft = {facts, &facts->trace.definitions, &report->arena, source_root,
                                     .tally = site->tally};
-            tc_finding finding = word_finding(draft, rule, site, examples);
+            tc_finding finding = word_finding(draft, rule, site, &unchecked, examples);
 
             add_fingerprints(&facts->trace, path_hashes, site, &finding, &report->arena);
             TC_PUSH(report->findings, finding);
@@ -202,5 +195,7 @@ void tc_diagnose(tc_facts *facts, uint32_t examples, const char *source_root, tc
         tc_tallies_free(&tallies);
         tc_free(path_hashes);
     }
+    tc_tallies_free(&unchecked);
     judge_completeness(facts, report);
+    tc_answer_for_hints(facts, report);
 }
