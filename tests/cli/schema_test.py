@@ -32,7 +32,7 @@ SCRIPTS = [
     "0: Barrier; Recv 1 until=9 | 1: Barrier; Rsend 0 at=5",
     "0: enter MPI_Comm_set_info; event mpi_hints 1 mpi_communicator=0"
     " mpi_assert_allow_overtaking=true; leave MPI_Comm_set_info; Send 1; Send 1 bytes=4 |"
-    "1: Recv 0; Recv 0 bytes=4",
+    "1: Recv 0; Recv 0 bytes=4 mpi_capacity=8",
     *(f"0: Barrier; enter MPI_Irecv; event {event}; leave MPI_Irecv" for event in [
         "mpi_buffer_overlap both+write mpi_posted_at=3", "mpi_invalid_argument odd",
         "mpi_outside_lifetime after+MPI_Finalize",
