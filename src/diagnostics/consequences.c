@@ -84,12 +84,17 @@ static bool shows_later(const tc_facts *facts, const tc_finding *finding, uint32
     const tc_last_seen *seen = &facts->stuck.snapshot.ranks.items[rank];
     const char *error =
         tc_text_of(definitions, definitions->processes.items[rank].properties, TC_MPI_ENDING_ERROR);
+    /* Memory that was overwritten may kill a rank at any later time. */
+    if (seen->end == TC_ENDED_BY_SIGNAL &&
+        (is(finding, "access-out-of-range", NULL) ||
+         (has_rank(finding, rank) && (is(finding, "invalid-argument", "buffer") ||
+                                      is(finding, "invalid-argument", "overrun")))))
+        return true;
     if (!seen->call_count) return false;
     if (is(finding, "type-mismatch", "truncated"))
         return !strcmp(error, "MPI_ERR_TRUNCATE") || !strcmp(error, "MPI_ERR_IN_STATUS");
     if (is(finding, "epoch-violation", NULL)) return !strcmp(error, "MPI_ERR_RMA_SYNC");
-    if (is(finding, "access-out-of-range", NULL))
-        return seen->end == TC_ENDED_BY_SIGNAL || tc_starts_with(error, "MPI_ERR_RMA_");
+    if (is(finding, "access-out-of-range", NULL)) return tc_starts_with(error, "MPI_ERR_RMA_");
     return finding->rule->family == TC_PENDINGS && seen->has_entered_finalize;
 }
 

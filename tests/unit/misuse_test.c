@@ -222,7 +222,18 @@ static void a_rule_without_its_evidence_does_not_apply(void) {
     tc_test_result_free(own);
 }
 
-TC_TEST_MAIN(TC_TEST(signatures_must_agree_as_far_as_the_message_goes),
+#define THEN_CRASHES(argument)                                                                     \
+    "0: call MPI_Init; Barrier; " IN_CALL(                                                         \
+        "MPI_Get", "mpi_invalid_argument odd mpi_argument=" argument) "; rank mpi_ending signal; " \
+                                                                      "rank mpi_ending_code 11"
+
+static void a_bad_buffer_explains_a_later_crash(void) {
+    CU_ASSERT_EQUAL(count_in(recorded(THEN_CRASHES("overrun")), "aborted-run", TC_ERROR), 0);
+    CU_ASSERT_EQUAL(count_in(recorded(THEN_CRASHES("tag")), "aborted-run", TC_ERROR), 1);
+}
+
+TC_TEST_MAIN(TC_TEST(a_bad_buffer_explains_a_later_crash),
+             TC_TEST(signatures_must_agree_as_far_as_the_message_goes),
              TC_TEST(a_mistyped_receive_is_shown_where_it_was_posted),
              TC_TEST(an_undetermined_pair_is_not_judged),
              TC_TEST(a_truncation_that_ends_the_run_is_one_finding),

@@ -198,6 +198,9 @@ static const char *help_for_cycle(const tc_draft *draft, const tc_stuck_knot *kn
                       "take, or for a message that is sent on one side of it and received on the "
                       "other",
                       tc_call_name(draft, collective->event.path, "collective"));
+    if (knot->member_count == 1 && (kinds == SENDS || kinds == RECEIVES))
+        return "check the peer's rank. If the rank is meant to send to itself, use MPI_Sendrecv, "
+               "or start one side with MPI_Irecv or MPI_Isend";
     if (kinds == SENDS)
         return are_all_requests ? "post the receives before you wait for the sends"
                                 : "post the receive first with MPI_Irecv, or use MPI_Sendrecv";
@@ -207,8 +210,7 @@ static const char *help_for_cycle(const tc_draft *draft, const tc_stuck_knot *kn
                    : "one of them must send first. For an exchange use MPI_Sendrecv, or MPI_Irecv "
                      "before the send and MPI_Wait after it";
     return "make the sends and receives in an order that fits, or start them all with MPI_Isend "
-           "and "
-           "MPI_Irecv before one MPI_Waitall";
+           "and MPI_Irecv before one MPI_Waitall";
 }
 
 static void describe_cycle(tc_draft *draft, const tc_stuck_knot *knot, const char *calls) {
