@@ -39,6 +39,18 @@ static void drop_disabled(tc_report *report) {
     report->findings.count = kept;
 }
 
+/* A send that may be pending leaves nothing else unchecked, so a baseline settles it either way. */
+static uint64_t accepted_doubts(const tc_report *report) {
+    bool any = false;
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const tc_finding *finding = &report->findings.items[i];
+        if (finding->rule != &tc_rule_pending_send) continue;
+        if (!finding->baselined) return 0;
+        any = true;
+    }
+    return any ? tc_rule_bit(&tc_rule_pending_send) : 0;
+}
+
 void tc_apply_gate(const tc_gate *gate, const tc_baseline *baseline, tc_report *report) {
     report->fail_on = gate->fail_on;
     for (size_t r = 0; r < tc_rule_count; r++)
@@ -62,6 +74,7 @@ void tc_apply_gate(const tc_gate *gate, const tc_baseline *baseline, tc_report *
         report->baselined_count += finding->baselined;
     }
     report->verdict = report->failing_count ? TC_FAIL : report->complete ? TC_PASS : TC_INCOMPLETE;
-    const bool is_allowed = !(report->incomplete_rules & ~gate->allowed_incomplete);
+    const bool is_allowed =
+        !(report->incomplete_rules & ~(gate->allowed_incomplete | accepted_doubts(report)));
     report->exit_status = report->verdict == TC_INCOMPLETE && is_allowed ? 0 : (int)report->verdict;
 }

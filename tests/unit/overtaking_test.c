@@ -308,6 +308,7 @@ static void a_search_that_gives_up_blames_nobody(void) {
     tc_test_result *result = check_after(1000);
     tc_graph_cap_search(SIZE_MAX);
     CU_ASSERT(tc_test_finds(result, "overtaking-hazard/not-proven 2 on 1"));
+    CU_ASSERT_EQUAL(result->report.verdict, TC_INCOMPLETE);
     CU_ASSERT(!result->report.summary.undetermined && !result->report.summary.could_overtake);
     tc_test_result_free(result);
     result = check_after(1000);

@@ -1,15 +1,35 @@
 /* The rules about sends and receives that have no partner. */
-#include "diagnostics/draft.h"
+#include "diagnostics/doubts.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { UNEXPLAINED, LOST_RECORD, TAG_MISMATCH, COMMUNICATOR_MISMATCH, PEER_MISMATCH };
 
+static tc_key key_of(tc_record record, tc_result result) {
+    return tc_key_of_site(result.outcome == TC_PENDING_LOST ? LOST_RECORD : UNEXPLAINED, record);
+}
+
 static void visit_pending(tc_tallies *tallies, tc_record record, tc_result result,
                           tc_record partner) {
-    if (!tc_is_pending(result.outcome)) return;
-    const uint32_t cause = result.outcome == TC_PENDING_LOST ? LOST_RECORD : UNEXPLAINED;
-    tc_tally_message(tallies, tc_key_of_site(cause, record), record, partner);
+    if (tc_is_pending(result.outcome) && !(result.marks & TC_HAS_STAND_IN))
+        tc_tally_message(tallies, key_of(record, result), record, partner);
+}
+
+static void visit_stand_ins(tc_tallies *tallies, size_t index, const void *context) {
+    const tc_inbox *inbox = &tallies->facts->pairs.inboxes[index];
+    for (uint32_t i = 0; i < inbox->stand_in_count; i++) {
+        const tc_stand_in *either = &inbox->stand_ins[i];
+        if (either->pending.store->kind != *(const tc_event_kind *)context ||
+            !tc_is_pending(either->result->outcome))
+            continue;
+        tc_tally *tally =
+            tc_count_message(tallies, key_of(either->pending, *either->result), either->pending);
+        if (tally)
+            tc_tally_keep(tallies, tally,
+                          &(tc_sighting){.at = tc_event_of(either->pending),
+                                         .rival = tc_event_of(either->unchecked)});
+    }
 }
 
 static void check_side(tc_tallies *tallies, tc_event_kind kind) {
@@ -18,6 +38,7 @@ static void check_side(tc_tallies *tallies, tc_event_kind kind) {
         kind == TC_SEND_EVENT ? pairs->totals.unpaired_sends : pairs->totals.unpaired_receives;
     if (!tc_pending_among(totals)) return;
     tc_tally_irregular(tallies, kind, visit_pending);
+    tc_tally_in_parallel(tallies, pairs->inbox_count, visit_stand_ins, &kind);
     for (size_t i = 0; i < pairs->near_misses.strays.count; i++) {
         const tc_stray *stray = &pairs->near_misses.strays.items[i];
         if (stray->record.store->kind == kind)
@@ -88,6 +109,50 @@ static void describe_lost(tc_draft *draft, const char *messages, const char *sid
     draft->label = TC_SAY(draft, "its %s is not in the trace", side);
 }
 
+static const char *envelope_of(const tc_draft *draft, const tc_event *event) {
+    const bool is_send = event->kind == TC_SEND_EVENT;
+    return TC_SAY(draft, "from %s with tag %" PRIu32,
+                  is_send ? tc_rank_of(draft, event) : TC_SAY(draft, "rank %" PRIu32, event->peer),
+                  event->tag);
+}
+
+/* The finding's tag and sender are then a guess, so both candidates are named. */
+static void describe_either(tc_draft *draft, const char *what_happened) {
+    const tc_sighting *first = draft->first;
+    if (!first->rival.kind) return;
+    const bool are_sends = first->at.kind == TC_SEND_EVENT;
+    const char *receiver =
+        are_sends ? tc_with_peer(draft, "to") : TC_SAY(draft, " to %s", tc_on_ranks(draft));
+    const char *one = envelope_of(draft, &first->rival), *other = envelope_of(draft, &first->at);
+    draft->finding->message = TC_SAY(draft, "%s%s %s %s: %s %s", tc_how_many(draft, "message"),
+                                     receiver, tc_verb(draft, "was", "were"), what_happened,
+                                     tc_verb(draft, "one", "the first is one"),
+                                     strcmp(one, other) ? TC_SAY(draft, "%s, or one %s", one, other)
+                                                        : TC_SAY(draft, "of two %s", one));
+    draft->finding->note = TC_SAY(
+        draft, "a %s whose message is not recorded may account for either, but not for all. %s",
+        are_sends ? "receive" : "send", "The trace cannot show which");
+    tc_add_step(draft, &first->rival, "either this one");
+    tc_add_step(draft, &first->at, "or this one");
+    draft->finding->steps_key = "candidates";
+}
+
+static void doubt_matched_receives(tc_draft *draft) {
+    tc_finding *finding = draft->finding;
+    finding->severity = TC_WARNING;
+    finding->blame = TC_NOBODY;
+    finding->message = TC_SAY(draft, "%s, unless by MPI_Mrecv", finding->message);
+    finding->note = TC_SAY(draft,
+                           "%s writes nothing at all for MPI_Mrecv and MPI_Imrecv. In a program "
+                           "that calls neither, this is an error",
+                           draft->definitions->recorder->name);
+    finding->help = TC_SAY(draft,
+                           "%s. To be sure, record with tracecheck-run. To fail on it anyway: "
+                           "--rule pending-send=error",
+                           finding->help);
+    tc_leave_incomplete(draft);
+}
+
 static void describe_sends(tc_draft *draft) {
     tc_finding *finding = draft->finding;
     const char *messages =
@@ -107,6 +172,8 @@ static void describe_sends(tc_draft *draft) {
         finding->help =
             TC_SAY(draft, "post a matching receive%s before MPI_Finalize, or drop the send",
                    tc_with_peer(draft, "on"));
+        describe_either(draft, "never received");
+        if (draft->definitions->recorder->hides_matched_receives) doubt_matched_receives(draft);
     }
 }
 
@@ -125,6 +192,7 @@ static void describe_receives(tc_draft *draft) {
                            "untraced thread, or a call to PMPI_Send",
                            tc_with_peer(draft, "on"));
     draft->label = "has no send";
+    describe_either(draft, "received, but never sent");
 }
 
 const tc_rule tc_rule_pending_send = {
@@ -137,7 +205,10 @@ const tc_rule tc_rule_pending_send = {
     .explanation =
         "Every message must be received before `MPI_Finalize`. A small one is buffered and "
         "forgotten, and a larger one blocks its sender. A send whose receive may lie in a gap, in "
-        "a damaged file or in a call with no record is unchecked, not pending.\n"
+        "a damaged file or in a call with no record is unchecked, not pending. Where such a call "
+        "accounts for only some of several sends, `details.candidates` names two, of which either "
+        "may be the pending one. EZTrace leaves no sign of `MPI_Mrecv`, so in its traces this is a "
+        "warning that makes the check incomplete.\n"
         "Causes `tag-mismatch`, `communicator-mismatch` and `peer-mismatch`: a pending receive of "
         "the same length differs in just that, so the recorder wrote one of the two wrongly. The "
         "receive is shown as the `partner`. It counts in the summary, and has no finding of its "
