@@ -53,8 +53,8 @@ static void each_line_is_a_finding_whatever_its_arguments(void) {
 }
 
 static void a_length_that_is_not_known_is_no_mismatch(void) {
-    CU_ASSERT(gives("0: Send 1 | 1: Recv 0 bytes=4 mpi_length_unknown=1", ""));
-    CU_ASSERT(gives("0: Send 1 | 1: Recv 0 bytes=4", "length-mismatch 1 on 1"));
+    CU_ASSERT(gives("0: Send 1 | 1: Recv 0 bytes=64 mpi_length_unknown=1", ""));
+    CU_ASSERT(gives("0: Send 1 | 1: Recv 0 bytes=64", "length-mismatch 1 on 1"));
 }
 
 static void only_an_event_makes_a_call_unrecorded(void) {

@@ -13,10 +13,12 @@ static uint64_t unchecked_because_of(const tc_rule *reason) {
     return rules;
 }
 
-static void an_open_receive_hides_messages_and_no_collective(void) {
+/* A collective that never completes has no communicator in most traces. */
+static void an_open_request_hides_messages_and_collectives_but_no_transfer(void) {
     const uint64_t rules = unchecked_because_of(&tc_rule_pending_request);
     CU_ASSERT_NOT_EQUAL(rules & tc_rule_bit(&tc_rule_pending_send), 0);
-    CU_ASSERT_EQUAL(rules & tc_rule_bit(&tc_rule_collective_mismatch), 0);
+    CU_ASSERT_NOT_EQUAL(rules & tc_rule_bit(&tc_rule_collective_mismatch), 0);
+    CU_ASSERT_EQUAL(rules & tc_rule_bit(&tc_rule_pending_rma), 0);
 }
 
 static size_t occurrences(const char *text, const char *word) {
@@ -43,5 +45,5 @@ static void sarif_keeps_the_new_finding_within_the_limit(void) {
     tc_report_free(&result.report);
 }
 
-TC_TEST_MAIN(TC_TEST(an_open_receive_hides_messages_and_no_collective),
+TC_TEST_MAIN(TC_TEST(an_open_request_hides_messages_and_collectives_but_no_transfer),
              TC_TEST(sarif_keeps_the_new_finding_within_the_limit))

@@ -2,6 +2,7 @@
  * twin that does not. */
 #include "files.h"
 #include "harness.h"
+#include "outline.h"
 
 #include <string.h>
 
@@ -119,13 +120,13 @@ static void rank_out_of_range(void) {
 }
 
 /* The receive is of a wildcard that was written as it was posted. Its send is not pending. */
-static void receive_with_a_high_tag(tc_test_trace *trace, bool is_faulty) {
-    tc_test_send(tc_test_rank(trace, 0), (tc_test_message){.peer = 1, .tag = INT32_MAX});
-    tc_test_recv(tc_test_rank(trace, 1), (tc_test_message){.tag = (uint32_t)INT32_MAX + is_faulty});
-}
-
+/* The highest tag that MPI can have is above the least limit that it promises, which is a note. */
 static void tag_out_of_range(void) {
-    expect_twins(receive_with_a_high_tag, "tag-out-of-range", 1, "1");
+    CU_ASSERT(tc_test_gives("0: Send 1 tag=2147483647 | 1: Recv 0 tag=2147483647",
+                            "0>1; (unportable-tag 1 at 0@0)"));
+    CU_ASSERT(tc_test_gives(
+        "0: Send 1 tag=2147483647 | 1: Recv 0 tag=2147483648",
+        "no pairs, 2 unchecked; tag-out-of-range 1 at 1@1; (unportable-tag 1 at 0@0)"));
 }
 
 static void next_communicator(tc_test_trace *trace, bool is_faulty) {

@@ -248,7 +248,8 @@ static void an_invalid_envelope_is_never_pending(void) {
                             "no pairs, 2 unchecked; tag-out-of-range 1 at 0@0"));
     CU_ASSERT(tc_test_gives("0: Send 1 | 1: Recv 7 at=5",
                             "no pairs, 2 unchecked; rank-out-of-range 1 at 1@6"));
-    CU_ASSERT(tc_test_gives("0: Send 1 tag=2147483647 | 1: Recv 0 tag=2147483647 at=5", "0>6"));
+    CU_ASSERT(tc_test_gives("0: Send 1 tag=2147483647 | 1: Recv 0 tag=2147483647 at=5",
+                            "0>6; (unportable-tag 1 at 0@0)"));
 }
 
 static void a_receive_that_ends_in_a_pause_excuses_only_one_send(void) {
