@@ -29,7 +29,9 @@ class Writer(Case):
 
     def test_the_numbers_settle_the_pairs(self):
         found = self.check()
-        self.assertEqual((found["verdict"], found["findings"]), ("pass", []))
+        self.assertEqual(found["verdict"], "pass")
+        self.assertEqual([(f["rule"], f["severity"]) for f in found["findings"]],
+                         [("could-overtake", "note")])
         summary = found["summary"]
         self.assertEqual((summary["could_overtake"], summary["undetermined"]), (2, 0))
         self.assertEqual([(self.folder / "pairs.csv").read_text()], blocks(PAGE, "csv"))

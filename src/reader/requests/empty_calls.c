@@ -1,5 +1,7 @@
 #include "reader/requests/empty_calls.h"
 
+#include "reader/requests/shared_handle.h"
+
 #include <stdlib.h>
 
 /* Whether `call` is entered as soon as the call with the event `earlier` has returned. */
@@ -34,6 +36,7 @@ void tc_note_empty_call(tc_empty_calls *calls, const tc_operation *call,
 void tc_empty_calls_free(tc_empty_calls *calls) {
     TC_RELEASE(calls->waits);
     TC_RELEASE(calls->frees);
+    TC_RELEASE(calls->spare_frees);
     TC_RELEASE(calls->freed_ids);
     *calls = (tc_empty_calls){0};
 }
@@ -88,6 +91,8 @@ static size_t match_plain_frees(tc_empty_calls *calls, tc_open_requests *open) {
             surplus += !call.may_be_of_persistent && request->traits & TC_CALL_STARTS_PERSISTENT;
         } else if (call.may_be_of_persistent) {
             calls->frees.items[kept++] = call;
+        } else {
+            TC_PUSH(calls->spare_frees, call.event);
         }
     }
     calls->frees.count = kept;
@@ -115,9 +120,21 @@ static void match_other_frees(const tc_empty_calls *calls, tc_open_requests *ope
     TC_RELEASE(all.waiting);
 }
 
-void tc_match_frees(tc_empty_calls *calls, tc_open_requests *open) {
+/* With a shared handle, the freed send may have got a later one's completion, which leaves that one
+ * open in its place. */
+static void match_spare_frees(const tc_empty_calls *calls, tc_open_requests *open) {
+    for (size_t i = 0, next = 0; i < open->count && next < calls->spare_frees.count; i++) {
+        tc_open_request *request = &open->items[i];
+        if (request->start.kind == TC_SEND_EVENT && !request->is_freed && !request->possible_free &&
+            tc_may_share_handle(request->record))
+            request->possible_free = &calls->spare_frees.items[next++];
+    }
+}
+
+void tc_match_frees(tc_empty_calls *calls, const tc_recorder *recorder, tc_open_requests *open) {
     TC_SORT(calls->frees, by_time);
     match_other_frees(calls, open, match_plain_frees(calls, open));
+    if (recorder->shares_send_handle) match_spare_frees(calls, open);
     TC_SORT(calls->freed_ids, by_value);
     for (size_t i = 0; calls->freed_ids.count && i < open->count; i++) {
         if (!open->items[i].record.store) continue;

@@ -16,7 +16,8 @@ typedef struct {
 typedef struct {
     TC_ARRAY(tc_event) waits;
     TC_ARRAY(tc_free_call) frees;
-    TC_ARRAY(uint64_t) freed_ids; /* Where the recorder names them. */
+    TC_ARRAY(tc_event) spare_frees; /* Those that found no request to end. */
+    TC_ARRAY(uint64_t) freed_ids;   /* Where the recorder names them. */
     uint64_t last_wait_or_test, last_cancel;
     uint64_t persistent_requests; /* Made, less freed. */
     tc_event last_null_start;     /* Of a request on MPI_PROC_NULL. */
@@ -32,12 +33,12 @@ typedef struct {
     tc_record record; /* None for a request of MPI-IO. */
     uint32_t traits;  /* Of its call, if that starts a persistent request or a duplicate. */
     bool is_freed;
-    const tc_event *possible_free; /* Either of this request or of a persistent one. */
+    const tc_event *possible_free; /* Either of this request or of another. */
 } tc_open_request;
 
 typedef TC_ARRAY(tc_open_request) tc_open_requests;
 
 /* Sets the last two fields of the requests, which are in the order of their starts. */
-void tc_match_frees(tc_empty_calls *calls, tc_open_requests *open);
+void tc_match_frees(tc_empty_calls *calls, const tc_recorder *recorder, tc_open_requests *open);
 
 #endif

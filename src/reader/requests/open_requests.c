@@ -86,7 +86,7 @@ void tc_explain_open_requests(const tc_request_evidence *evidence, tc_anomalies 
     for (size_t i = 0; i < evidence->file_requests->open.count; i++)
         TC_PUSH(open, (tc_open_request){.start = evidence->file_requests->open.items[i].start});
     TC_SORT(open, by_start);
-    tc_match_frees(evidence->empty_calls, &open);
+    tc_match_frees(evidence->empty_calls, evidence->recorder, &open);
     const uint64_t last_empty_wait = report_empty_waits(evidence, &open, anomalies);
 
     for (size_t i = 0; i < open.count; i++) {
