@@ -335,7 +335,7 @@ static void many_gaps_are_one_finding(void) {
 }
 
 static void an_id_that_changes_hands_in_a_gap_is_no_fault(void) {
-    while (next_seed(60)) {
+    while (next_seed(150)) {
         uint64_t random = seed;
         tc_test_program program = tc_test_program_new(seed);
         tc_test_fault gap = tc_test_random_fault(&program, TC_FAULT_GAP, &random);

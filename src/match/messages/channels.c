@@ -33,9 +33,12 @@ static bool is_unplaced_and_shuffled(const tc_channel *channel) {
 /* Matching in order is always legal, so the search for deadlocks needs those pairs as well. */
 static void note_order(tc_channel_matcher *matcher, const tc_channel *channel) {
     const tc_connection *connection = channel->connection;
-    /* Without a posting the order is a guess, and the pairs that were found are a better one. */
+    /* Without a sure posting the order is a guess, and the pairs that were found are a better one.
+     */
     for (uint32_t j = 0; j < channel->receive_count; j++)
-        if (!tc_posting_is_known(tc_receive_at(channel, j))) return;
+        if (!tc_posting_is_known(tc_receive_at(channel, j)) ||
+            tc_gap_of_posting(connection, tc_receive_at(channel, j)))
+            return;
     for (uint32_t i = 0, j = 0; j < channel->receive_count; j++) {
         const uint32_t partner = connection->inbox->partners[channel->receives[j]];
         if (!partner) continue;

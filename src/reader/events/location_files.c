@@ -42,6 +42,10 @@ void tc_decoder_free(tc_decoder *decoder) {
     tc_free(decoder);
 }
 
+void tc_decoder_start_over(tc_decoder *decoder) {
+    decoder->locations_opened = LOCATIONS_PER_READER;
+}
+
 static void walk(tc_decoder *decoder, uint64_t id, tc_file_kind kind, tc_framing *framing) {
     const tc_archive *archive = &decoder->trace->archive;
     char path[TC_PATH_SIZE];

@@ -21,6 +21,9 @@ typedef struct tc_decoder tc_decoder;
 tc_decoder *tc_decoder_new(const tc_trace *trace, bool needs_mappings);
 void tc_decoder_free(tc_decoder *decoder);
 
+/* Before locations are read a second time, since libotf2 takes their definitions only once. */
+void tc_decoder_start_over(tc_decoder *decoder);
+
 /* Walks the files' framing, which counts their events. */
 void tc_survey_location(tc_decoder *decoder, uint32_t location, tc_location_files *files);
 

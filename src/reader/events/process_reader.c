@@ -270,9 +270,11 @@ void tc_read_process(tc_process_reader *reader, uint32_t process) {
     const uint32_t first = processes[process].first_location;
     tc_location_facts *locations =
         &trace->locations.items[first - processes[trace->own_first].first_location];
-    do
+    read_threads(reader, process, locations);
+    if (tc_tracker_needs_second_reading(context->tracker)) {
+        tc_decoder_start_over(reader->decoder);
         read_threads(reader, process, locations);
-    while (tc_tracker_needs_second_reading(context->tracker));
+    }
 
     tc_activity activity = {0};
     tc_process_facts facts = {.first_time = TC_FOREVER};
