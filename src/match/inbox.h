@@ -4,6 +4,8 @@
 
 #include "model/run.h"
 
+#include <assert.h>
+
 /* What became of a send or receive. */
 typedef enum {
     TC_PAIRED,
@@ -136,11 +138,16 @@ static inline const tc_run *tc_run_from(const tc_inbox *inbox, uint32_t sender) 
     return r < inbox->run_count && inbox->runs[r].from == sender ? &inbox->runs[r] : NULL;
 }
 
+/* For a receive that is paired. */
+static inline tc_record tc_send_of(const tc_inbox *inbox, uint32_t position) {
+    const tc_run *run = tc_run_from(inbox, tc_peer_of(tc_receive_in(inbox, position)));
+    assert(run && run->store && inbox->partners[position]);
+    return tc_run_at(run, inbox->partners[position] - 1);
+}
+
 /* The receive's send, or no record. */
 static inline tc_record tc_partner_of(const tc_inbox *inbox, uint32_t position) {
-    if (!inbox->partners[position]) return (tc_record){0};
-    return tc_run_at(tc_run_from(inbox, tc_peer_of(tc_receive_in(inbox, position))),
-                     inbox->partners[position] - 1);
+    return inbox->partners[position] ? tc_send_of(inbox, position) : (tc_record){0};
 }
 
 /* For a pass over all pairs, a table spares the search for each run. It has a place for every

@@ -3,8 +3,6 @@
 #include "base/workers.h"
 #include "replay/instances.h"
 
-#include <assert.h>
-
 #define UNCONSTRAINED INT64_MAX
 
 /* Senders share this many places in a stretch, or a sample would grow with ranks times ranks. */
@@ -65,9 +63,9 @@ static uint32_t begin_stretch(sampler *s, uint32_t first, uint32_t count) {
 }
 
 static tc_ordering message_at(const tc_inbox *inbox, uint32_t i) {
-    assert(inbox->partners[i]);
+
     const tc_record receive = tc_receive_in(inbox, i);
-    return (tc_ordering){.before = {tc_started_at(tc_partner_of(inbox, i)), 0, tc_peer_of(receive)},
+    return (tc_ordering){.before = {tc_started_at(tc_send_of(inbox, i)), 0, tc_peer_of(receive)},
                          .after = {tc_completed_at(receive), 0, inbox->receiver}};
 }
 

@@ -175,13 +175,6 @@ static inline const tc_wildcards *tc_wildcards_of(const tc_replay *replay, const
                              : &none;
 }
 
-/* tc_partner_of, for a receive that is known to be paired. */
-static inline tc_record tc_send_of(const tc_inbox *inbox, uint32_t position) {
-    const tc_record send = tc_partner_of(inbox, position);
-    assert(send.store);
-    return send;
-}
-
 /* NULL if the wildcard is a receive. */
 static inline const tc_probe *tc_probe_of(const tc_replay *replay, const tc_inbox *inbox,
                                           const tc_race *race) {

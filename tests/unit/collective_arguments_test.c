@@ -54,9 +54,8 @@ static void the_finding_gives_both_sizes(void) {
     tc_test_result *result =
         tc_test_check(with_odd_rank(scorep, "Bcast 0", "Bcast 0 bytes=12"), (tc_test_options){0});
     const tc_finding *found = tc_test_finding(result, "collective-mismatch");
-    CU_ASSERT_FATAL(found != NULL);
     CU_ASSERT_STRING_EQUAL(
-        found->message,
+        found ? found->message : "",
         "in MPI_Bcast on `MPI_COMM_WORLD`, rank 2 expects 12 bytes where rank 0 sends 8 bytes");
     tc_test_result_free(result);
 }

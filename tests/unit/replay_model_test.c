@@ -127,8 +127,8 @@ static void judge_pairs(const tc_model *model, const pairings *possible,
         const tc_model_operation *send = &model->operations[model->partners[i]];
         const bool is_doubted = tc_basis_of(replay, inbox, position) == TC_UNDETERMINED,
                    rivals = count_rivals(model, i, 0);
-        const uint64_t sent = tc_time_of(tc_partner_of(inbox, position)) -
-                              result->check.facts.trace.definitions.start;
+        const uint64_t sent =
+            tc_time_of(tc_send_of(inbox, position)) - result->check.facts.trace.definitions.start;
         undetermined->missed +=
             !is_doubted && sent != (uint64_t)model->calls[send->rank][send->start].entered * TC_US;
         add_verdict(undetermined, is_doubted, has_alternative(model, possible, i, true), rivals);

@@ -80,7 +80,7 @@ static entry *list_own_pairs(const tc_facts *facts, size_t *count) {
 
 static row row_of(const tc_facts *facts, entry pair) {
     const tc_inbox *inbox = &facts->pairs.inboxes[pair.inbox];
-    const tc_record send = tc_partner_of(inbox, pair.receive),
+    const tc_record send = tc_send_of(inbox, pair.receive),
                     receive = tc_receive_in(inbox, pair.receive);
     return (row){pair.order,
                  tc_event_number(send),

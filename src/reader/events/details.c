@@ -82,8 +82,8 @@ static tc_remark *new_remark(tc_scan *scan, uint32_t kind, tc_event event, uint6
     const tc_remark *last = context->remarks.count ? &TC_LAST(context->remarks) : NULL;
     remark.call_is_invalid =
         kind == TC_MPI_INVALID_ARGUMENT ||
-        (last && last->call_is_invalid && last->event.location == event.location &&
-         last->event.entered == event.entered);
+        (context->remarks.count && last->call_is_invalid &&
+         last->event.location == event.location && last->event.entered == event.entered);
     const uint64_t posted_at = tc_value_of(remark.values, TC_MPI_POSTED_AT, TC_NONE);
     if (posted_at < scan->definitions->contexts.count)
         remark.posted_path = tc_path_of_context(context->finder, (uint32_t)posted_at);

@@ -172,6 +172,7 @@ static void list_requests(tc_invocation *in, request_list *list) {
 /* Forgets the requests that MPI has freed, and gives the program its stand-ins back. */
 static void settle_requests(tc_thread *thread, request_list *list) {
     for (int i = 0; i < list->count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): list_requests set them all. */
         tc_object *object = list->objects[i];
         if (!tc_is_usable(object)) continue;
         if (list->handles[i] == MPI_REQUEST_NULL)
@@ -199,6 +200,7 @@ static void log_completions(tc_invocation *in, const request_list *list, const M
     const int count = flag && !*flag ? 0 : some ? *some : indices ? 1 : list->count;
     for (int i = 0; i < count; i++) {
         const int index = indices ? indices[i] : i;
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): MPI wrote the statuses. */
         const int own_code = is_in_status ? statuses[i].MPI_ERROR : code;
         if (index >= 0 && index < list->count && own_code != MPI_ERR_PENDING)
             log_completion(in->thread, list->objects[index], own_code,
