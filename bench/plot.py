@@ -12,7 +12,7 @@ def bar_chart(rows: list[tuple[str, float, float]]) -> str:
              f'height="{height}" font-family="sans-serif" font-size="13">',
              '<rect width="100%" height="100%" fill="white"/>',
              f'<text x="{LEFT}" y="18">Time of a whole check, in bare reads. '
-             'Grey: reading. Red: the limit.</text>']
+             'Grey: reading. Red: the goal.</text>']
     for tick in range(4):
         x = LEFT + tick * UNIT
         parts.append(f'<path d="M{x} {TOP - 4}V{bottom}" stroke="#ddd"/>'

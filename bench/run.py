@@ -83,7 +83,7 @@ class Bench:
         print(f"\nThe geometric mean of the first six is {mean:.2f}.")
         if self.plot:
             self.plot.write_text(bar_chart(
-                [(archive.about, ratios[archive], 2 if archive in archives.COMMON else 2.5)
+                [(archive.about, ratios[archive], 1.25 if archive in archives.COMMON else 1.7)
                  for archive in archives.COMMON + archives.HARD]))
 
     def afresh(self, command: Command) -> Command:
