@@ -321,6 +321,10 @@ class StoredLogs(Case):
         self.assertEqual((found["verdict"], found["summary"]["matched"]), ("pass", 52))
         self.assertEqual([path.name for path in self.logs.iterdir()], ["raw"])
 
+    def test_version_2_is_read(self):
+        found = report(shutil.copytree(ROOT / "tests" / "raw" / "version-2", self.folder / "v2"))
+        self.assertEqual((found["verdict"], found["summary"]["matched"]), ("pass", 52))
+
     def test_a_later_version_is_refused(self):
         (self.logs / "raw" / "run").write_text("tracecheck raw folder, version 999\n")
         self.assert_refused(tracecheck(self.logs), "newer tracecheck")
