@@ -138,6 +138,13 @@ static void find_cycles(tc_id_registry *registry, tc_def_kind kind) {
     tc_free(walk_of);
 }
 
+void tc_define_named_property(tc_id_registry *registry, tc_def_kind owner_kind, uint64_t owner,
+                              uint32_t name, OTF2_Type type, OTF2_AttributeValue value) {
+    tc_define_property(registry, owner_kind, owner);
+    tc_refer(registry, TC_DEF_STRING, name);
+    tc_refer_by_value(registry, type, value);
+}
+
 void tc_check_references(tc_id_registry *registry) {
     uint64_t last_noted = 0; /* A definition counts once, however many of its references dangle. */
     for (size_t i = 0; i < registry->unresolved.count; i++) {

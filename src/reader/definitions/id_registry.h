@@ -86,6 +86,10 @@ void tc_refer_to_parent(tc_id_registry *registry, uint32_t parent);
 /* Likewise, for a value whose OTF2_Type may make it a reference. */
 void tc_refer_by_value(tc_id_registry *registry, OTF2_Type type, OTF2_AttributeValue value);
 
+/* A whole definition that gives another a named value. */
+void tc_define_named_property(tc_id_registry *registry, tc_def_kind owner_kind, uint64_t owner,
+                              uint32_t name, OTF2_Type type, OTF2_AttributeValue value);
+
 /* Notes the remaining flaws, once all definitions are read. */
 void tc_check_references(tc_id_registry *registry);
 void tc_id_registry_free(tc_id_registry *registry);

@@ -5,15 +5,6 @@
 /* libotf2 fixes the callbacks' parameters, and many are of no use here. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-static OTF2_CallbackCode add_property(tc_id_registry *registry, tc_def_kind kind, uint32_t id,
-                                      OTF2_StringRef name, OTF2_Type type,
-                                      OTF2_AttributeValue value) {
-    tc_define_property(registry, kind, id);
-    tc_refer(registry, TC_DEF_STRING, name);
-    tc_refer_by_value(registry, type, value);
-    return OTF2_CALLBACK_SUCCESS;
-}
-
 static OTF2_CallbackCode on_paradigm(void *registry, OTF2_Paradigm id, OTF2_StringRef name,
                                      OTF2_ParadigmClass paradigm_class) {
     tc_define(registry, TC_DEF_PARADIGM, id);
@@ -32,7 +23,8 @@ static OTF2_CallbackCode on_paradigm_property(void *registry, OTF2_Paradigm id,
 static OTF2_CallbackCode on_node_property(void *registry, OTF2_SystemTreeNodeRef id,
                                           OTF2_StringRef name, OTF2_Type type,
                                           OTF2_AttributeValue value) {
-    return add_property(registry, TC_DEF_NODE, id, name, type, value);
+    tc_define_named_property(registry, TC_DEF_NODE, id, name, type, value);
+    return OTF2_CALLBACK_SUCCESS;
 }
 
 static OTF2_CallbackCode on_node_domain(void *registry, OTF2_SystemTreeNodeRef id,
@@ -167,7 +159,8 @@ static OTF2_CallbackCode on_io_file(void *registry, OTF2_IoFileRef id, OTF2_Stri
 
 static OTF2_CallbackCode on_io_file_property(void *registry, OTF2_IoFileRef id, OTF2_StringRef name,
                                              OTF2_Type type, OTF2_AttributeValue value) {
-    return add_property(registry, TC_DEF_IO_FILE, id, name, type, value);
+    tc_define_named_property(registry, TC_DEF_IO_FILE, id, name, type, value);
+    return OTF2_CALLBACK_SUCCESS;
 }
 
 static OTF2_CallbackCode on_io_handle(void *registry, OTF2_IoHandleRef id, OTF2_StringRef name,

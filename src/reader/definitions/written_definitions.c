@@ -72,9 +72,7 @@ static OTF2_CallbackCode on_location(void *user, OTF2_LocationRef id, OTF2_Strin
 
 static OTF2_CallbackCode on_location_property(void *user, OTF2_LocationRef id, OTF2_StringRef name,
                                               OTF2_Type type, OTF2_AttributeValue value) {
-    tc_define_property(user, TC_DEF_LOCATION, id);
-    tc_refer(user, TC_DEF_STRING, name);
-    tc_refer_by_value(user, type, value);
+    tc_define_named_property(user, TC_DEF_LOCATION, id, name, type, value);
     tc_definitions *out = ((tc_written_definitions *)user)->out;
     if (type != OTF2_TYPE_STRING || strcmp(tc_string_of(out, name), TC_DAMAGE_PROPERTY) != 0)
         return OTF2_CALLBACK_SUCCESS;
@@ -163,9 +161,8 @@ static OTF2_CallbackCode on_source(void *user, OTF2_SourceCodeLocationRef id, OT
 
 static OTF2_CallbackCode add_property(tc_written_definitions *written,
                                       tc_written_property property) {
-    tc_define_property(&written->ids, property.owner_kind, property.owner);
-    tc_refer(&written->ids, TC_DEF_STRING, property.name);
-    tc_refer_by_value(&written->ids, property.type, property.value);
+    tc_define_named_property(&written->ids, property.owner_kind, property.owner, property.name,
+                             property.type, property.value);
     TC_PUSH(written->properties, property);
     return OTF2_CALLBACK_SUCCESS;
 }
