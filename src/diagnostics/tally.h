@@ -98,8 +98,8 @@ void tc_tally_archive(tc_tallies *tallies, uint32_t cause, uint64_t count);
 tc_tally *tc_tally_sighting(tc_tallies *tallies, tc_key key, const tc_sighting *sighting,
                             uint64_t count);
 
-static inline bool tc_tally_wants_record(const tc_tallies *tallies, const tc_tally *tally,
-                                         tc_record record) {
+static TC_INLINE bool tc_tally_wants_record(const tc_tallies *tallies, const tc_tally *tally,
+                                            tc_record record) {
     return tc_tally_wants(tallies, tally, tc_location_of(record), tc_event_number(record));
 }
 

@@ -54,10 +54,23 @@ typedef enum {
     TC_FIELD_ENDING,
     TC_FIELD_EXCUSE,
     TC_FIELD_IS_NO_MESSAGE,
+    TC_FIELD_HAS_LONG_MOMENT, /* One of TC_MOMENT_FIELDS does not fit the row. */
     TC_FIELD_COUNT,
 } tc_field;
 
 _Static_assert(TC_SIDE_COLUMN_COUNT <= 32, "a set of side columns is one 32-bit mask");
+
+/* The times and steps. The passes over all pairs read them all, so one bit vouches for them. */
+enum {
+    TC_MOMENT_FIELDS = 1 << TC_FIELD_POSTED | 1 << TC_FIELD_LEAD | 1 << TC_FIELD_STEP_BEFORE |
+                       1 << TC_FIELD_WAIT_START | 1 << TC_FIELD_WAIT_LENGTH |
+                       1 << TC_FIELD_STEP_SPAN,
+};
+
+enum {
+    TC_ENVELOPE_FIELDS =
+        1 << TC_FIELD_TAG | 1 << TC_FIELD_BYTES | 1 << TC_FIELD_PEER | 1 << TC_FIELD_COMM
+};
 
 typedef struct {
     uint64_t words[4];
@@ -91,7 +104,8 @@ static const tc_field_place tc_row_layout[TC_FIELD_COUNT] = {
     [TC_FIELD_ENDING] = {3, 0, 3},
     [TC_FIELD_EXCUSE] = {3, 3, 4},
     [TC_FIELD_IS_NO_MESSAGE] = {3, 7, 1},
-    [TC_FIELD_LEAD] = {3, 8, 14},
+    [TC_FIELD_HAS_LONG_MOMENT] = {3, 8, 1},
+    [TC_FIELD_LEAD] = {3, 9, 13},
     [TC_FIELD_WAIT_START] = {3, 22, 20},
     [TC_FIELD_WAIT_LENGTH] = {3, 42, 22},
 };
@@ -99,6 +113,10 @@ static const tc_field_place tc_row_layout[TC_FIELD_COUNT] = {
 static TC_INLINE uint64_t tc_row_bits(const tc_row *row, tc_field field) {
     const tc_field_place place = tc_row_layout[field];
     return row->words[place.word] >> place.shift & ((UINT64_C(1) << place.bits) - 1);
+}
+
+static TC_INLINE bool tc_is_moment(tc_field field) {
+    return field < TC_SIDE_COLUMN_COUNT && TC_MOMENT_FIELDS >> field & 1;
 }
 
 #endif

@@ -55,10 +55,36 @@ static TC_INLINE uint64_t tc_field_of(tc_record record, tc_field field) {
     return low | tc_column_get(&store->columns[field], record.index) << tc_row_layout[field].bits;
 }
 
+/* Whether no record of the store has a side column for these fields, which are bits. */
+static TC_INLINE bool tc_fits_rows(const tc_store *store, uint32_t fields) {
+    return !(store->side_columns & fields);
+}
+
+/* Whether the times and steps of both lie wholly in their rows. */
+static TC_INLINE bool tc_moments_fit_rows(tc_record a, tc_record b) {
+    return !(tc_field_of(a, TC_FIELD_HAS_LONG_MOMENT) | tc_field_of(b, TC_FIELD_HAS_LONG_MOMENT));
+}
+
+/* A store of just this record's row. Reading from it is much quicker, since the compiler sees that
+ * it has no side columns. */
+static TC_INLINE tc_store tc_row_alone(tc_record record) {
+    return (tc_store){.rows = &record.store->rows[record.index], .origin = record.store->origin};
+}
+
+/* No value of this field in the store has more bits. */
+static inline uint32_t tc_most_bits(const tc_store *store, tc_field field) {
+    return tc_row_layout[field].bits + (store->columns ? 8 * store->columns[field].width : 0);
+}
+
 /* Stores are walked in order, but often hundreds of them in turn. That is more than the processor
  * can follow by itself. */
 static TC_INLINE void tc_prefetch_after(tc_record record) {
     __builtin_prefetch((const char *)&record.store->rows[record.index] + 6 * sizeof(tc_row));
+}
+
+/* For a store that is walked on its own. */
+static TC_INLINE void tc_prefetch_far_after(tc_record record) {
+    __builtin_prefetch((const char *)&record.store->rows[record.index] + 48 * sizeof(tc_row));
 }
 
 /* The envelope. */

@@ -67,6 +67,8 @@ static TC_INLINE void tc_put(tc_draft_record *draft, tc_field field, uint64_t va
     if (field < TC_SIDE_COLUMN_COUNT && !TC_USUALLY(!(value >> place.bits))) {
         tc_put_high_bits(draft->writer, draft->index, field, value >> place.bits);
         value &= (UINT64_C(1) << place.bits) - 1;
+        const tc_field_place mark = tc_row_layout[TC_FIELD_HAS_LONG_MOMENT];
+        draft->row.words[mark.word] |= (uint64_t)tc_is_moment(field) << mark.shift;
     }
     draft->row.words[place.word] |= value << place.shift;
 }

@@ -98,6 +98,8 @@ typedef struct {
     tc_store receives; /* In posting order. */
     tc_store sends, collectives;
     tc_slices send_runs, collective_runs;
+    const uint64_t
+        *continuing_steps; /* Bits by step: it lies in the same call as the one before. */
     tc_unknown_receives unknown_receives;
     tc_open_collectives open_collectives; /* In posting order. */
     tc_remarks remarks;
@@ -116,6 +118,11 @@ typedef struct {
     uint32_t first_step, step_count; /* Within its process. */
     tc_damage_cause damage;
 } tc_location_facts;
+
+/* Of a process with these locations. */
+static inline size_t tc_count_steps(const tc_location_facts *locations, uint32_t count) {
+    return count ? (size_t)locations[count - 1].first_step + locations[count - 1].step_count : 0;
+}
 
 /* What a program declared of a communicator. */
 enum { TC_UNORDERED = 1 << TC_ALLOW_OVERTAKING, TC_PROMISED = 1 << TC_DETERMINISTIC_MATCHING };
@@ -173,6 +180,12 @@ static inline tc_run tc_run_of(const tc_store *store, uint32_t process, tc_slice
 
 static inline uint32_t tc_process_of(const tc_trace *trace, uint32_t location) {
     return trace->definitions.locations.items[location].process;
+}
+
+static inline size_t tc_steps_of(const tc_trace *trace, uint32_t process) {
+    const tc_process *defined = &trace->definitions.processes.items[process];
+    return tc_count_steps(trace->locations.items + defined->first_location,
+                          defined->location_count);
 }
 
 static inline uint64_t tc_assertions_of(const tc_trace *trace, uint32_t comm) {

@@ -1,6 +1,7 @@
 #include "replay/links.h"
 
 #include "base/workers.h"
+#include "match/pair_walk.h"
 #include "replay/instances.h"
 
 #include <omp.h>
@@ -18,6 +19,7 @@ typedef struct {
     tc_view view;
     bool has_graph; /* The other workers collect their edges for worker 0. */
     edges outbox;
+    const tc_run **run_from; /* By sender. */
 } linker;
 
 static TC_INLINE void set_wait(linker *l, tc_vertex vertex, tc_vertex target) {
@@ -27,21 +29,74 @@ static TC_INLINE void set_wait(linker *l, tc_vertex vertex, tc_vertex target) {
         TC_PUSH(l->outbox, (edge){vertex, target});
 }
 
+/* One end of a pair, with the first vertex of its process. */
+typedef struct {
+    tc_record record;
+    tc_vertex first;
+} pair_end;
+
+static TC_INLINE edge edge_between(pair_end waiter, pair_end partner) {
+    return (edge){waiter.first + tc_step_of(waiter.record),
+                  tc_posting_is_known(partner.record)
+                      ? partner.first + tc_step_before(partner.record)
+                      : TC_NO_WAIT};
+}
+
+static TC_INLINE pair_end receive_of(const linker *l, const tc_inbox *inbox, tc_pairing pair) {
+    return (pair_end){tc_receive_in(inbox, pair.receive), l->replay->first_vertex[inbox->receiver]};
+}
+
+static TC_INLINE pair_end send_of(const linker *l, tc_pairing pair) {
+    return (pair_end){tc_run_at(pair.run, pair.send), l->replay->first_vertex[pair.run->from]};
+}
+
 static TC_INLINE void link_receive(linker *l, const tc_inbox *inbox, tc_pairing pair) {
     if (!(tc_receive_waits(l->replay, inbox, pair.receive) & l->waits)) return;
-    const tc_vertex *first = l->replay->first_vertex;
-    set_wait(l, first[inbox->receiver] + tc_step_of(tc_receive_in(inbox, pair.receive)),
-             first[pair.run->from] +
-                 tc_field_of(tc_run_at(pair.run, pair.send), TC_FIELD_STEP_BEFORE));
+    const edge wait = edge_between(receive_of(l, inbox, pair), send_of(l, pair));
+    set_wait(l, wait.vertex, wait.target);
 }
 
 static TC_INLINE void link_send(linker *l, const tc_inbox *inbox, tc_pairing pair) {
     if (!(tc_send_waits(l->replay, inbox, pair.run, pair.send) & l->waits)) return;
+    const edge wait = edge_between(send_of(l, pair), receive_of(l, inbox, pair));
+    set_wait(l, wait.vertex, wait.target);
+}
+
+typedef struct {
+    tc_words words;
+    const tc_vertex *first;
+    tc_vertex first_of_receiver;
+    unsigned waits;
+} plain_linker;
+
+static TC_INLINE bool link_plain_pair(void *context, const tc_run *run, tc_record send,
+                                      tc_record receive) {
+    const plain_linker *l = context;
+    const pair_end sent = {send, l->first[run->from]}, received = {receive, l->first_of_receiver};
+    const edge for_send = edge_between(received, sent), for_receive = edge_between(sent, received);
+    if (tc_plain_send_waits(send) & l->waits)
+        tc_set_word(l->words, for_receive.vertex, for_receive.target);
+    tc_set_word(l->words, for_send.vertex, for_send.target);
+    return true;
+}
+
+TC_OUT_OF_LINE static uint32_t link_plain_pairs(void *context, const tc_inbox *inbox,
+                                                uint32_t position) {
+    const linker *l = context;
     const tc_vertex *first = l->replay->first_vertex;
-    const tc_record receive = tc_receive_in(inbox, pair.receive);
-    set_wait(l, first[pair.run->from] + tc_step_of(tc_run_at(pair.run, pair.send)),
-             tc_posting_is_known(receive) ? first[inbox->receiver] + tc_step_before(receive)
-                                          : TC_NO_WAIT);
+    return tc_walk_quickly(
+        inbox, l->run_from, position, link_plain_pair,
+        &(plain_linker){
+            {l->replay->graph.waits.items, false}, first, first[inbox->receiver], l->waits});
+}
+
+static TC_INLINE void link_pair(void *context, const tc_inbox *inbox, uint32_t position) {
+    linker *l = context;
+    const tc_pairing pair = {l->run_from[tc_peer_of(tc_receive_in(inbox, position))],
+                             inbox->partners[position] - 1, position};
+    tc_prefetch_after(tc_run_at(pair.run, pair.send));
+    link_receive(l, inbox, pair);
+    link_send(l, inbox, pair);
 }
 
 /* Under any pairing the k-th receive to complete follows the k-th send's start, and the k-th
@@ -86,17 +141,12 @@ static void link_probes(linker *l, const tc_inbox *inbox, const tc_probes *probe
     }
 }
 
-static void link_inbox(linker *l, const tc_inbox *inbox, const tc_run **run_from) {
+static void link_inbox(linker *l, const tc_inbox *inbox) {
     const tc_view view = l->view;
-    tc_index_runs(inbox, run_from);
-    for (uint32_t i = 0; i < inbox->receives->count; i++) {
-        if (!inbox->partners[i]) continue;
-        const tc_pairing pair = {run_from[tc_peer_of(tc_receive_in(inbox, i))],
-                                 inbox->partners[i] - 1, i};
-        tc_prefetch_after(tc_run_at(pair.run, pair.send));
-        link_receive(l, inbox, pair);
-        link_send(l, inbox, pair);
-    }
+    tc_index_runs(inbox, l->run_from);
+    const bool is_plain = l->has_graph && !l->replay->graph.waits.is_wide &&
+                          !l->replay->on_causal_cycle && !inbox->may_have_marks;
+    tc_walk_pairs(inbox, is_plain ? link_plain_pairs : NULL, link_pair, l);
     for (uint32_t i = 0; view == TC_UNBUFFERED && i < inbox->in_order_count; i++) {
         link_receive(l, inbox, inbox->in_order[i]);
         link_send(l, inbox, inbox->in_order[i]);
@@ -188,24 +238,21 @@ static void link_all(const tc_replay *replay, tc_view view, edges *for_worker_0)
             block_starts[b] + vertices_per_instance(&blocks[b]) * instances_of(&blocks[b]);
 #pragma omp parallel
     {
-        linker l = {replay,
-                    view == TC_UNBUFFERED ? TC_MAY_WAIT : TC_MUST_WAIT,
-                    view,
+        linker l = {replay, view == TC_UNBUFFERED ? TC_MAY_WAIT : TC_MUST_WAIT, view,
                     tc_worker_index() == 0,
-                    {0}};
-        const tc_run **run_from = TC_NEW(const tc_run *, replay->trace->processes.count);
+                    .run_from = TC_NEW(const tc_run *, replay->trace->processes.count)};
 /* Neighbouring ranks write to each other's vertices, so a thread takes several in a row. */
 #pragma omp for schedule(dynamic, replay->pairs->inbox_count / 16 / omp_get_num_threads() + 1)     \
     nowait
         for (uint32_t p = 0; p < replay->pairs->inbox_count; p++)
-            link_inbox(&l, &replay->pairs->inboxes[p], run_from);
+            link_inbox(&l, &replay->pairs->inboxes[p]);
 #pragma omp for schedule(dynamic) nowait
         for (size_t b = 0; b < block_count; b++)
             link_block(&l, &blocks[b], block_starts[b]);
 #pragma omp critical(tc_edges)
         TC_APPEND(*for_worker_0, l.outbox.items, l.outbox.count);
         TC_RELEASE(l.outbox);
-        tc_free(run_from);
+        tc_free(l.run_from);
     }
     tc_free(block_starts);
 }

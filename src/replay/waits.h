@@ -24,16 +24,21 @@ static TC_INLINE unsigned tc_unless_in_doubt(const tc_replay *replay, unsigned w
                                               : waits;
 }
 
+/* For a pair that is certain, and on no causal cycle. Its receive always waits in both ways. */
+static TC_INLINE unsigned tc_plain_send_waits(tc_record send) {
+    const tc_send_mode mode = tc_send_mode_of(send);
+    const tc_ending ending = tc_ending_of(send);
+    if (mode == TC_SEND_STANDARD) return tc_call_blocks(ending) ? TC_MAY_WAIT : 0;
+    return mode == TC_SEND_SYNCHRONOUS && ending != TC_NEVER_ENDS && ending != TC_ENDS_UNSEEN
+               ? TC_MAY_WAIT | TC_MUST_WAIT
+               : 0;
+}
+
 static TC_INLINE unsigned tc_send_waits(const tc_replay *replay, const tc_inbox *inbox,
                                         const tc_run *run, uint32_t k) {
     const tc_record send = tc_run_at(run, k);
-    const tc_send_mode mode = tc_send_mode_of(send);
-    const tc_ending ending = tc_ending_of(send);
-    unsigned waits = mode == TC_SEND_STANDARD && tc_call_blocks(ending) ? TC_MAY_WAIT : 0;
-    if (mode == TC_SEND_SYNCHRONOUS && ending != TC_NEVER_ENDS && ending != TC_ENDS_UNSEEN)
-        waits = TC_MAY_WAIT | TC_MUST_WAIT;
     if (tc_is_on_causal_cycle(replay, run->from, send)) return 0;
-    return tc_unless_in_doubt(replay, waits, tc_send_result(inbox, run, k));
+    return tc_unless_in_doubt(replay, tc_plain_send_waits(send), tc_send_result(inbox, run, k));
 }
 
 /* For a receive that is paired. */

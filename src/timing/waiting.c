@@ -10,18 +10,14 @@ tc_found_waits tc_found_waits_new(const tc_trace *trace) {
     return (tc_found_waits){TC_NEW(tc_waitings, threads * processes), threads, processes};
 }
 
-static tc_waitings *list_of(const tc_found_waits *found, size_t thread, uint32_t process) {
-    return &found->lists[thread * found->processes + process];
-}
-
 tc_waitings *tc_own_wait_lists(const tc_found_waits *found) {
-    return list_of(found, (size_t)omp_get_thread_num(), 0);
+    return tc_wait_list(found, (size_t)omp_get_thread_num(), 0);
 }
 
 size_t tc_count_found_waits(const tc_found_waits *found, uint32_t process) {
     size_t count = 0;
     for (size_t t = 0; t < found->threads; t++)
-        count += list_of(found, t, process)->count;
+        count += tc_wait_list(found, t, process)->count;
     return count;
 }
 
@@ -32,7 +28,7 @@ void tc_deliver_waits(const tc_trace *trace, tc_found_waits *found) {
     for (uint32_t p = 0; p < found->processes; p++) {
         const uint32_t owner = tc_to_owner(trace, p);
         for (size_t t = 0; owner != tc_worker_index() && t < found->threads; t++) {
-            tc_waitings *list = list_of(found, t, p);
+            tc_waitings *list = tc_wait_list(found, t, p);
             TC_APPEND(leaving, list->items, list->count);
             counts[owner] += list->count;
             TC_RELEASE(*list);
@@ -41,7 +37,7 @@ void tc_deliver_waits(const tc_trace *trace, tc_found_waits *found) {
     tc_waiting *arrived = tc_exchange(leaving.items, sizeof *arrived, counts);
     for (size_t w = 0, i = 0; w < tc_worker_count(); w++)
         for (const size_t end = i + counts[w]; i < end; i++) {
-            tc_waitings *list = list_of(found, 0, tc_process_of(trace, arrived[i].location));
+            tc_waitings *list = tc_wait_list(found, 0, tc_process_of(trace, arrived[i].location));
             TC_PUSH(*list, arrived[i]);
         }
     tc_free(arrived);
@@ -65,21 +61,18 @@ static TC_INLINE void end_call(settler *s, uint64_t *ticks, tc_waitings *kept) {
             continue;
         ticks[kind] += wait.until - wait.began;
         s->reached = wait.until;
-        if (kept) TC_PUSH(*kept, wait);
+        TC_PUSH(*kept, wait);
     }
 }
 
 void tc_settle_waits(const tc_trace *trace, tc_found_waits *found, uint32_t process,
                      tc_waits_by_step *by_step, uint64_t *ticks, tc_waitings *kept) {
-    const tc_process *defined = &trace->definitions.processes.items[process];
-    const tc_location_facts *last =
-        &trace->locations.items[defined->first_location + defined->location_count - 1];
-    const size_t steps = (size_t)last->first_step + last->step_count;
+    const size_t steps = tc_steps_of(trace, process);
     /* A step has one record, and steps go by location and time. So this sorts. */
     const tc_waiting **waits = TC_SCRATCH(by_step->waits, steps);
     uint64_t *has_wait = TC_SCRATCH(by_step->has_wait, steps / 64 + 1);
     for (size_t t = 0; t < found->threads; t++) {
-        const tc_waitings *list = list_of(found, t, process);
+        const tc_waitings *list = tc_wait_list(found, t, process);
         for (size_t i = 0; i < list->count; i++) {
             const uint32_t step = list->items[i].step;
             assert(step < steps && !(has_wait[step / 64] >> step % 64 & 1));
@@ -87,7 +80,8 @@ void tc_settle_waits(const tc_trace *trace, tc_found_waits *found, uint32_t proc
             waits[step] = &list->items[i];
         }
     }
-    if (kept) TC_RESERVE(*kept, tc_count_found_waits(found, process));
+    kept->count = 0;
+    TC_RESERVE(*kept, tc_count_found_waits(found, process));
     settler s = {.location = TC_NONE};
     for (size_t word = 0; word <= steps / 64; word++)
         for (; has_wait[word]; has_wait[word] &= has_wait[word] - 1) {
@@ -101,5 +95,5 @@ void tc_settle_waits(const tc_trace *trace, tc_found_waits *found, uint32_t proc
         }
     end_call(&s, ticks, kept);
     for (size_t t = 0; t < found->threads; t++)
-        TC_RELEASE(*list_of(found, t, process));
+        TC_RELEASE(*tc_wait_list(found, t, process));
 }

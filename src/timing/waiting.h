@@ -31,6 +31,11 @@ typedef struct {
 
 tc_found_waits tc_found_waits_new(const tc_trace *trace);
 
+static inline tc_waitings *tc_wait_list(const tc_found_waits *found, size_t thread,
+                                        uint32_t process) {
+    return &found->lists[thread * found->processes + process];
+}
+
 /* The calling thread's lists, by process. */
 tc_waitings *tc_own_wait_lists(const tc_found_waits *found);
 
@@ -45,7 +50,7 @@ typedef struct {
 } tc_waits_by_step;
 
 /* Takes the process's waits out of `found`, and makes them disjoint. Their lengths are added to
- * `ticks` by kind. `kept`, if given, gets them by location and time. `by_step` is scratch space. */
+ * `ticks` by kind. `kept` gets them by location and time. `by_step` is scratch space. */
 void tc_settle_waits(const tc_trace *trace, tc_found_waits *found, uint32_t process,
                      tc_waits_by_step *by_step, uint64_t *ticks, tc_waitings *kept);
 

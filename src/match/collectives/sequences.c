@@ -47,7 +47,9 @@ static uint64_t hash_calls(const tc_run *run) {
     uint64_t hash = 0;
     for (uint32_t i = 0; i < run->count; i++) {
         const tc_record call = tc_run_at(run, i);
-        hash = tc_mix(hash + ((uint64_t)tc_peer_of(call) << 32 | tc_tag_of(call)) + 1);
+        /* A sum, so that no call waits for the hash of the one before. */
+        hash +=
+            tc_mix(tc_mix(i + UINT64_C(1)) + ((uint64_t)tc_peer_of(call) << 32 | tc_tag_of(call)));
     }
     return hash;
 }

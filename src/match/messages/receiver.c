@@ -1,15 +1,16 @@
 #include "match/messages/receiver.h"
 
 #include "match/messages/channels.h"
+#include "match/pair_walk.h"
 #include "match/recovery/gaps.h"
 #include "match/recovery/shifts.h"
 
 /* One sender's messages to the current receiver. */
 typedef struct {
     const tc_run *run;
-    tc_record next; /* Its first unpaired send. */
-    uint32_t end;
-    uint32_t taken; /* Bits: the sends after `next` that are paired already. */
+    tc_row *rows;       /* Of the sends, if their envelopes fit the rows and it is not hard. */
+    uint32_t next, end; /* `next` is its first unpaired send. */
+    uint32_t taken;     /* Bits: the sends after `next` that are paired already. */
     uint32_t sender, receive_count, first_receive;
     bool is_hard;
     uint64_t last_number;
@@ -55,26 +56,37 @@ TC_OUT_OF_LINE static stream *add_stream(tc_receiver_matcher *matcher, const tc_
     const bool is_hard = !run->count || tc_records_past_gap(matcher->trace, sender) ||
                          tc_records_past_gap(matcher->trace, inbox->receiver) ||
                          tc_both_hide_calls(matcher->unseen, sender, inbox->receiver);
-    TC_PUSH(matcher->streams, (stream){run, tc_run_at(run, 0), run->first + run->count,
-                                       .sender = sender, .is_hard = is_hard});
+    TC_PUSH(
+        matcher->streams,
+        (stream){run,
+                 !is_hard && tc_fits_rows(run->store, TC_ENVELOPE_FIELDS) ? run->store->rows : NULL,
+                 run->first, run->first + run->count, .sender = sender, .is_hard = is_hard});
     matcher->stream_of[sender] = (uint32_t)matcher->streams.count;
     return &TC_LAST(matcher->streams);
 }
 
 /* The first unpaired send with the receive's envelope, if it is among the next few. */
-static TC_INLINE tc_record take_send(stream *from, tc_record receive) {
-    const uint32_t reach = TC_MIN(from->end - from->next.index, 31);
+static TC_INLINE uint32_t find_send(const stream *from, const tc_store *sends, tc_record receive) {
     const uint32_t tag = tc_tag_of(receive), comm = tc_comm_of(receive);
-    for (uint32_t k = 0; k < reach; k++) {
-        const tc_record send = {from->next.store, from->next.index + k};
-        if (tc_tag_of(send) != tag || tc_comm_of(send) != comm || from->taken >> k & 1) continue;
-        from->taken |= 1U << k;
-        const int paired = __builtin_ctz(~from->taken);
-        from->next.index += (uint32_t)paired;
-        from->taken >>= paired;
-        return send;
+    for (uint32_t k = 0; from->next + k < from->end && k < 31; k++) {
+        const tc_record send = {sends, from->next + k};
+        if (tc_tag_of(send) == tag && tc_comm_of(send) == comm && !(from->taken >> k & 1))
+            return send.index;
     }
-    return (tc_record){0};
+    return TC_NONE;
+}
+
+static TC_INLINE void take_send(stream *from, tc_record send, uint32_t *partner) {
+    const uint32_t taken = from->taken | 1U << (send.index - from->next);
+    const int paired = __builtin_ctz(~taken);
+    from->next += (uint32_t)paired;
+    from->taken = taken >> paired;
+    *partner = send.index - from->run->first + 1;
+    tc_prefetch_after(send);
+}
+
+static TC_INLINE bool is_plain_pair(tc_record send, tc_record receive) {
+    return tc_bytes_of(send) == tc_bytes_of(receive) && !tc_overlaps(send) && !tc_overlaps(receive);
 }
 
 static void make_room_for_results(const tc_receiver_matcher *matcher, tc_inbox *inbox) {
@@ -94,25 +106,60 @@ static bool numbers_are_plain(stream *from, tc_record send, tc_record receive) {
 
 static TC_INLINE bool pair_plainly(const tc_receiver_matcher *matcher, tc_inbox *inbox,
                                    stream *from, tc_record receive) {
-    const tc_record send = take_send(from, receive);
-    if (!send.store || tc_bytes_of(send) != tc_bytes_of(receive) || tc_overlaps(send) ||
-        tc_overlaps(receive))
-        return false;
+    const tc_record send = {from->run->store, find_send(from, from->run->store, receive)};
+    if (send.index == TC_NONE || !is_plain_pair(send, receive)) return false;
     if (matcher->has_assertions && matcher->trace->assertions[tc_comm_of(receive)]) return false;
     if (tc_is_numbered(send) || tc_is_numbered(receive)) {
         if (!numbers_are_plain(from, send, receive)) return false;
         make_room_for_results(matcher, inbox);
         inbox->receive_results[receive.index].basis = TC_BY_SEQUENCE;
     }
-    inbox->partners[receive.index] = send.index - from->run->first + 1;
-    tc_prefetch_after(send);
+    take_send(from, send, &inbox->partners[receive.index]);
     return true;
+}
+
+/* The same from the rows alone, for as long as that will do. Returns where it stopped. */
+TC_OUT_OF_LINE static uint32_t pair_quickly(const tc_receiver_matcher *matcher,
+                                            const tc_inbox *inbox, uint32_t position) {
+    const tc_store receives = {.rows = inbox->receives->rows, .count = inbox->receives->count};
+    const uint32_t *stream_of = matcher->stream_of;
+    stream *streams = matcher->streams.items;
+    uint32_t *partners = inbox->partners;
+    for (; position < receives.count; position++) {
+        const tc_record receive = {&receives, position};
+        tc_prefetch_far_after(receive);
+        if (!TC_USUALLY(tc_is_matchable(receive) && stream_of[tc_peer_of(receive)])) break;
+        stream *from = &streams[stream_of[tc_peer_of(receive)] - 1];
+        if (!TC_USUALLY(from->rows)) break;
+        const tc_store sends = {.rows = from->rows};
+        const tc_record send = {&sends, find_send(from, &sends, receive)};
+        if (!TC_USUALLY(send.index != TC_NONE && is_plain_pair(send, receive) &&
+                        !tc_is_numbered(send) && !tc_is_numbered(receive)))
+            break;
+        from->receive_count++;
+        take_send(from, send, &partners[position]);
+    }
+    return position;
+}
+
+static TC_INLINE void pair_slowly(tc_receiver_matcher *matcher, tc_inbox *inbox,
+                                  tc_record receive) {
+    static const tc_run no_sends;
+    if (!tc_is_matchable(receive)) return;
+    const uint32_t sender = tc_peer_of(receive), known = matcher->stream_of[sender];
+    stream *from =
+        known ? &matcher->streams.items[known - 1] : add_stream(matcher, inbox, sender, &no_sends);
+    from->receive_count++;
+    if (from->is_hard || pair_plainly(matcher, inbox, from, receive)) return;
+    from->is_hard = true;
+    from->rows = NULL;
 }
 
 /* Redoes, channel by channel, the senders with which anything was out of the ordinary. */
 static void match_hard_streams(tc_receiver_matcher *matcher, tc_inbox *inbox, size_t receive_count,
                                tc_match_totals *totals) {
     make_room_for_results(matcher, inbox);
+    inbox->may_have_marks = true;
     uint32_t *receives = TC_SCRATCH(matcher->receives, receive_count);
     for (tc_record receive = {inbox->receives, 0};
          receive_count && receive.index < receive.store->count; receive.index++) {
@@ -141,26 +188,24 @@ static void match_hard_streams(tc_receiver_matcher *matcher, tc_inbox *inbox, si
 }
 
 void tc_match_receiver(tc_receiver_matcher *matcher, tc_inbox *inbox, tc_match_totals *totals) {
-    static const tc_run no_sends;
-    const tc_store receives = *inbox->receives; /* A copy, which no store can change. */
-    inbox->partners = TC_ARENA_NEW(matcher->arena, uint32_t, receives.count);
+    const tc_store *receives = inbox->receives;
+    inbox->partners = TC_ARENA_NEW(matcher->arena, uint32_t, receives->count);
     matcher->streams.count = 0;
     for (uint32_t r = 0; r < inbox->run_count; r++)
         add_stream(matcher, inbox, inbox->runs[r].from, &inbox->runs[r]);
-    for (uint32_t position = 0; position < receives.count; position++) {
-        const tc_record receive = {&receives, position};
-        if (!tc_is_matchable(receive)) continue;
-        const uint32_t sender = tc_peer_of(receive), known = matcher->stream_of[sender];
-        stream *from = known ? &matcher->streams.items[known - 1]
-                             : add_stream(matcher, inbox, sender, &no_sends);
-        from->receive_count++;
-        if (!from->is_hard && !pair_plainly(matcher, inbox, from, receive)) from->is_hard = true;
+    const bool may_be_quick =
+        !matcher->has_assertions && tc_fits_rows(receives, TC_ENVELOPE_FIELDS);
+    for (uint32_t position = 0; position < receives->count;) {
+        const uint32_t stop = may_be_quick ? pair_quickly(matcher, inbox, position) : position;
+        const uint32_t end = tc_end_of_slow_way(position, stop, receives->count);
+        for (position = stop; position < end; position++)
+            pair_slowly(matcher, inbox, (tc_record){receives, position});
     }
 
     size_t hard_receives = 0, hard_streams = 0;
     for (size_t s = 0; s < matcher->streams.count; s++) {
         stream *from = &matcher->streams.items[s];
-        from->is_hard |= from->next.index != from->end;
+        from->is_hard |= from->next != from->end;
         from->first_receive = (uint32_t)hard_receives;
         hard_streams += from->is_hard;
         if (from->is_hard)

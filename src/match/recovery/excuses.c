@@ -96,6 +96,10 @@ void tc_excuses_begin_channel(tc_excuses *excuses, const tc_channel *channel) {
     excuses->may_lack_numbers = false;
     excuses->has_unseen_cancel = false;
     excuses->cancellable_sends = 0;
+    const tc_connection *connection = channel->connection;
+    if (!tc_gap_count(connection->trace, connection->sender) &&
+        !connection->trace->processes.items[connection->sender].has_requests)
+        return;
     for (uint32_t i = 0; i < channel->send_count; i++) {
         excuses->cancellable_sends += may_be_cancelled(channel->connection, tc_send_at(channel, i));
         excuses->has_unseen_cancel |= tc_may_be_cancelled(tc_send_at(channel, i));
@@ -119,7 +123,9 @@ static tc_excuse excuse_send(tc_excuses *excuses, const tc_channel *channel, uin
                              tc_place place) {
     const tc_connection *connection = channel->connection;
     const tc_record send = tc_send_at(channel, i);
-    const tc_gap *gap = tc_gap_for_send(connection, send, place, connection->tolerance, 0);
+    const tc_gap *gap = tc_gap_count(connection->trace, connection->receiver)
+                            ? tc_gap_for_send(connection, send, place, connection->tolerance, 0)
+                            : NULL;
     if (gap) return gap->excuse;
     const bool is_cancelled = excuses->cancellable_sends &&
                               (may_be_cancelled(connection, send) || place.after == TC_NONE);

@@ -60,24 +60,32 @@ static TC_INLINE void tc_push_frame(tc_call_stack *stack, tc_frame frame) {
     stack->frames.items[stack->frames.count++] = frame;
 }
 
-/* The frame on top, whose path is known, is an MPI call. */
-static TC_INLINE void tc_enter_call(tc_call_stack *stack, uint32_t traits, uint64_t time,
-                                    uint64_t event) {
-    if (!TC_USUALLY(!stack->call.traits)) TC_PUSH(stack->outer_calls, stack->call);
-    stack->call = (tc_open_call){
-        time, event, stack->frames.count, traits, TC_LAST(stack->frames).path, false, false};
+/* The frame on top, whose path is this, is an MPI call. */
+static TC_INLINE void tc_set_call(tc_call_stack *stack, uint32_t traits, uint32_t path,
+                                  uint64_t time, uint64_t event) {
+    stack->call = (tc_open_call){time, event, stack->frames.count, traits, path, false, false};
 }
 
-static TC_INLINE void tc_leave_call(tc_call_stack *stack, uint64_t time) {
+static inline void tc_enter_call(tc_call_stack *stack, uint32_t traits, uint64_t time,
+                                 uint64_t event) {
+    if (stack->call.traits) TC_PUSH(stack->outer_calls, stack->call);
+    tc_set_call(stack, traits, TC_LAST(stack->frames).path, time, event);
+}
+
+static TC_INLINE void tc_leave_outermost_call(tc_call_stack *stack, uint64_t time) {
     tc_open_call *call = &stack->call;
-    if (!TC_USUALLY(!stack->outer_calls.count)) {
-        TC_LAST(stack->outer_calls).has_record |= call->has_record;
-        *call = stack->outer_calls.items[--stack->outer_calls.count];
-        return;
-    }
     if (time > call->entered) stack->mpi_ticks += time - call->entered;
     call->traits = 0;
     call->depth = SIZE_MAX;
+}
+
+static inline void tc_leave_call(tc_call_stack *stack, uint64_t time) {
+    if (!stack->outer_calls.count) {
+        tc_leave_outermost_call(stack, time);
+        return;
+    }
+    TC_LAST(stack->outer_calls).has_record |= stack->call.has_record;
+    stack->call = stack->outer_calls.items[--stack->outer_calls.count];
 }
 
 #endif

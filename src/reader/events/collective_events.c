@@ -40,12 +40,16 @@ static uint32_t neighbourhood_bit(const tc_operation *op) {
     return op->traits & TC_CALL_NEIGHBOURS ? TC_AMONG_NEIGHBOURS : 0;
 }
 
-static TC_INLINE OTF2_CallbackCode submit_collective(tc_scan *scan, tc_operation *op,
-                                                     collective written) {
+static TC_INLINE void put_operation(tc_operation *op, collective written) {
     op->event.tag = written.operation | (op->kind == TC_OP_COLLECTIVE ? neighbourhood_bit(op) : 0);
     op->event.bytes = written.sent;
     op->bytes_received = written.received;
-    tc_take_details(scan, op, written.attributes);
+}
+
+static OTF2_CallbackCode submit_collective(tc_scan *scan, tc_operation *op, collective written) {
+    put_operation(op, written);
+    tc_details details;
+    op->details = tc_take_details(scan, written.attributes, &details);
     const tc_group *peers;
     const tc_comm *comm =
         tc_resolve_comm(&scan->envelopes, op, written.comm, written.on_window, &peers);
@@ -54,7 +58,7 @@ static TC_INLINE OTF2_CallbackCode submit_collective(tc_scan *scan, tc_operation
     if (!comm) return tc_scan_submit(scan, op);
     if (tc_collective_has_root(written.operation))
         resolve_root(&scan->envelopes, op, written.root, peers);
-    if (written.on_window && op->has_details)
+    if (written.on_window && op->details)
         tc_add_remark(scan, TC_WINDOW_COLLECTIVE, op->event, written.operation, NULL);
     op->is_no_message = comm->group->is_self || op->traits & TC_CALL_PART_OF_GROUP;
     return tc_scan_submit(scan, op);
@@ -66,8 +70,8 @@ static OTF2_CallbackCode on_begin(TC_EVENT_PARAMETERS) {
     return OTF2_CALLBACK_SUCCESS;
 }
 
-static TC_INLINE OTF2_CallbackCode end_collective(void *user, int kind, uint64_t time,
-                                                  uint64_t number, collective written) {
+TC_OUT_OF_LINE static OTF2_CallbackCode end_collective(void *user, int kind, uint64_t time,
+                                                       uint64_t number, collective written) {
     tc_scan *scan = tc_scan_at(user, &time, number);
     if (!tc_scan_expects(scan, kind)) return OTF2_CALLBACK_INTERRUPT;
     tc_operation op;
@@ -83,8 +87,25 @@ static TC_INLINE OTF2_CallbackCode end_collective(void *user, int kind, uint64_t
 TC_FREQUENT static OTF2_CallbackCode on_end(TC_EVENT_PARAMETERS, OTF2_CollectiveOp operation,
                                             OTF2_CommRef comm, uint32_t root, uint64_t sent,
                                             uint64_t received) {
-    return end_collective(user, TC_KIND_COLLECTIVE_END, time, number,
-                          (collective){operation, comm, root, sent, received, false, attributes});
+    tc_scan *scan = user;
+    const collective written = {operation, comm, root, sent, received, false, attributes};
+    const bool has_root = tc_collective_has_root(operation);
+    const uint32_t peer = tc_known_peer(&scan->envelopes, comm, has_root ? root : 0);
+    if (!TC_USUALLY(
+            peer != TC_NONE &&
+            !(scan->stack.call.traits & (TC_CALL_WAITS | TC_CALL_TESTS | TC_CALL_PART_OF_GROUP)) &&
+            tc_begin_quickly(scan, TC_KIND_COLLECTIVE_END, &time)))
+        return end_collective(user, TC_KIND_COLLECTIVE_END, time, number, written);
+    tc_operation op;
+    tc_begin_operation(scan, &op, TC_OP_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
+    put_operation(&op, written);
+    op.event.comm = tc_known_comm_at(&scan->envelopes, comm)->comm;
+    op.event.peer = has_root ? peer : TC_NONE;
+    scan->collective_began = TC_FOREVER;
+    scan->summary.other_records += !is_about_handles(operation);
+    tc_details details;
+    op.details = tc_take_details(scan, attributes, &details);
+    return tc_scan_submit(scan, &op);
 }
 
 static OTF2_CallbackCode on_window_end(TC_EVENT_PARAMETERS, OTF2_CollectiveOp operation,
@@ -101,7 +122,8 @@ static OTF2_CallbackCode on_request(TC_EVENT_PARAMETERS, uint64_t request) {
     tc_begin_operation(scan, &op, TC_OP_START_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
     op.id = request;
     op.event.tag = TC_NONBLOCKING | neighbourhood_bit(&op);
-    tc_take_details(scan, &op, attributes);
+    tc_details details;
+    op.details = tc_take_details(scan, attributes, &details);
     scan->summary.other_records += !(op.traits & TC_CALL_STARTS_DUPLICATE);
     return tc_scan_submit(scan, &op);
 }

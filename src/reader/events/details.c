@@ -31,8 +31,7 @@ static void fill_details(const tc_scan *scan, tc_values values, tc_details *deta
 _Static_assert(TC_MPI_RECEIVE_SIGNATURES - TC_MPI_SEND_BYTES + 1 == TC_PEER_LISTS,
                "the lists' names and their fields are in one order");
 
-void tc_read_details(const tc_scan *scan, const OTF2_AttributeList *attributes,
-                     tc_details *details) {
+void tc_read_details(tc_scan *scan, const OTF2_AttributeList *attributes, tc_details *details) {
     tc_value items[TC_NAME_COUNT];
     fill_details(scan, tc_read_values(scan, attributes, items), details);
 }
@@ -99,8 +98,9 @@ static void submit(tc_scan *scan, const tc_remark *remark) {
     tc_operation op = tc_scan_operation(scan, TC_OP_REMARK, TC_OTHER_EVENT, remark->event.time,
                                         remark->event.number);
     op.id = (uint64_t)(remark - scan->context->remarks.items);
-    fill_details(scan, remark->values, &op.details);
-    op.has_details = true;
+    tc_details details;
+    fill_details(scan, remark->values, &details);
+    op.details = &details;
     tc_scan_submit(scan, &op);
 }
 

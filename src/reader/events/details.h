@@ -5,13 +5,15 @@
 #include "reader/events/scan.h"
 
 /* What the current call and the event's attributes add to a record. */
-TC_OUT_OF_LINE void tc_read_details(const tc_scan *scan, const OTF2_AttributeList *attributes,
+TC_OUT_OF_LINE void tc_read_details(tc_scan *scan, const OTF2_AttributeList *attributes,
                                     tc_details *details);
 
-static TC_INLINE void tc_take_details(const tc_scan *scan, tc_operation *op,
-                                      const OTF2_AttributeList *attributes) {
-    op->has_details = scan->definitions->has_attributes;
-    if (!TC_USUALLY(!op->has_details)) tc_read_details(scan, attributes, &op->details);
+/* Gives `room` with the details in it, or NULL in a trace that has none. */
+static TC_INLINE tc_details *tc_take_details(tc_scan *scan, const OTF2_AttributeList *attributes,
+                                             tc_details *room) {
+    if (TC_USUALLY(!scan->definitions->has_attributes)) return NULL;
+    tc_read_details(scan, attributes, room);
+    return room;
 }
 
 /* Adds a remark on the current event. The envelope that its attributes give replaces `event`'s. */

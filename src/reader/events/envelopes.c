@@ -6,8 +6,8 @@ static void reject(tc_envelope_reader *reader, tc_operation *operation, tc_anoma
     operation->excuse = (uint8_t)excuse;
 }
 
-const tc_comm *tc_resolve_comm(tc_envelope_reader *reader, tc_operation *operation, uint32_t id,
-                               bool is_window, const tc_group **peers) {
+static const tc_comm *look_up_comm(tc_envelope_reader *reader, tc_operation *operation, uint32_t id,
+                                   bool is_window, const tc_group **peers) {
     const tc_definitions *definitions = reader->definitions;
     id = tc_global_id(reader->local, is_window ? OTF2_MAPPING_RMA_WIN : OTF2_MAPPING_COMM, id);
     const uint32_t index =
@@ -32,6 +32,16 @@ const tc_comm *tc_resolve_comm(tc_envelope_reader *reader, tc_operation *operati
         return comm;
     reject(reader, operation, TC_NOT_A_MEMBER, TC_EXCUSE_INVALID_RANK);
     return NULL;
+}
+
+const tc_comm *tc_resolve_comm(tc_envelope_reader *reader, tc_operation *operation, uint32_t id,
+                               bool is_window, const tc_group **peers) {
+    const tc_comm *comm = look_up_comm(reader, operation, id, is_window, peers);
+    if (comm && !is_window && !comm->group->is_self && !(*peers)->is_self &&
+        (*peers)->peers == *peers)
+        reader->known_comms[id % TC_LENGTH(reader->known_comms)] =
+            (tc_known_comm){id, operation->event.comm, (*peers)->size, (*peers)->members};
+    return comm;
 }
 
 bool tc_resolve_peer(tc_envelope_reader *reader, tc_operation *operation, const tc_group *peers) {
@@ -79,9 +89,4 @@ void tc_look_up_envelope(tc_envelope_reader *reader, tc_operation *operation, ui
         if (is_high) tc_anomalies_add(reader->anomalies, TC_HIGH_TAGS, operation->event);
         reader->known_tags = (uint32_t)(is_high ? INT32_MAX : TC_PORTABLE_TAG) + 1;
     }
-    if (operation->excuse || !peers || peers->is_self || peers->peers != peers) return;
-    reader->known_id = comm;
-    reader->known_comm = operation->event.comm;
-    reader->known_size = peers->size;
-    reader->known_members = peers->members;
 }

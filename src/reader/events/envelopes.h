@@ -8,16 +8,20 @@
 #include "reader/events/local_definitions.h"
 #include "reader/requests/operation.h"
 
+/* A communicator that the location could use, as written and as resolved. All zero for none. */
+typedef struct {
+    uint32_t id, comm, size;
+    const uint32_t *members; /* Its peers. */
+} tc_known_comm;
+
 /* For one location. */
 typedef struct {
     const tc_definitions *definitions;
     const tc_local_definitions *local;
     tc_anomalies *anomalies;
     uint32_t process;
-    /* The last communicator that it could use, as written and as resolved, and its peers. */
-    uint32_t known_id, known_comm, known_size;
     uint32_t known_tags; /* Tags below it need no second look. */
-    const uint32_t *known_members;
+    tc_known_comm known_comms[32];
 } tc_envelope_reader;
 
 static inline bool tc_is_null_peer(uint32_t peer) {
@@ -35,15 +39,26 @@ bool tc_resolve_peer(tc_envelope_reader *reader, tc_operation *operation, const 
 TC_OUT_OF_LINE void tc_look_up_envelope(tc_envelope_reader *reader, tc_operation *operation,
                                         uint32_t comm);
 
+static TC_INLINE const tc_known_comm *tc_known_comm_at(const tc_envelope_reader *reader,
+                                                       uint32_t id) {
+    return &reader->known_comms[id % TC_LENGTH(reader->known_comms)];
+}
+
+/* The process of this rank, or TC_NONE if that needs a closer look. */
+static TC_INLINE uint32_t tc_known_peer(const tc_envelope_reader *reader, uint32_t comm,
+                                        uint32_t rank) {
+    const tc_known_comm *known = tc_known_comm_at(reader, comm);
+    return TC_USUALLY(known->id == comm && rank < known->size) ? known->members[rank] : TC_NONE;
+}
+
 /* Does both for a send or receive, whose event has the peer and the tag as written. */
 static TC_INLINE void tc_resolve_envelope(tc_envelope_reader *reader, tc_operation *operation,
                                           uint32_t comm) {
     tc_event *event = &operation->event;
-    if (TC_USUALLY(comm == reader->known_id && event->peer < reader->known_size &&
-                   reader->known_members[event->peer] != TC_NONE &&
-                   event->tag < reader->known_tags)) {
-        event->comm = reader->known_comm;
-        event->peer = reader->known_members[event->peer];
+    const uint32_t peer = tc_known_peer(reader, comm, event->peer);
+    if (TC_USUALLY(peer != TC_NONE && event->tag < reader->known_tags)) {
+        event->comm = tc_known_comm_at(reader, comm)->comm;
+        event->peer = peer;
         return;
     }
     tc_look_up_envelope(reader, operation, comm);

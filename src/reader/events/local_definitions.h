@@ -31,10 +31,15 @@ TC_OUT_OF_LINE uint32_t tc_global_id(const tc_local_definitions *local, OTF2_Map
 
 TC_OUT_OF_LINE void tc_next_clock_interval(tc_local_definitions *local, uint64_t time);
 
+/* For a time that is not past the current interval. */
+static TC_INLINE uint64_t tc_corrected(const tc_clock_interval *clock, uint64_t time) {
+    const double elapsed = (double)(int64_t)(time - clock->begin);
+    return time + (uint64_t)clock->offset + (uint64_t)llrint(clock->slope * elapsed);
+}
+
 static TC_INLINE uint64_t tc_global_time(tc_local_definitions *local, uint64_t time) {
     if (!TC_USUALLY(time <= local->clock.end)) tc_next_clock_interval(local, time);
-    const double elapsed = (double)(int64_t)(time - local->clock.begin);
-    return time + (uint64_t)local->clock.offset + (uint64_t)llrint(local->clock.slope * elapsed);
+    return tc_corrected(&local->clock, time);
 }
 
 #endif

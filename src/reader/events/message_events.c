@@ -22,68 +22,6 @@ static bool is_undefined_length(uint64_t bytes) {
     return bytes > INT64_MAX && -bytes % 32766 == 0;
 }
 
-typedef struct {
-    uint64_t time, number;
-} moment;
-
-static TC_INLINE OTF2_CallbackCode submit_message(tc_scan *scan, tc_operation_kind kind, moment at,
-                                                  message written,
-                                                  const OTF2_AttributeList *attributes) {
-    tc_operation op;
-    tc_begin_operation(scan, &op, kind, kind <= TC_OP_END_SEND ? TC_SEND_EVENT : TC_RECEIVE_EVENT,
-                       at.time, at.number);
-    op.id = written.request;
-    op.event.peer = written.peer;
-    op.event.tag = written.tag;
-    op.event.bytes = written.bytes;
-    tc_resolve_envelope(&scan->envelopes, &op, written.comm);
-    tc_take_details(scan, &op, attributes);
-    if (op.event.kind == TC_RECEIVE_EVENT && !TC_USUALLY(!is_undefined_length(written.bytes))) {
-        if (!op.has_details) op.details = (tc_details){.context = TC_NONE};
-        op.has_details = op.details.length_is_unknown = true;
-        op.event.bytes = 0;
-    }
-    if (op.has_details && op.details.has_borrowed_arguments)
-        op.traits |= send_mode_at(scan->definitions, op.details.context);
-    return tc_scan_submit(scan, &op);
-}
-
-static TC_INLINE OTF2_CallbackCode submit_request(tc_scan *scan, tc_operation_kind kind, moment at,
-                                                  uint64_t request,
-                                                  const OTF2_AttributeList *attributes) {
-    tc_operation op;
-    tc_begin_operation(scan, &op, kind,
-                       kind == TC_OP_START_RECEIVE ? TC_RECEIVE_EVENT : TC_SEND_EVENT, at.time,
-                       at.number);
-    if (kind == TC_OP_START_RECEIVE) tc_take_details(scan, &op, attributes);
-    op.id = request;
-    return tc_scan_submit(scan, &op);
-}
-
-TC_FREQUENT static OTF2_CallbackCode on_send(TC_EVENT_PARAMETERS, uint32_t peer, OTF2_CommRef comm,
-                                             uint32_t tag, uint64_t bytes) {
-    tc_scan *scan = tc_scan_at(user, &time, number);
-    if (!tc_scan_expects(scan, TC_KIND_SEND)) return OTF2_CALLBACK_INTERRUPT;
-    return submit_message(scan, TC_OP_SEND, (moment){time, number},
-                          (message){peer, comm, tag, bytes, 0}, attributes);
-}
-
-TC_FREQUENT static OTF2_CallbackCode on_isend(TC_EVENT_PARAMETERS, uint32_t peer, OTF2_CommRef comm,
-                                              uint32_t tag, uint64_t bytes, uint64_t request) {
-    tc_scan *scan = tc_scan_at(user, &time, number);
-    if (!tc_scan_expects(scan, TC_KIND_ISEND)) return OTF2_CALLBACK_INTERRUPT;
-    return submit_message(scan, TC_OP_START_SEND, (moment){time, number},
-                          (message){peer, comm, tag, bytes, request}, attributes);
-}
-
-TC_FREQUENT static OTF2_CallbackCode on_recv(TC_EVENT_PARAMETERS, uint32_t peer, OTF2_CommRef comm,
-                                             uint32_t tag, uint64_t bytes) {
-    tc_scan *scan = tc_scan_at(user, &time, number);
-    if (!tc_scan_expects(scan, TC_KIND_RECV)) return OTF2_CALLBACK_INTERRUPT;
-    return submit_message(scan, TC_OP_RECEIVE, (moment){time, number},
-                          (message){peer, comm, tag, bytes, 0}, attributes);
-}
-
 /* The receive did complete, but nothing else that the event says can be trusted. */
 TC_OUT_OF_LINE static OTF2_CallbackCode submit_garbled(tc_scan *scan, uint64_t time,
                                                        uint64_t number, uint64_t request) {
@@ -95,31 +33,132 @@ TC_OUT_OF_LINE static OTF2_CallbackCode submit_garbled(tc_scan *scan, uint64_t t
     return tc_scan_submit(scan, &op);
 }
 
+/* As the files number them. */
+static const uint8_t written_kinds[] = {[TC_OP_SEND] = TC_KIND_SEND,
+                                        [TC_OP_START_SEND] = TC_KIND_ISEND,
+                                        [TC_OP_END_SEND] = TC_KIND_ISEND_COMPLETE,
+                                        [TC_OP_RECEIVE] = TC_KIND_RECV,
+                                        [TC_OP_START_RECEIVE] = TC_KIND_IRECV_REQUEST,
+                                        [TC_OP_END_RECEIVE] = TC_KIND_IRECV};
+
+static TC_INLINE tc_event_kind side_of(tc_operation_kind kind) {
+    return kind <= TC_OP_END_SEND ? TC_SEND_EVENT : TC_RECEIVE_EVENT;
+}
+
+static TC_INLINE void begin_message(tc_scan *scan, tc_operation *op, tc_operation_kind kind,
+                                    uint64_t time, uint64_t number, message written) {
+    tc_begin_operation(scan, op, kind, side_of(kind), time, number);
+    op->id = written.request;
+    op->event.peer = written.peer;
+    op->event.tag = written.tag;
+    op->event.bytes = written.bytes;
+}
+
+static TC_INLINE OTF2_CallbackCode submit_message(tc_scan *scan, tc_operation *op,
+                                                  const OTF2_AttributeList *attributes) {
+    tc_details details;
+    op->details = tc_take_details(scan, attributes, &details);
+    if (op->event.kind == TC_RECEIVE_EVENT && !TC_USUALLY(!is_undefined_length(op->event.bytes))) {
+        if (!op->details) details = (tc_details){.context = TC_NONE};
+        details.length_is_unknown = true;
+        op->details = &details;
+        op->event.bytes = 0;
+    }
+    if (op->details && details.has_borrowed_arguments)
+        op->traits |= send_mode_at(scan->definitions, details.context);
+    return tc_scan_submit(scan, op);
+}
+
+static TC_INLINE OTF2_CallbackCode submit_request(tc_scan *scan, tc_operation_kind kind,
+                                                  uint64_t time, uint64_t number,
+                                                  const OTF2_AttributeList *attributes,
+                                                  uint64_t request) {
+    tc_operation op;
+    tc_details details;
+    tc_begin_operation(scan, &op, kind,
+                       kind == TC_OP_START_RECEIVE ? TC_RECEIVE_EVENT : TC_SEND_EVENT, time,
+                       number);
+    if (kind == TC_OP_START_RECEIVE) op.details = tc_take_details(scan, attributes, &details);
+    op.id = request;
+    return tc_scan_submit(scan, &op);
+}
+
+TC_OUT_OF_LINE static OTF2_CallbackCode
+read_message_slowly(tc_operation_kind kind, uint64_t time, uint64_t number, void *user,
+                    const OTF2_AttributeList *attributes, uint32_t peer, uint32_t comm,
+                    uint32_t tag, uint64_t bytes, uint64_t request) {
+    tc_scan *scan = tc_scan_at(user, &time, number);
+    if (!tc_scan_expects(scan, written_kinds[kind])) return OTF2_CALLBACK_INTERRUPT;
+    if (kind == TC_OP_END_RECEIVE && scan->definitions->recorder->garbles_completions)
+        return submit_garbled(scan, time, number, request);
+    tc_operation op;
+    begin_message(scan, &op, kind, time, number, (message){peer, comm, tag, bytes, request});
+    tc_resolve_envelope(&scan->envelopes, &op, comm);
+    return submit_message(scan, &op, attributes);
+}
+
+static TC_INLINE OTF2_CallbackCode read_message(tc_operation_kind kind, uint64_t time,
+                                                uint64_t number, tc_scan *scan,
+                                                const OTF2_AttributeList *attributes,
+                                                message written) {
+    const uint32_t peer = tc_known_peer(&scan->envelopes, written.comm, written.peer);
+    if (!TC_USUALLY(
+            peer != TC_NONE && written.tag < scan->envelopes.known_tags &&
+            !(kind == TC_OP_END_RECEIVE && scan->definitions->recorder->garbles_completions) &&
+            tc_begin_quickly(scan, written_kinds[kind], &time)))
+        return read_message_slowly(kind, time, number, scan, attributes, written.peer, written.comm,
+                                   written.tag, written.bytes, written.request);
+    tc_operation op;
+    begin_message(scan, &op, kind, time, number, written);
+    op.event.comm = tc_known_comm_at(&scan->envelopes, written.comm)->comm;
+    op.event.peer = peer;
+    return submit_message(scan, &op, attributes);
+}
+
+static TC_INLINE OTF2_CallbackCode read_request(tc_operation_kind kind, uint64_t time,
+                                                uint64_t number, void *user,
+                                                const OTF2_AttributeList *attributes,
+                                                uint64_t request) {
+    tc_scan *scan = tc_scan_at(user, &time, number);
+    if (!tc_scan_expects(scan, written_kinds[kind])) return OTF2_CALLBACK_INTERRUPT;
+    return submit_request(scan, kind, time, number, attributes, request);
+}
+
+TC_FREQUENT static OTF2_CallbackCode on_send(TC_EVENT_PARAMETERS, uint32_t peer, OTF2_CommRef comm,
+                                             uint32_t tag, uint64_t bytes) {
+    return read_message(TC_OP_SEND, time, number, user, attributes,
+                        (message){peer, comm, tag, bytes, 0});
+}
+
+TC_FREQUENT static OTF2_CallbackCode on_isend(TC_EVENT_PARAMETERS, uint32_t peer, OTF2_CommRef comm,
+                                              uint32_t tag, uint64_t bytes, uint64_t request) {
+    return read_message(TC_OP_START_SEND, time, number, user, attributes,
+                        (message){peer, comm, tag, bytes, request});
+}
+
+TC_FREQUENT static OTF2_CallbackCode on_recv(TC_EVENT_PARAMETERS, uint32_t peer, OTF2_CommRef comm,
+                                             uint32_t tag, uint64_t bytes) {
+    return read_message(TC_OP_RECEIVE, time, number, user, attributes,
+                        (message){peer, comm, tag, bytes, 0});
+}
+
 TC_FREQUENT static OTF2_CallbackCode on_irecv(TC_EVENT_PARAMETERS, uint32_t peer, OTF2_CommRef comm,
                                               uint32_t tag, uint64_t bytes, uint64_t request) {
-    tc_scan *scan = tc_scan_at(user, &time, number);
-    if (!tc_scan_expects(scan, TC_KIND_IRECV)) return OTF2_CALLBACK_INTERRUPT;
-    if (scan->definitions->recorder->garbles_completions)
-        return submit_garbled(scan, time, number, request);
-    return submit_message(scan, TC_OP_END_RECEIVE, (moment){time, number},
-                          (message){peer, comm, tag, bytes, request}, attributes);
+    return read_message(TC_OP_END_RECEIVE, time, number, user, attributes,
+                        (message){peer, comm, tag, bytes, request});
 }
 
 TC_FREQUENT static OTF2_CallbackCode on_isend_complete(TC_EVENT_PARAMETERS, uint64_t request) {
-    tc_scan *scan = tc_scan_at(user, &time, number);
-    if (!tc_scan_expects(scan, TC_KIND_ISEND_COMPLETE)) return OTF2_CALLBACK_INTERRUPT;
-    return submit_request(scan, TC_OP_END_SEND, (moment){time, number}, request, attributes);
+    return read_request(TC_OP_END_SEND, time, number, user, attributes, request);
 }
 
 TC_FREQUENT static OTF2_CallbackCode on_irecv_request(TC_EVENT_PARAMETERS, uint64_t request) {
-    tc_scan *scan = tc_scan_at(user, &time, number);
-    if (!tc_scan_expects(scan, TC_KIND_IRECV_REQUEST)) return OTF2_CALLBACK_INTERRUPT;
-    return submit_request(scan, TC_OP_START_RECEIVE, (moment){time, number}, request, attributes);
+    return read_request(TC_OP_START_RECEIVE, time, number, user, attributes, request);
 }
 
 static OTF2_CallbackCode on_cancelled(TC_EVENT_PARAMETERS, uint64_t request) {
     tc_scan *scan = tc_scan_at(user, &time, number);
-    return submit_request(scan, TC_OP_CANCELLED, (moment){time, number}, request, attributes);
+    return submit_request(scan, TC_OP_CANCELLED, time, number, attributes, request);
 }
 
 static OTF2_CallbackCode on_unsigned_parameter(TC_EVENT_PARAMETERS, OTF2_ParameterRef parameter,

@@ -5,17 +5,24 @@
 
 #include "reader/requests/tracker.h"
 
+/* Until it is merged, the operation's `details` only say whether there are any. */
+typedef struct {
+    tc_operation operation;
+    tc_details details;
+} tc_log_entry;
+
 /* Starts as {0}. */
 typedef struct {
-    TC_ARRAY(tc_operation) operations;
+    TC_ARRAY(tc_log_entry) entries;
     size_t ready; /* Those from here on lie in a call that has not returned yet. */
     size_t next;  /* The first that is not merged yet. */
 } tc_operation_log;
 
 /* Field by field, since copying a struct just after it was written stalls the processor. */
 static TC_INLINE void tc_log_operation(tc_operation_log *log, const tc_operation *op) {
-    TC_RESERVE(log->operations, log->operations.count + 1);
-    tc_operation *copy = &log->operations.items[log->operations.count++];
+    TC_RESERVE(log->entries, log->entries.count + 1);
+    tc_log_entry *entry = &log->entries.items[log->entries.count++];
+    tc_operation *copy = &entry->operation;
     copy->event.number = op->event.number;
     copy->event.time = op->event.time;
     copy->event.entered = op->event.entered;
@@ -35,11 +42,11 @@ static TC_INLINE void tc_log_operation(tc_operation_log *log, const tc_operation
     copy->kind = op->kind;
     copy->excuse = op->excuse;
     copy->is_no_message = op->is_no_message;
-    copy->has_details = op->has_details;
-    if (op->has_details) copy->details = op->details;
+    copy->details = op->details ? &entry->details : NULL;
+    if (op->details) entry->details = *op->details;
 }
 
-_Static_assert(offsetof(tc_operation, details) == sizeof(tc_event) + 40,
+_Static_assert(sizeof(tc_operation) == sizeof(tc_event) + 40 + sizeof(void *),
                "tc_log_operation names every field");
 
 TC_OUT_OF_LINE void tc_log_empty_call(tc_operation_log *log, const tc_operation *call);
@@ -47,10 +54,11 @@ TC_OUT_OF_LINE void tc_log_empty_call(tc_operation_log *log, const tc_operation 
 /* The call that was entered at event `call` has returned. `is_outermost` unless MPI called it. */
 static inline void tc_log_return(tc_operation_log *log, uint64_t call, uint64_t time,
                                  bool is_outermost) {
-    for (size_t i = log->operations.count;
-         i > log->ready && log->operations.items[i - 1].call >= call; i--)
-        if (log->operations.items[i - 1].call == call) log->operations.items[i - 1].left = time;
-    if (is_outermost) log->ready = log->operations.count;
+    for (size_t i = log->entries.count;
+         i > log->ready && log->entries.items[i - 1].operation.call >= call; i--)
+        if (log->entries.items[i - 1].operation.call == call)
+            log->entries.items[i - 1].operation.left = time;
+    if (is_outermost) log->ready = log->entries.count;
 }
 
 /* Reads more of thread `index` into its log. False when it has no more. */

@@ -147,7 +147,7 @@ static void read_threads_together(tc_process_reader *reader, uint32_t first_loca
     for (uint32_t t = 0; t < count; t++) {
         thread_reading *thread = &reader->threads.items[t];
         if (long_threads.count < reader->most_open_files &&
-            operations_in(thread->files.events.of_kind) * sizeof(tc_operation) > buffer_size)
+            operations_in(thread->files.events.of_kind) * sizeof(tc_log_entry) > buffer_size)
             TC_PUSH(long_threads, t);
         else
             read_whole(reader, first_location + t, thread, &logs[t]);
@@ -158,7 +158,7 @@ static void read_threads_together(tc_process_reader *reader, uint32_t first_loca
     }
     tc_merge_logs(reader->context.tracker, logs, count, read_piece, reader);
     for (size_t t = 0; t < count; t++)
-        TC_RELEASE(logs[t].operations);
+        TC_RELEASE(logs[t].entries);
     tc_free(logs);
     TC_RELEASE(long_threads);
 }

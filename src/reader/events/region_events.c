@@ -73,26 +73,30 @@ TC_OUT_OF_LINE static void note_unreturned_call(tc_scan *scan) {
     summary->unreturned_call = tc_scan_event(scan, TC_OTHER_EVENT, call->entered, call->event);
 }
 
-static TC_INLINE void leave_call(tc_scan *scan, uint64_t time, bool has_returned) {
-    enum {
-        MATTERS_IF_EMPTY = TC_CALL_OWES_RECORD | TC_CALL_WAITS | TC_CALL_TESTS | TC_CALL_FREES |
-                           TC_CALL_CANCELS | TC_CALL_BRIDGES | TC_CALL_STARTS |
-                           TC_CALL_MAKES_PERSISTENT,
-        TIMED = TC_CALL_PROBES | TC_CALL_INIT | TC_CALL_FINALIZE | TC_CALL_WATCHED,
-    };
+enum {
+    MATTERS_IF_EMPTY = TC_CALL_OWES_RECORD | TC_CALL_WAITS | TC_CALL_TESTS | TC_CALL_FREES |
+                       TC_CALL_CANCELS | TC_CALL_BRIDGES | TC_CALL_STARTS |
+                       TC_CALL_MAKES_PERSISTENT,
+    TIMED = TC_CALL_PROBES | TC_CALL_INIT | TC_CALL_FINALIZE | TC_CALL_WATCHED,
+};
+
+static TC_INLINE void note_recorded_call(tc_scan *scan, uint32_t region) {
+    if (scan->stack.call.traits & TC_CALL_OWES_RECORD)
+        scan->context->recorded_regions[region / 64] |= UINT64_C(1) << region % 64;
+}
+
+static void leave_call(tc_scan *scan, uint64_t time, bool has_returned) {
     const tc_open_call *call = &scan->stack.call;
     if (!has_returned) note_unreturned_call(scan);
-    if (!call->has_record) {
-        if (has_returned && call->traits & MATTERS_IF_EMPTY) note_empty_call(scan, time);
-    } else if (call->traits & TC_CALL_OWES_RECORD) {
-        const uint32_t region = TC_LAST(scan->stack.frames).region;
-        scan->context->recorded_regions[region / 64] |= UINT64_C(1) << region % 64;
-    }
-    if (!TC_USUALLY(!scan->log))
+    if (call->has_record)
+        note_recorded_call(scan, TC_LAST(scan->stack.frames).region);
+    else if (has_returned && call->traits & MATTERS_IF_EMPTY)
+        note_empty_call(scan, time);
+    if (scan->log)
         tc_log_return(scan->log, call->event, time, !scan->stack.outer_calls.count);
     else if (call->traits & TC_RETURN_MATTERS)
         tc_track_return(scan->tracker, scan->location, time);
-    if (!TC_USUALLY(!(call->traits & TIMED))) time_call(scan, time);
+    if (call->traits & TIMED) time_call(scan, time);
     scan->collective_began = TC_FOREVER;
     tc_leave_call(&scan->stack, time);
 }
@@ -138,12 +142,23 @@ TC_OUT_OF_LINE static void remember_path(tc_call_stack *stack, tc_known_region *
         stack->frames.count > 1 ? stack->frames.items[stack->frames.count - 2].path : TC_EMPTY_PATH;
 }
 
-TC_FREQUENT static OTF2_CallbackCode on_enter(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
+static TC_INLINE tc_known_region *known_region(tc_scan *scan, uint32_t id) {
+    return &scan->known_regions[id % TC_LENGTH(scan->known_regions)];
+}
+
+/* Its path is TC_NONE unless the region was last entered from the same place. */
+static TC_INLINE tc_frame new_frame(const tc_call_stack *stack, const tc_known_region *known,
+                                    uint32_t id) {
+    const uint32_t parent = stack->frames.count ? TC_LAST(stack->frames).path : TC_EMPTY_PATH;
+    return (tc_frame){id, known->region, parent == known->parent ? known->path : TC_NONE};
+}
+
+TC_OUT_OF_LINE static OTF2_CallbackCode enter_slowly(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
     tc_scan *scan = tc_scan_at(user, &time, number);
     tc_call_stack *stack = &scan->stack;
-    tc_known_region *known = &scan->known_regions[id % TC_LENGTH(scan->known_regions)];
-    const uint64_t key = (scan->location + UINT64_C(1)) << 32 | id;
-    if (!TC_USUALLY(known->key == key)) {
+    tc_known_region *known = known_region(scan, id);
+    const uint64_t key = scan->own_keys | id;
+    if (known->key != key) {
         /* Without definitions there are no names, and so no call paths. */
         if (scan->definitions->guessed) return OTF2_CALLBACK_SUCCESS;
         const uint32_t region = find(scan, OTF2_MAPPING_REGION, id, time, number);
@@ -151,23 +166,68 @@ TC_FREQUENT static OTF2_CallbackCode on_enter(TC_EVENT_PARAMETERS, OTF2_RegionRe
         *known = (tc_known_region){region == TC_NONE ? 0 : key, region, traits_of(scan, region),
                                    TC_NONE, TC_NONE};
     }
-    const uint32_t parent = stack->frames.count ? TC_LAST(stack->frames).path : TC_EMPTY_PATH;
-    const uint32_t path = parent == known->parent ? known->path : TC_NONE;
-    tc_push_frame(stack, (tc_frame){id, known->region, path});
+    tc_push_frame(stack, new_frame(stack, known, id));
     if (!known->traits) return OTF2_CALLBACK_SUCCESS;
-    if (!TC_USUALLY(path != TC_NONE)) remember_path(stack, known);
+    if (TC_LAST(stack->frames).path == TC_NONE) remember_path(stack, known);
     enter_call(scan, known->traits, time, number);
     return OTF2_CALLBACK_SUCCESS;
 }
 
-TC_FREQUENT static OTF2_CallbackCode on_leave(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
+TC_FREQUENT static OTF2_CallbackCode on_enter(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
+    tc_scan *scan = user;
+    tc_call_stack *stack = &scan->stack;
+    const tc_known_region *known = known_region(scan, id);
+    uint64_t now;
+    if (!TC_USUALLY(tc_is_usual_time(scan, time, &now) && known->key == (scan->own_keys | id) &&
+                    stack->frames.count < stack->frames.capacity))
+        return enter_slowly(location, time, number, user, attributes, id);
+    const tc_frame frame = new_frame(stack, known, id);
+    const uint32_t traits = known->traits;
+    if (traits && !TC_USUALLY(frame.path != TC_NONE && !stack->call.traits && stack->call.event &&
+                              !(traits & (TC_CALL_INIT | TC_CALL_FINALIZE))))
+        return enter_slowly(location, time, number, user, attributes, id);
+    stack->frames.items[stack->frames.count++] = frame;
+    scan->times.floor = now;
+    if (traits) tc_set_call(stack, traits, frame.path, now, number);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static TC_INLINE bool is_on_top(const tc_call_stack *stack, uint32_t id) {
+    return stack->frames.count && TC_LAST(stack->frames).id == id &&
+           TC_LAST(stack->frames).region != TC_NONE;
+}
+
+TC_OUT_OF_LINE static OTF2_CallbackCode leave_slowly(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
     tc_scan *scan = tc_scan_at(user, &time, number);
-    const tc_frame *top = scan->stack.frames.count ? &TC_LAST(scan->stack.frames) : NULL;
-    if (TC_USUALLY(top && top->id == id && top->region != TC_NONE))
+    if (is_on_top(&scan->stack, id))
         pop(scan, time, true);
     else if (!scan->definitions->guessed)
         leave(scan, find(scan, OTF2_MAPPING_REGION, id, time, number), time, number);
     return OTF2_CALLBACK_SUCCESS;
+}
+
+TC_OUT_OF_LINE TC_FREQUENT static OTF2_CallbackCode track_return(tc_scan *scan, uint64_t time) {
+    tc_track_return(scan->tracker, scan->location, time);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+TC_FREQUENT static OTF2_CallbackCode on_leave(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
+    tc_scan *scan = user;
+    tc_call_stack *stack = &scan->stack;
+    const bool is_call = stack->call.depth == stack->frames.count;
+    const uint32_t traits = stack->call.traits;
+    uint64_t now;
+    if (!TC_USUALLY(tc_is_usual_time(scan, time, &now) && is_on_top(stack, id)) ||
+        (is_call && !TC_USUALLY(stack->call.has_record && !scan->log && !(traits & TIMED) &&
+                                !stack->outer_calls.count)))
+        return leave_slowly(location, time, number, user, attributes, id);
+    const uint32_t region = stack->frames.items[--stack->frames.count].region;
+    scan->times.floor = now;
+    if (!is_call) return OTF2_CALLBACK_SUCCESS;
+    note_recorded_call(scan, region);
+    scan->collective_began = TC_FOREVER;
+    tc_leave_outermost_call(stack, now);
+    return traits & TC_RETURN_MATTERS ? track_return(scan, now) : OTF2_CALLBACK_SUCCESS;
 }
 
 /* A sample stands for the time until the next one, or until the next instrumented call. */

@@ -16,7 +16,9 @@ void tc_scan_begin_location(tc_scan *scan, tc_scan_context *context, uint32_t lo
     scan->definitions = definitions;
     scan->tracker = context->tracker;
     scan->log = log;
+
     scan->location = location;
+    scan->own_keys = (location + UINT64_C(1)) << 32;
     scan->call_context = TC_NONE;
     scan->expected = expected;
     if (context->trace->path_logs) {

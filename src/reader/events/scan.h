@@ -14,7 +14,8 @@
     OTF2_LocationRef location, OTF2_TimeStamp time, uint64_t number, void *user,                   \
         OTF2_AttributeList *attributes
 
-/* For the callbacks of frequent events. The tracker is inlined into them. */
+/* For the callbacks of frequent events. The tracker is inlined into them. They take only the usual
+ * case, and hand any other to a function with the same parameters, so that they need no stack. */
 #define TC_FREQUENT __attribute__((flatten))
 
 /* What one reading thread keeps from location to location. */
@@ -56,6 +57,11 @@ typedef struct {
 } tc_known_region;
 
 typedef struct {
+    uint64_t key; /* As a region's. */
+    uint32_t name;
+} tc_known_attribute;
+
+typedef struct {
     tc_time_check times;
     tc_call_stack stack;
     tc_envelope_reader envelopes;
@@ -68,12 +74,15 @@ typedef struct {
     uint32_t location;
     uint32_t call_context; /* Of the MPI call that was entered last, or TC_NONE. */
     uint64_t
-        *expected; /* By kind: the events that the framing promised and that are yet to come. */
+        *expected;     /* By kind: the events that the framing promised and that are yet to come. */
+    uint64_t own_keys; /* The upper half of its keys among the known regions and attributes. */
     uint64_t collective_began, sampled_at;
     uint64_t switched_at; /* The last event that switched recording off or on. */
+
     bool was_paused, resumes_at_next_event;
     uint32_t added_traits; /* Those that each MPI call of this location gets. */
     tc_location_summary summary;
+    tc_known_attribute known_attributes[64];
     tc_known_region known_regions[1024];
 } tc_scan;
 
@@ -84,11 +93,21 @@ void tc_scan_free(tc_scan *scan);
 
 TC_OUT_OF_LINE void tc_scan_odd_time(tc_scan *scan, uint64_t time, uint64_t number);
 
+static TC_INLINE bool tc_is_in_order(const tc_time_check *times, uint64_t time) {
+    return time >= times->floor && time <= times->latest;
+}
+
+/* Whether tc_scan_at would only move the floor to `*global`. */
+static TC_INLINE bool tc_is_usual_time(const tc_scan *scan, uint64_t time, uint64_t *global) {
+    *global = tc_corrected(&scan->local.clock, time);
+    return time <= scan->local.clock.end && tc_is_in_order(&scan->times, *global);
+}
+
 /* Every callback begins here. Turns `*time` into the archive's, and checks it. */
 static TC_INLINE tc_scan *tc_scan_at(void *user, uint64_t *time, uint64_t number) {
     tc_scan *scan = user;
     *time = tc_global_time(&scan->local, *time);
-    if (TC_USUALLY(*time >= scan->times.floor && *time <= scan->times.latest))
+    if (TC_USUALLY(tc_is_in_order(&scan->times, *time)))
         scan->times.floor = *time;
     else
         tc_scan_odd_time(scan, *time, number);
@@ -121,7 +140,7 @@ static inline tc_event tc_scan_event(tc_scan *scan, tc_event_kind kind, uint64_t
     return event;
 }
 
-/* Begins the operation for an event, within the current call. It sets all but the details. */
+/* Begins the operation for an event, within the current call.  */
 static TC_INLINE void tc_begin_operation(tc_scan *scan, tc_operation *op, tc_operation_kind kind,
                                          tc_event_kind event_kind, uint64_t time, uint64_t number) {
     tc_open_call *call = &scan->stack.call;
@@ -133,7 +152,8 @@ static TC_INLINE void tc_begin_operation(tc_scan *scan, tc_operation *op, tc_ope
     op->traits = call->traits;
     op->kind = (uint8_t)kind;
     op->excuse = TC_NO_EXCUSE;
-    op->is_no_message = op->has_details = false;
+    op->is_no_message = false;
+    op->details = NULL;
 }
 
 /* The same, for rare events. */
@@ -151,9 +171,22 @@ static TC_INLINE OTF2_CallbackCode tc_scan_submit(tc_scan *scan, const tc_operat
         tc_track(scan->tracker, operation);
     } else {
         tc_log_operation(log, operation);
-        if (!scan->stack.call.traits) log->ready = log->operations.count;
+        if (!scan->stack.call.traits) log->ready = log->entries.count;
     }
     return OTF2_CALLBACK_SUCCESS;
+}
+
+/* Whether an event of this kind, at this time, can take the quick way: it lies right in an MPI
+ * call, and the framing has promised it. If so, it is taken as read, and `*time` is the archive's.
+ */
+static TC_INLINE bool tc_begin_quickly(tc_scan *scan, int kind, uint64_t *time) {
+    uint64_t global;
+    if (!TC_USUALLY(scan->stack.call.depth == scan->stack.frames.count && scan->stack.call.traits &&
+                    tc_is_usual_time(scan, *time, &global) && scan->expected[kind]))
+        return false;
+    scan->expected[kind]--;
+    scan->times.floor = *time = global;
+    return true;
 }
 
 /* False when libotf2 decodes more events of a kind than the framing held, as in a garbled file. */

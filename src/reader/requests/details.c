@@ -1,7 +1,8 @@
 #include "reader/requests/details.h"
 
 /* A posting and its completion may both say it. The first counts. */
-static void add_once(tc_store_writer *writer, uint32_t index, tc_field field, uint64_t value) {
+static TC_INLINE void add_once(tc_store_writer *writer, uint32_t index, tc_field field,
+                               uint64_t value) {
     if (value && !tc_field_of((tc_record){&writer->store, index}, field))
         tc_put_high_bits(writer, index, field, value);
 }
@@ -24,7 +25,7 @@ void tc_add_details(tc_store_writer *writer, uint32_t index, const tc_details *d
              details->is_truncated        ? TC_TRUNCATED_LENGTH
              : details->length_is_unknown ? TC_UNKNOWN_LENGTH
                                           : 0);
-    for (int list = 0; list < TC_PEER_LISTS; list++)
+    for (int list = 0; writer->store.kind == TC_COLLECTIVE_EVENT && list < TC_PEER_LISTS; list++)
         add_once(writer, index, TC_FIELD_SEND_BYTES + list, details->peer_lists[list]);
 }
 

@@ -49,8 +49,9 @@ typedef struct {
     uint32_t traits; /* Of that call. */
     uint8_t kind;
     uint8_t excuse; /* Why the envelope is of no use, if it is not. */
-    bool is_no_message, has_details;
-    tc_details details;
+    bool is_no_message;
+    const tc_details
+        *details; /* Or NULL. They lie apart, so that the rest can stay in registers. */
 } tc_operation;
 
 /* How a call with these traits completes a record. */

@@ -41,7 +41,8 @@ void tc_pool_settle(tc_pool_user user, const tc_event *at) {
         const uint32_t send = pool->counted.items[i].newest;
         const bool is_in_doubt = pool->mismatch && send < pool->in_doubt_end;
         tc_draft_record draft = tc_reopen_record(user.sends, send);
-        tc_put_completion(&draft, at, ++*user.step, is_in_doubt ? TC_ENDS_UNSEEN : pool->ending);
+        tc_put_completion(&draft, at, tc_next_step(user.steps, at->entered),
+                          is_in_doubt ? TC_ENDS_UNSEEN : pool->ending);
         tc_close_record(&draft);
         if (pool->nulls_were_guessed) TC_PUSH(pool->guessed, send);
     }

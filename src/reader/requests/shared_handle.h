@@ -7,6 +7,7 @@
 
 #include "model/store.h"
 #include "reader/requests/operation.h"
+#include "reader/requests/steps.h"
 
 /* Open MPI finishes sends up to about this size at once. */
 enum { TC_LARGEST_IMMEDIATE_SEND = 8192 };
@@ -38,11 +39,11 @@ typedef struct {
     tc_indices skipped_sends, skipped_nulls;
 } tc_handle_pool;
 
-/* A pool, with the records that it completes and its thread's last step. */
+/* A pool, with the records that it completes and its thread's steps. */
 typedef struct {
     tc_handle_pool *pool;
     tc_store_writer *sends;
-    uint32_t *step;
+    tc_step_counter *steps;
 } tc_pool_user;
 
 static TC_INLINE bool tc_may_share_handle(tc_record send) {

@@ -42,15 +42,17 @@ void tc_tracker_begin(tc_tracker *tracker, uint32_t process, const tc_location_f
     tracker->thread_count = definitions->processes.items[process].location_count;
     tracker->is_threaded = is_threaded;
     tracker->shares_handle = definitions->recorder->shares_send_handle;
+    tracker->continuing_steps = TC_ARENA_NEW(
+        tracker->arena, uint64_t, tc_count_steps(locations, tracker->thread_count) / 64 + 1);
     static const tc_handle_pool empty_pool;
     thread_state *threads = tracker->is_second_reading
                                 ? tracker->threads.items
                                 : TC_SCRATCH(tracker->threads, tracker->thread_count);
     for (size_t t = 0; t < tracker->thread_count; t++)
-        threads[t] =
-            (thread_state){.step = locations[t].first_step,
-                           .blocking_send = TC_NONE,
-                           .pool = tracker->is_second_reading ? threads[t].pool : empty_pool};
+        threads[t] = (thread_state){
+            .steps = {locations[t].first_step, TC_FOREVER, tracker->continuing_steps},
+            .blocking_send = TC_NONE,
+            .pool = tracker->is_second_reading ? threads[t].pool : empty_pool};
 
     const uint64_t postings = of_kind[TC_KIND_RECV] + of_kind[TC_KIND_IRECV_REQUEST];
     tracker->most_receives = (uint32_t)(postings + of_kind[TC_KIND_IRECV]);
@@ -190,6 +192,7 @@ void tc_tracker_close(tc_tracker *tracker, const tc_map *special_calls, tc_activ
     activity->sends = tc_store_finish(&records[SENDS], tracker->arena);
     activity->receives = tc_store_finish(&records[RECEIVES], tracker->arena);
     activity->collectives = tc_store_finish(&records[COLLECTIVES], tracker->arena);
+    activity->continuing_steps = tracker->continuing_steps;
     activity->gaps = KEEP(tracker->pauses.gaps);
     activity->gap_count = (uint32_t)tracker->pauses.gaps.count;
 }

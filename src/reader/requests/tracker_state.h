@@ -16,7 +16,8 @@ _Static_assert((uint64_t)KINDS *TC_RECORD_LIMIT < TC_NONE, "a request is one 32-
 
 typedef struct {
     uint64_t call;
-    uint32_t step, step_at_call;
+    tc_step_counter steps;
+    uint32_t step_at_call;
     uint32_t blocking_send; /* Of the current call, or TC_NONE. */
     bool is_paused;
     tc_numbering numbering;
@@ -34,6 +35,7 @@ struct tc_tracker {
     bool is_threaded, shares_handle, is_second_reading;
     TC_ARRAY(thread_state) threads;
     tc_store_writer records[KINDS];
+    uint64_t *continuing_steps;
     uint32_t most_receives;
     tc_unposted_receives unposted;
     tc_indices stamped_early; /* The receives of the current call that bear its start time. */
@@ -54,7 +56,7 @@ struct tc_tracker {
 };
 
 static inline tc_pool_user pool_of(tc_tracker *tracker, thread_state *thread) {
-    return (tc_pool_user){&thread->pool, &tracker->records[SENDS], &thread->step};
+    return (tc_pool_user){&thread->pool, &tracker->records[SENDS], &thread->steps};
 }
 
 #endif

@@ -15,9 +15,13 @@ static thread_state *thread_of(tc_tracker *tracker, const tc_operation *op) {
     /* All that one call posts is posted before any of it completes, as in MPI_Sendrecv. */
     if (thread->call != op->call) {
         thread->call = op->call;
-        thread->step_at_call = thread->step;
+        thread->step_at_call = thread->steps.last;
     }
     return thread;
+}
+
+static uint32_t next_step(thread_state *thread, const tc_operation *op) {
+    return tc_next_step(&thread->steps, op->event.entered);
 }
 
 static tc_record record_of(const tc_tracker *tracker, uint32_t request) {
@@ -85,8 +89,7 @@ static void put_envelope(tc_tracker *tracker, tc_draft_record *draft, const tc_o
 
 static void close_record(const tc_draft_record *draft, const tc_operation *op) {
     tc_close_record(draft);
-    if (!TC_USUALLY(!op->has_details))
-        tc_add_details(draft->writer, draft->index, &op->details, op->id);
+    if (!TC_USUALLY(!op->details)) tc_add_details(draft->writer, draft->index, op->details, op->id);
 }
 
 static void close_message(tc_tracker *tracker, thread_state *thread, tc_draft_record *draft,
@@ -114,7 +117,7 @@ static void add_send(tc_tracker *tracker, const tc_operation *op) {
     } else {
         /* TAU records a nonblocking send like a blocking one, and never its end. */
         const bool blocks = op->traits & TC_CALL_BLOCKS;
-        tc_put_step(&send, ++thread->step, blocks ? TC_ENDS_IN_OWN_CALL : TC_ENDS_UNSEEN);
+        tc_put_step(&send, next_step(thread, op), blocks ? TC_ENDS_IN_OWN_CALL : TC_ENDS_UNSEEN);
         if (blocks) thread->blocking_send = send.index;
     }
     close_message(tracker, thread, &send, op);
@@ -139,7 +142,7 @@ void tc_track_return(tc_tracker *tracker, uint32_t location, uint64_t time) {
 static void complete_send(tc_tracker *tracker, thread_state *thread, uint32_t index,
                           const tc_event *at, tc_ending ending) {
     tc_draft_record send = tc_reopen_record(&tracker->records[SENDS], index);
-    tc_put_completion(&send, at, ++thread->step, ending);
+    tc_put_completion(&send, at, tc_next_step(&thread->steps, at->entered), ending);
     tc_close_record(&send);
 }
 
@@ -163,10 +166,13 @@ static void end_send(tc_tracker *tracker, const tc_operation *op) {
     thread_state *thread = thread_of(tracker, op);
     const uint32_t index = end_request(tracker, op, SENDS);
     if (index == TC_NONE) return;
-    if (!shares_handle(tracker, record_of(tracker, index)))
+    if (!shares_handle(tracker, record_of(tracker, index))) {
         complete_send(tracker, thread, index, &op->event, tc_ending_in(op->traits));
-    else if (!tc_pool_complete(pool_of(tracker, thread), index, &op->event, op->traits))
-        end_foreign_send(tracker, thread, index, op->event, op->traits);
+        return;
+    }
+    const tc_event at = op->event; /* A copy, so that `op` can stay in registers. */
+    if (!tc_pool_complete(pool_of(tracker, thread), index, &at, op->traits))
+        end_foreign_send(tracker, thread, index, at, op->traits);
 }
 
 static void close_receive(tc_tracker *tracker, thread_state *thread, tc_draft_record *receive,
@@ -184,7 +190,7 @@ static void close_receive(tc_tracker *tracker, thread_state *thread, tc_draft_re
 static void add_receive(tc_tracker *tracker, const tc_operation *op, bool is_posted_here) {
     thread_state *thread = thread_of(tracker, op);
     tc_draft_record receive = new_message(tracker, op, RECEIVES);
-    tc_put_whole_call(&receive, &op->event, thread->step_at_call, ++thread->step,
+    tc_put_whole_call(&receive, &op->event, thread->step_at_call, next_step(thread, op),
                       tc_ending_in(op->traits));
     tc_put(&receive, TC_FIELD_POSTING_IS_UNKNOWN, !is_posted_here);
     close_receive(tracker, thread, &receive, op);
@@ -216,7 +222,7 @@ static void end_receive(tc_tracker *tracker, const tc_operation *op) {
     }
     thread_state *thread = thread_of(tracker, op);
     tc_draft_record receive = tc_reopen_record(&tracker->records[RECEIVES], index);
-    tc_put_completion(&receive, &op->event, ++thread->step, tc_ending_in(op->traits));
+    tc_put_completion(&receive, &op->event, next_step(thread, op), tc_ending_in(op->traits));
     close_receive(tracker, thread, &receive, op);
 }
 
@@ -234,7 +240,8 @@ static void add_collective(tc_tracker *tracker, const tc_operation *op) {
     thread_state *thread = thread_of(tracker, op);
     if (op->excuse) lose_count_of_collectives(tracker, op->event.entered);
     tc_draft_record call = tc_new_record(&tracker->records[COLLECTIVES]);
-    tc_put_whole_call(&call, &op->event, thread->step_at_call, ++thread->step, TC_ENDS_IN_OWN_CALL);
+    tc_put_whole_call(&call, &op->event, thread->step_at_call, next_step(thread, op),
+                      TC_ENDS_IN_OWN_CALL);
     close_collective(tracker, &call, op);
 }
 
@@ -261,7 +268,7 @@ static void end_collective(tc_tracker *tracker, const tc_operation *op) {
     if (op->excuse || tc_gap_after(pauses, tc_started_at(start)))
         lose_count_of_collectives(tracker, tc_posted_at(start) - 1);
     tc_draft_record call = tc_reopen_record(&tracker->records[COLLECTIVES], index);
-    tc_put_completion(&call, &op->event, ++thread->step, tc_ending_in(op->traits));
+    tc_put_completion(&call, &op->event, next_step(thread, op), tc_ending_in(op->traits));
     close_collective(tracker, &call, op);
 }
 
@@ -305,14 +312,14 @@ static void add_open_collective(tc_tracker *tracker, const tc_operation *op,
         tc_close_record(&call);
     }
     tc_add_open_envelope(calls, index, remark);
-    tc_add_details(calls, index, &op->details, 0);
+    tc_add_details(calls, index, op->details, 0);
 }
 
 TC_OUT_OF_LINE static void place_remark(tc_tracker *tracker, tc_operation op) {
     tc_remark *remark = &tracker->remarks->items[op.id];
     thread_state *thread = thread_at(tracker, op.event.location);
     /* A probe waits for the send that it finds, so it has a step of its own. */
-    remark->step = remark->kind == TC_MPI_PROBE ? ++thread->step : thread->step;
+    remark->step = remark->kind == TC_MPI_PROBE ? next_step(thread, &op) : thread->steps.last;
     if (remark->kind == TC_CALL_IN_PROGRESS)
         tc_undo_completion(&tracker->records[SENDS], &remark->event);
     if (remark->kind == TC_MPI_OPEN_COLLECTIVE) add_open_collective(tracker, &op, remark);

@@ -8,7 +8,7 @@
 #define TC_REPLAY_GRAPH_GRAPH_H
 
 #include "base/array.h"
-#include "replay/graph/words.h"
+#include "base/words.h"
 
 #include <assert.h>
 

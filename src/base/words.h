@@ -1,6 +1,6 @@
-/* An array of vertex ids or the like, in 4 bytes each where they are small and 8 where not. */
-#ifndef TC_REPLAY_GRAPH_WORDS_H
-#define TC_REPLAY_GRAPH_WORDS_H
+/* An array of unsigned integers, in 4 bytes each where they are small and 8 where not. */
+#ifndef TC_BASE_WORDS_H
+#define TC_BASE_WORDS_H
 
 #include "base/memory.h"
 
