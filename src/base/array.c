@@ -59,7 +59,13 @@ static uint32_t key_at(const char *items, size_t index, size_t size) {
 size_t *tc_group_by_key(void *items, size_t count, size_t size, size_t key_count) {
     assert(size >= sizeof(uint32_t));
     size_t *starts = TC_NEW(size_t, key_count + 2);
-    if (!count) return starts;
+    size_t in_order = count > 0;
+    while (in_order < count && key_at(items, in_order - 1, size) <= key_at(items, in_order, size))
+        in_order++;
+    if (in_order == count) {
+        TC_COUNTING_SORT(starts, key_count, i, count, key_at(items, i, size), place, (void)place);
+        return starts;
+    }
     char *unordered = memcpy(tc_alloc(count, size), items, count * size);
     TC_COUNTING_SORT(starts, key_count, i, count, key_at(unordered, i, size), place,
                      memcpy((char *)items + place * size, unordered + i * size, size));

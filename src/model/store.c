@@ -43,11 +43,16 @@ void tc_store_reorder(tc_store_writer *writer, const uint32_t *order, uint32_t c
 }
 
 tc_store tc_store_finish(tc_store_writer *writer, tc_arena *arena) {
+    enum { WORTH_A_BLOCK = 1 << 16 };
     tc_store store = writer->store;
     tc_column *own = store.columns;
     if (own) store.columns = tc_arena_copy(arena, own, TC_SIDE_COLUMN_COUNT, sizeof *own);
     for (int field = 0; own && field < TC_SIDE_COLUMN_COUNT; field++) {
         if (!own[field].width) continue;
+        if (store.count >= WORTH_A_BLOCK) {
+            tc_arena_adopt(arena, own[field].values);
+            continue;
+        }
         store.columns[field].values =
             tc_arena_copy(arena, own[field].values, store.count, own[field].width);
         tc_free(own[field].values);

@@ -43,9 +43,11 @@ static uint64_t *number_events(const tc_trace *trace) {
     return first;
 }
 
-/* A radix sort, since qsort alone would take longer than the whole check. */
+/* A radix sort, since qsort alone would take longer than the whole check. It writes to as many
+ * places at once as there are digits, and under a budget each of those holds a piece of scratch
+ * file in memory. */
 static entry *sort_entries(entry *entries, size_t count, uint64_t limit) {
-    enum { BITS = 12, DIGITS = 1 << BITS };
+    enum { BITS = 8, DIGITS = 1 << BITS };
     entry *spare = TC_NEW(entry, count);
     for (int shift = 0; shift < 64 && limit >> shift; shift += BITS) {
         size_t starts[DIGITS + 2];

@@ -17,17 +17,28 @@ static void number_sends(tc_run *runs, size_t count) {
         runs[r].total = (uint32_t)total;
 }
 
-static void fill_inboxes(const tc_trace *trace, tc_pairs *pairs) {
-    size_t run_count = 0;
+/* They are listed by receiver at once. Where all send to all, a second copy to sort them would
+ * take half as much memory as the records. */
+static void list_own_runs(const tc_trace *trace, tc_runs *runs) {
+    size_t *next = TC_NEW(size_t, trace->processes.count + 1);
     for (uint32_t p = 0; p < trace->own_count; p++)
-        run_count += trace->activities[p].send_runs.count;
-    TC_RESERVE(pairs->runs, run_count + 1);
+        for (size_t r = 0; r < trace->activities[p].send_runs.count; r++)
+            next[trace->activities[p].send_runs.items[r].key + 1]++;
+    for (size_t p = 0; p < trace->processes.count; p++)
+        next[p + 1] += next[p];
+    tc_run *items = TC_SCRATCH(*runs, next[trace->processes.count]);
     for (uint32_t p = 0; p < trace->own_count; p++) {
         const tc_activity *activity = &trace->activities[p];
-        for (size_t r = 0; r < activity->send_runs.count; r++)
-            TC_PUSH(pairs->runs, tc_run_of(&activity->sends, trace->own_first + p,
-                                           activity->send_runs.items[r]));
+        for (size_t r = 0; r < activity->send_runs.count; r++) {
+            const tc_slice slice = activity->send_runs.items[r];
+            items[next[slice.key]++] = tc_run_of(&activity->sends, trace->own_first + p, slice);
+        }
     }
+    tc_free(next);
+}
+
+static void fill_inboxes(const tc_trace *trace, tc_pairs *pairs) {
+    list_own_runs(trace, &pairs->runs);
     tc_deliver(trace, &pairs->runs, tc_to_owner, &pairs->arena);
     size_t *starts = tc_group_by_key(pairs->runs.items, pairs->runs.count, sizeof(tc_run),
                                      trace->own_first + trace->own_count);

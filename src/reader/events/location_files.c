@@ -6,8 +6,6 @@
 #include "reader/events/handle_events.h"
 #include "reader/format/library.h"
 
-#include <sys/stat.h>
-
 /* One reader's cost is quadratic in the locations that it has opened. */
 enum { LOCATIONS_PER_READER = 64 };
 
@@ -56,16 +54,6 @@ static void walk(tc_decoder *decoder, uint64_t id, tc_file_kind kind, tc_framing
     if (failure) tc_abandon_unreadable(path, failure);
 }
 
-static uint64_t state_of(const tc_decoder *decoder, uint64_t id, tc_file_kind kind) {
-    char path[TC_PATH_SIZE];
-    tc_location_path(&decoder->trace->archive, id, kind, path);
-    struct stat file;
-    if (stat(path, &file) != 0) return 0;
-    const uint64_t modified =
-        (uint64_t)file.st_mtim.tv_sec * 1000000000 + (uint64_t)file.st_mtim.tv_nsec;
-    return tc_mix(tc_mix(modified) + (uint64_t)file.st_size);
-}
-
 _Noreturn static void abandon_changed(const char *path) {
     tc_abandon("`%s` changed while it was read. Check it when the run or the copy has ended", path);
 }
@@ -73,10 +61,10 @@ _Noreturn static void abandon_changed(const char *path) {
 /* libotf2 reads on past a cut, and what it then decodes would pass for the program's faults. */
 static void require_unchanged(const tc_decoder *decoder, const tc_location_files *files) {
     for (tc_file_kind kind = TC_EVENT_FILE; kind <= TC_DEFINITION_FILE; kind++) {
-        if (state_of(decoder, files->id, kind) == files->states[kind]) continue;
+        if (kind == TC_DEFINITION_FILE && !files->local_definitions) continue;
         char path[TC_PATH_SIZE];
         tc_location_path(&decoder->trace->archive, files->id, kind, path);
-        abandon_changed(path);
+        if (tc_file_state(path) != files->states[kind]) abandon_changed(path);
     }
 }
 
@@ -92,9 +80,8 @@ void tc_survey_location(tc_decoder *decoder, uint32_t location, tc_location_file
     files->id = defined->id;
     files->local_definitions = files->events_read = 0;
     files->decoder = NULL;
-    for (tc_file_kind kind = TC_EVENT_FILE; kind <= TC_DEFINITION_FILE; kind++)
-        files->states[kind] = state_of(decoder, defined->id, kind);
     walk(decoder, defined->id, TC_EVENT_FILE, events);
+    files->states[TC_EVENT_FILE] = events->state;
     /* A recorder need not write a file for a location with no events. */
     if (events->damage == TC_MISSING && trace->definitions.declares_events &&
         !defined->declared_events)
@@ -107,6 +94,7 @@ void tc_survey_location(tc_decoder *decoder, uint32_t location, tc_location_file
     walk(decoder, defined->id, TC_DEFINITION_FILE, &local);
     if (local.damage == TC_SOUND) {
         files->local_definitions = local.records;
+        files->states[TC_DEFINITION_FILE] = local.state;
     } else if (!trace->definitions.guessed) {
         /* Unmapped ids would give wrong pairs. */
         files->damage = damage_of(TC_IN_LOCAL_DEFINITIONS, &local);

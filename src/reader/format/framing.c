@@ -223,15 +223,22 @@ static int read_at(int file, uint64_t offset, uint8_t *bytes, size_t *size) {
     return 0;
 }
 
+static uint64_t state_of(const struct stat *file) {
+    const uint64_t modified =
+        (uint64_t)file->st_mtim.tv_sec * 1000000000 + (uint64_t)file->st_mtim.tv_nsec;
+    return tc_mix(tc_mix(modified) + (uint64_t)file->st_size);
+}
+
+uint64_t tc_file_state(const char *path) {
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) ? state_of(&file) : 0;
+}
+
 /* Without O_NONBLOCK, a pipe that bears a trace file's name would hang the run. */
-static int open_regular(const char *path, uint64_t *size) {
+static int open_regular(const char *path, struct stat *status) {
     const int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (file < 0) return -1;
-    struct stat status;
-    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode)) {
-        *size = (uint64_t)status.st_size;
-        return file;
-    }
+    if (fstat(file, status) == 0 && S_ISREG(status->st_mode)) return file;
     close(file);
     errno = ENOENT;
     return -1;
@@ -240,11 +247,14 @@ static int open_regular(const char *path, uint64_t *size) {
 int tc_walk_file(const char *path, tc_file_kind kind, size_t chunk_size, tc_bytes *buffer,
                  tc_framing *framing) {
     *framing = (tc_framing){.chunk_size = chunk_size};
-    const int file = open_regular(path, &framing->file_bytes);
+    struct stat status;
+    const int file = open_regular(path, &status);
     if (file < 0) {
         framing->damage = TC_MISSING;
         return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : errno;
     }
+    framing->file_bytes = (uint64_t)status.st_size;
+    framing->state = state_of(&status);
     int failure = 0;
     for (uint64_t offset = 0;; offset += chunk_size) {
         size_t size = (size_t)TC_MIN(chunk_size, framing->file_bytes - offset);
@@ -257,10 +267,10 @@ int tc_walk_file(const char *path, tc_file_kind kind, size_t chunk_size, tc_byte
 }
 
 size_t tc_infer_chunk_size(const char *path, tc_file_kind kind) {
-    uint64_t file_bytes = 0;
-    const int file = open_regular(path, &file_bytes);
+    struct stat status;
+    const int file = open_regular(path, &status);
     if (file < 0) return TC_SMALLEST_CHUNK;
-    size_t size = (size_t)TC_MIN(file_bytes, TC_LARGEST_CHUNK + 2), found = size;
+    size_t size = (size_t)TC_MIN(status.st_size, TC_LARGEST_CHUNK + 2), found = size;
     uint8_t *bytes = TC_NEW(uint8_t, size);
     if (read_at(file, 0, bytes, &size) == 0 && size > TC_SMALLEST_CHUNK) {
         const chunk_view start = {bytes, size, kind};

@@ -47,6 +47,7 @@ typedef struct {
     uint64_t records;     /* Whole events or definitions. */
     uint64_t whole_bytes; /* In a damaged file: where the last of them ends. */
     uint64_t file_bytes;
+    uint64_t state; /* As from tc_file_state, before the walk. */
     size_t chunk_size;
     uint64_t of_kind[256]; /* Of the kinds above: at least as many as the whole records hold. */
 } tc_framing;
@@ -65,6 +66,9 @@ size_t tc_record_size(const uint8_t *chunk, size_t size, size_t at, tc_file_kind
 /* `buffer` is scratch space. Returns 0, or the errno for a file that exists and cannot be read. */
 int tc_walk_file(const char *path, tc_file_kind kind, size_t chunk_size, tc_bytes *buffer,
                  tc_framing *framing);
+
+/* Changes when the file does. 0 if there is none. */
+uint64_t tc_file_state(const char *path);
 
 /* A chunk size that fits the file, for an archive that has lost the anchor which states it. */
 size_t tc_infer_chunk_size(const char *path, tc_file_kind kind);
