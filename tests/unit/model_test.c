@@ -33,6 +33,13 @@ static size_t count_wrong(const tc_run *run, plain_record *plain, const uint32_t
     return wrong;
 }
 
+/* The store finds that out by itself. */
+static bool has_long_moment(const plain_record record) {
+    for (int field = 0; field < TC_FIELD_COUNT; field++)
+        if (tc_is_moment(field) && record[field] >> tc_row_layout[field].bits) return true;
+    return false;
+}
+
 static void write_records(tc_store_writer *writer, plain_record *plain, uint64_t *seed,
                           tc_arena *arena) {
     uint32_t widest[TC_FIELD_COUNT];
@@ -44,14 +51,16 @@ static void write_records(tc_store_writer *writer, plain_record *plain, uint64_t
         tc_draft_record draft = tc_new_record(writer);
         for (int field = 0; field < TC_FIELD_COUNT; field++) {
             plain[i][field] = random_value(seed, widest[field]);
-            if (field % 2) tc_put(&draft, field, plain[i][field]);
+            if (field % 2 && field != TC_FIELD_HAS_LONG_MOMENT)
+                tc_put(&draft, field, plain[i][field]);
         }
+        plain[i][TC_FIELD_HAS_LONG_MOMENT] = has_long_moment(plain[i]);
         tc_close_record(&draft);
     }
     /* As a completion does, long after the posting. */
     for (uint32_t i = RECORDS; i-- > 0;)
         for (int field = 0; field < TC_FIELD_COUNT; field += 2)
-            tc_add_field(writer, i, field, plain[i][field]);
+            if (field != TC_FIELD_HAS_LONG_MOMENT) tc_add_field(writer, i, field, plain[i][field]);
 }
 
 static void values_survive_reordering_and_travel(void) {

@@ -88,6 +88,20 @@ static void no_moment_of_a_call_counts_twice(void) {
     CU_ASSERT(is_about(time.late_sender, 40) && is_about(time.late_receiver, 30));
 }
 
+/* Their lengths outgrow first a record's row, and then a 32-bit word. */
+static void long_waits_count_in_full(void) {
+    for (unsigned unit = 1; unit <= 10000000; unit *= 10) {
+        char script[160];
+        snprintf(
+            script, sizeof script,
+            "0: Send 2; Sendrecv 1 2 at=%u until=%u | 1: Recv 0 at=%u | 2: Recv 0; Send 0 at=%u",
+            10 * unit, 90 * unit, 80 * unit, 50 * unit);
+        const tc_times time = times_of(script);
+        CU_ASSERT(is_about(time.late_sender, 40.0 * unit) &&
+                  is_about(time.late_receiver, 30.0 * unit));
+    }
+}
+
 static void a_blocking_probe_waits_for_a_sender(void) {
     CU_ASSERT(script_waits(
         "0: Send 1 at=70 | 1: enter MPI_Probe at=10; leave MPI_Probe at=71; Recv 0", 61, 0));
@@ -211,7 +225,7 @@ TC_TEST_MAIN(TC_TEST(a_late_sender_costs_the_time_until_it_enters),
              TC_TEST(members_wait_for_the_last_to_enter),
              TC_TEST(members_wait_for_the_root_or_for_lower_ranks),
              TC_TEST(a_late_receiver_counts_if_the_call_lasts_until_it_comes),
-             TC_TEST(no_moment_of_a_call_counts_twice),
+             TC_TEST(no_moment_of_a_call_counts_twice), TC_TEST(long_waits_count_in_full),
              TC_TEST(a_blocking_probe_waits_for_a_sender),
              TC_TEST(start_up_is_time_in_mpi_and_no_waiting), TC_TEST(only_traced_ranks_count),
              TC_TEST(clock_offsets_are_applied),
