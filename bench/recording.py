@@ -3,7 +3,7 @@
 
     bench/recording.py build/bench
 
-Each figure is the least of three runs, in CPU time.
+Each figure is the least of five runs, in CPU time.
 """
 import os
 import re
@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-PATTERNS = {"small": 500_000, "deep": 500_000, "threads": 50_000, "large": 2_000}
+PATTERNS = {"small": 500_000, "deep": 500_000, "threads": 100_000, "large": 2_000}
 ENVIRONMENT = {**os.environ, "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
                "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self", "OMP_WAIT_POLICY": "passive"}
 
@@ -29,7 +29,7 @@ def run(command: list[str], folder: Path) -> tuple[str, float]:
 
 def per_call(command: list[str]) -> float:
     times = []
-    for _ in range(3):
+    for _ in range(5):
         with tempfile.TemporaryDirectory() as folder:
             found = re.search(r"nanoseconds (\S+)", run(command, Path(folder))[0])
             times.append(float(found[1]) if found else float("nan"))

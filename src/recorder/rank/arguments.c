@@ -37,7 +37,7 @@ static int64_t collective_array_length(const tc_invocation *in, char role) {
     return comm->remote_size ? comm->remote_size : comm->size;
 }
 
-static void log_array(const tc_invocation *in, char role, const void *array) {
+TC_OUT_OF_LINE static void log_array(const tc_invocation *in, char role, const void *array) {
     int64_t length = in->call->action == TC_DOES_COLLECTIVE ? collective_array_length(in, role)
                      : tc_has(in, 'k')                      ? tc_int(in, 'k')
                                                             : tc_count(in, 'K');
@@ -128,13 +128,19 @@ static inline int64_t logged_scalar(tc_invocation *in, size_t place, char role) 
 
 void tc_log_arguments(tc_invocation *in) {
     const char *roles = in->call->roles;
+    _Static_assert((int)TC_MOST_ARGUMENTS <= TC_INTEGERS_AT_ONCE, "all scalars fit at once");
+    uint8_t *at = tc_room(in->stream);
     for (size_t place = 0; roles[place]; place++) {
         const char role = roles[place];
-        if (tc_is_array_role(role))
+        if (tc_is_array_role(role)) {
+            in->stream->at = at;
             log_array(in, role, tc_pointer(in, role));
-        else if (role != '_')
-            tc_put(in->stream, logged_scalar(in, place, role));
+            at = tc_room(in->stream);
+        } else if (role != '_') {
+            at = tc_encode(at, logged_scalar(in, place, role));
+        }
     }
+    in->stream->at = at;
 }
 
 bool tc_arguments_are_sound(tc_invocation *in) {

@@ -86,10 +86,9 @@ static bool is_mpis_own(tc_call_id id, const tc_word *words, const void *caller)
     return !comm || !tc_is_usable(tc_find_object(TC_COMM, tc_handle_in(TC_COMM, comm, 0)));
 }
 
-static void log_leave(tc_thread *thread, uint64_t time) {
+static TC_INLINE void log_leave(tc_thread *thread, uint64_t time) {
     tc_stream *stream = &thread->stream;
-    tc_put(stream, TC_RECORD_LEAVE);
-    tc_put_time(stream, time);
+    tc_put_time(stream, tc_encode(tc_room(stream), TC_RECORD_LEAVE), time);
     tc_commit(stream);
     stream->tail->depth = --thread->depth;
 }
@@ -105,8 +104,7 @@ static void leave_abandoned_calls(tc_thread *thread, const void *frame) {
 static void log_failed_polls(tc_stream *stream) {
     const uint64_t count = stream->tail->failed_polls;
     stream->tail->failed_polls = 0;
-    tc_put(stream, TC_RECORD_POLLS);
-    tc_put_time(stream, stream->tail->last_poll);
+    tc_put_time(stream, tc_encode(tc_room(stream), TC_RECORD_POLLS), stream->tail->last_poll);
     tc_put(stream, (int64_t)count);
 }
 
@@ -124,10 +122,9 @@ static int record(tc_invocation *in, tc_call_id id, const void *caller) {
     const bool is_repeated = site->run_of_polls == run;
     site->run_of_polls = run;
     if (failed_polls) log_failed_polls(stream);
-    tc_put(stream, TC_RECORD_ENTER);
-    tc_put(stream, site->id);
+    uint8_t *after_site = tc_encode(tc_encode(tc_room(stream), TC_RECORD_ENTER), site->id);
     const uint64_t entered = tc_ticks();
-    tc_put_time(stream, entered);
+    tc_put_time(stream, after_site, entered);
     tc_log_arguments(in);
     tc_commit(stream);
     thread->frames[thread->depth] = in->words;

@@ -33,6 +33,18 @@ int64_t tc_new_id(void) {
     return atomic_fetch_add_explicit(&next_id, 1, memory_order_relaxed);
 }
 
+int64_t tc_new_quick_id(void) {
+    enum { BATCH = 64 };
+    static _Thread_local struct {
+        int64_t next, end;
+    } own __attribute__((tls_model("initial-exec")));
+    if (own.next == own.end) {
+        own.next = atomic_fetch_add_explicit(&next_id, BATCH, memory_order_relaxed);
+        own.end = own.next + BATCH;
+    }
+    return own.next++;
+}
+
 tc_object *tc_add_object(tc_handle_kind kind, tc_word handle, bool is_exclusive) {
     handle = trimmed(kind, handle);
     for (tc_object *_Atomic *bucket = bucket_of(handle);;) {
@@ -46,7 +58,7 @@ tc_object *tc_add_object(tc_handle_kind kind, tc_word handle, bool is_exclusive)
         }
         if (freed) {
             if (atomic_exchange(&freed->references, 1) > 0) continue;
-            freed->id = tc_new_id();
+            freed->id = is_exclusive ? tc_new_quick_id() : tc_new_id();
             return freed;
         }
         tc_object *fresh = calloc(1, sizeof *fresh);

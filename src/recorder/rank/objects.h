@@ -93,7 +93,10 @@ static inline int64_t tc_logged_handle(const tc_object *object) {
                                                                                : TC_FREED_HANDLE;
 }
 
+/* Each is larger than all before it. */
 int64_t tc_new_id(void);
+/* Only unique. That spares an atomic operation, and will do for an object that hides no other. */
+int64_t tc_new_quick_id(void);
 
 /* NULL if memory has run out, or if `is_exclusive` and the handle is in use. Otherwise the new
  * object hides such a one, which another thread has just freed in MPI and is about to free here. */

@@ -34,7 +34,7 @@ static tc_object *take_stand_in(tc_thread *thread) {
     if (object) {
         thread->spare_requests = object->request.next_spare;
         thread->spare_count--;
-        object->id = tc_new_id();
+        object->id = tc_new_quick_id();
         atomic_store_explicit(&object->references, 1, memory_order_release);
         return object;
     }
@@ -150,10 +150,8 @@ typedef struct {
 static void list_requests(tc_invocation *in, request_list *list) {
     const bool is_array = tc_has(in, 'A');
     list->handles = tc_pointer(in, is_array ? 'A' : 'Q');
-    if (in->call->flags & TC_KEEPS_REQUEST) {
-        list->by_value = (MPI_Request)in->words[0];
-        list->handles = &list->by_value;
-    }
+    list->by_value = (MPI_Request)in->words[0];
+    if (in->call->flags & TC_KEEPS_REQUEST) list->handles = &list->by_value;
     list->count = !list->handles ? 0 : is_array ? tc_int(in, 'k') : 1;
     list->objects = list->count > FEW ? malloc((size_t)list->count * sizeof(void *)) : list->few;
     if (!list->objects) {
@@ -209,7 +207,7 @@ static void log_completions(tc_invocation *in, const request_list *list, const M
 }
 
 int tc_do_complete(tc_invocation *in) {
-    request_list list = {0};
+    request_list list;
     list_requests(in, &list);
     const char role = tc_has(in, 'S') ? 'S' : 's';
     MPI_Status few[FEW], *many = NULL;
@@ -235,7 +233,7 @@ int tc_do_complete(tc_invocation *in) {
 }
 
 int tc_do_start(tc_invocation *in) {
-    request_list list = {0};
+    request_list list;
     list_requests(in, &list);
     const int code = tc_forward(in->real, in->words);
     for (int i = 0; code == MPI_SUCCESS && i < list.count; i++) {
@@ -257,7 +255,7 @@ int tc_do_start(tc_invocation *in) {
 }
 
 int tc_do_free_or_cancel(tc_invocation *in) {
-    request_list list = {0};
+    request_list list;
     list_requests(in, &list);
     if (in->call->action == TC_DOES_CANCEL && list.count && tc_is_usable(list.objects[0]))
         list.objects[0]->request.was_cancelled = true;

@@ -169,6 +169,7 @@ TC_OUT_OF_LINE static tc_site *add_site(tc_sites *sites, tc_site **bucket, tc_st
 
 /* Inner frames come first, so each slot that is read belongs to a frame that exists. */
 static inline bool is_in_place(const tc_site *site) {
+#pragma GCC unroll 8
     for (uint32_t i = 0; i < site->depth; i++)
         if (*site->returns[i].slot != site->returns[i].address) return false;
     return true;
@@ -202,8 +203,7 @@ void tc_put_ending(tc_stream *stream, tc_record_kind kind, int code) {
         tc_rewind(stream, 0);
         stream->time = 0;
         define_modules(&found, &known, stream);
-        tc_put(stream, kind);
-        tc_put_time(stream, time);
+        tc_put_time(stream, tc_encode(tc_room(stream), kind), time);
         tc_put(stream, code);
         put_frames(stream, &found);
         tc_commit(stream);

@@ -13,7 +13,12 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { TAIL_BYTES = 128 << 10, LONGEST_INTEGER = 10, TICKS_BETWEEN_READINGS = 1 << 24 };
+enum {
+    TAIL_BYTES = 128 << 10,
+    LONGEST_INTEGER = 10,
+    ROOM = TC_INTEGERS_AT_ONCE * LONGEST_INTEGER,
+    TICKS_BETWEEN_READINGS = 1 << 24
+};
 
 tc_raw_process *tc_process_file;
 bool tc_has_cycle_counter;
@@ -130,14 +135,14 @@ bool tc_stream_open(tc_stream *stream) {
     stream->tail = map_new_file(path, TAIL_BYTES);
     if (!stream->tail) return false;
     stream->at = stream->begin = (uint8_t *)(stream->tail + 1);
-    stream->limit = (uint8_t *)stream->tail + TAIL_BYTES - LONGEST_INTEGER;
+    stream->limit = (uint8_t *)stream->tail + TAIL_BYTES - ROOM;
     return true;
 }
 
 void tc_stream_fail(tc_stream *stream, int failure) {
     typedef struct {
         tc_raw_tail tail;
-        uint8_t bytes[64];
+        uint8_t bytes[2 * ROOM];
     } sink;
     static _Thread_local sink nowhere;
     stream->tail->failure = (uint32_t)failure;
@@ -146,7 +151,7 @@ void tc_stream_fail(tc_stream *stream, int failure) {
     stream->tail = spare ? &spare->tail : &nowhere.tail;
     stream->tail->failure = (uint32_t)failure;
     stream->at = stream->begin = (uint8_t *)(stream->tail + 1);
-    stream->limit = stream->begin + sizeof nowhere.bytes - LONGEST_INTEGER;
+    stream->limit = stream->begin + sizeof nowhere.bytes - ROOM;
 }
 
 /* The log is opened each time, since a program may close descriptors that it does not know. */

@@ -1,14 +1,17 @@
 /* One thread's log. Writing never fails: once the disk is full, the bytes go nowhere. */
 #ifndef TC_RECORDER_RANK_STREAM_H
 #define TC_RECORDER_RANK_STREAM_H
+#include "base/numbers.h"
 #include "recorder/log/format.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { TC_INTEGERS_AT_ONCE = 16 };
+
 typedef struct {
-    uint8_t *at, *begin, *limit; /* One more integer fits unless `at` is past `limit`. */
+    uint8_t *at, *begin, *limit; /* So many more integers fit unless `at` is past `limit`. */
     tc_raw_tail *tail;
     uint64_t time, next_reading;
     uint32_t index;
@@ -36,8 +39,8 @@ void tc_put_named_fact(tc_stream *stream, tc_record_kind kind, const int64_t *va
                        const char *name);
 
 #define TC_PUT_FACT(stream, kind, ...)                                                             \
-    tc_put_fact(stream, kind, (const int64_t[]){__VA_ARGS__},                                      \
-                sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+    tc_put_short_fact(stream, kind, (const int64_t[]){__VA_ARGS__},                                \
+                      sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
 
 static inline uint64_t tc_ticks(void) {
 #ifdef __x86_64__
@@ -46,18 +49,36 @@ static inline uint64_t tc_ticks(void) {
     return tc_nanoseconds();
 }
 
-static inline void tc_put(tc_stream *stream, int64_t value) {
+/* Where up to TC_INTEGERS_AT_ONCE can be encoded. They count once `stream->at` is set past them. */
+static inline uint8_t *tc_room(tc_stream *stream) {
     if (stream->at > stream->limit) tc_flush(stream);
-    uint8_t *at = stream->at;
+    return stream->at;
+}
+
+static TC_INLINE uint8_t *tc_encode(uint8_t *at, int64_t value) {
     uint64_t bits = (uint64_t)value << 1 ^ (uint64_t)(value >> 63);
     for (; bits >= 0x80; bits >>= 7)
         *at++ = (uint8_t)(bits | 0x80);
-    *at++ = (uint8_t)bits;
+    *at = (uint8_t)bits;
+    return at + 1;
+}
+
+static inline void tc_put(tc_stream *stream, int64_t value) {
+    stream->at = tc_encode(tc_room(stream), value);
+}
+
+static TC_INLINE void tc_put_short_fact(tc_stream *stream, tc_record_kind kind,
+                                        const int64_t *values, size_t count) {
+    uint8_t *at = tc_encode(tc_encode(tc_room(stream), kind), (int64_t)count);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        at = tc_encode(at, values[i]);
     stream->at = at;
 }
 
-static inline void tc_put_time(tc_stream *stream, uint64_t time) {
-    tc_put(stream, (int64_t)(time - stream->time));
+/* The time ends a record's first integers, which are encoded up to `at`. */
+static TC_INLINE void tc_put_time(tc_stream *stream, uint8_t *at, uint64_t time) {
+    stream->at = tc_encode(at, (int64_t)(time - stream->time));
     stream->time = time;
     if (time > stream->next_reading) tc_read_clocks(stream);
 }
