@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "job_environment.h"
 #include "lookout.h"
+#include "process_status.h"
 #include "recorder/log/format.h"
 
 #include <dirent.h>
@@ -51,16 +52,6 @@ static void note_ended_ranks(const job *run) {
     }
 }
 
-static bool is_own_child(const char *process) {
-    char text[512];
-    snprintf(text, sizeof text, "/proc/%s/stat", process);
-    FILE *file = fopen(text, "re");
-    if (!file) return false;
-    const char *after_name = fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
-    fclose(file);
-    return after_name && strtol(after_name + strlen(") S"), NULL, 10) == getpid();
-}
-
 /* Orphans become this process's children, so in time this reaches all that the command started, and
  * nothing else. Each is asked only once, since a second request makes mpirun skip its cleaning up.
  */
@@ -70,7 +61,7 @@ static void end_children(job *run) {
     if (!processes) return;
     for (const struct dirent *entry; (entry = readdir(processes));) {
         const pid_t child = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (child <= 0 || !is_own_child(entry->d_name)) continue;
+        if (child <= 0 || tc_process_status_of(child).parent != getpid()) continue;
         bool was_warned = false;
         for (size_t i = 0; i < run->warned.count; i++)
             was_warned |= run->warned.items[i] == child;

@@ -7,9 +7,11 @@
 #include "recorder/convert/convert.h"
 #include "recorder/log/format.h"
 #include "replay/stuck/dependencies.h"
+#include "waking_time.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <signal.h>
 #include <string.h>
@@ -35,6 +37,12 @@ typedef struct {
     uint32_t process;
 } stream;
 
+typedef struct {
+    const char *stem;
+    int32_t rank;         /* -1 until it is known. */
+    tc_waking_time awake; /* Since one of its logs last grew. */
+} process;
+
 /* What the ends of the logs show. */
 typedef struct {
     uint64_t stamp; /* It stays the same while the same logs stand still at the same places. */
@@ -54,7 +62,8 @@ struct tc_lookout {
     bool is_on_nfs;
     tc_map stream_ids, process_ids;
     TC_ARRAY(stream) streams;
-    double next_glance;
+    TC_ARRAY(process) processes;
+    double last_glance, next_glance;
     uint64_t stamp;
     double stamped_at;
 
@@ -87,40 +96,91 @@ static stream *stream_named(tc_lookout *lookout, const char *name, double second
             (stream){.changed_at = seconds,
                      .process = tc_map_number(&lookout->process_ids,
                                               tc_hash_text(TC_HASH_START, stem), 0)});
+    if (lookout->processes.count < lookout->process_ids.count)
+        TC_PUSH(lookout->processes, (process){stem, .rank = -1});
     return &TC_LAST(lookout->streams);
 }
 
-static bool read_tail(DIR *folder, const char *name, tc_raw_tail *tail) {
+static bool read_start(DIR *folder, const char *name, void *start, size_t size) {
     const int file = openat(dirfd(folder), name, O_RDONLY | O_CLOEXEC);
     if (file < 0) return false;
-    const bool is_read = read(file, tail, sizeof *tail) == sizeof *tail;
+    const bool is_read = read(file, start, size) == (ssize_t)size;
     close(file);
     return is_read;
+}
+
+static void identify(DIR *folder, process *unknown) {
+    char name[NAME_MAX + 1];
+    tc_raw_process file;
+    snprintf(name, sizeof name, "%s.process", unknown->stem);
+    if (!read_start(folder, name, &file, sizeof file)) return;
+    char host[sizeof file.host] = "";
+    gethostname(host, sizeof host - 1);
+    unknown->rank = file.rank;
+    unknown->awake.pid = strncmp(host, file.host, sizeof host) == 0 ? file.pid : 0;
+}
+
+/* A glance that comes very late shows that this process was held up, and likely the job with it. */
+static void add_waking_times(tc_lookout *lookout, DIR *folder, const tc_map *moved,
+                             double seconds) {
+    const double passed =
+        TC_MIN(seconds - lookout->last_glance, 2 * (lookout->next_glance - lookout->last_glance));
+    for (uint32_t p = 0; p < lookout->processes.count; p++) {
+        process *known = &lookout->processes.items[p];
+        if (tc_map_get(moved, p, 0) != TC_NONE) {
+            known->awake.seconds = 0;
+            continue;
+        }
+        if (known->rank < 0) identify(folder, known);
+        tc_add_waking_time(&known->awake, passed);
+    }
 }
 
 static glance glance_at_logs(tc_lookout *lookout, double seconds) {
     glance seen = {0};
     DIR *folder = opendir(lookout->logs);
     if (!folder) return seen;
-    tc_map blocked = {0};
+    tc_map blocked = {0}, moved = {0};
     for (const struct dirent *entry; (entry = readdir(folder));) {
         tc_raw_tail tail;
         if (!tc_ends_with(entry->d_name, ".tail") || tc_ends_with(entry->d_name, ".0.tail") ||
-            !read_tail(folder, entry->d_name, &tail))
+            !read_start(folder, entry->d_name, &tail, sizeof tail))
             continue;
         stream *known = stream_named(lookout, entry->d_name, seconds);
         /* A run of failed polls only grows its count. */
-        if (known->whole != tail.whole + tail.failed_polls) known->changed_at = seconds;
+        if (known->whole != tail.whole + tail.failed_polls) {
+            known->changed_at = seconds;
+            tc_map_number(&moved, known->process, 0);
+        }
         known->whole = tail.whole + tail.failed_polls;
         seen.bytes += tail.whole;
         if (seconds - known->changed_at < TC_HANG_SECONDS) continue;
         seen.stamp += tc_mix(tc_hash_text(known->whole, entry->d_name));
         if (tail.depth) tc_map_number(&blocked, known->process, 0);
     }
+    add_waking_times(lookout, folder, &moved, seconds);
     closedir(folder);
+    tc_map_free(&moved);
     seen.blocked_ranks = (uint32_t)blocked.count;
     tc_map_free(&blocked);
     return seen;
+}
+
+/* Where the proof rests on how long a call has lasted, the ranks that it takes to be stuck or
+ * finished must have been able to run for that long. */
+static bool were_awake(const tc_lookout *lookout, const tc_stuck *stuck) {
+    const tc_snapshot *snapshot = &stuck->snapshot;
+    double needed = 0;
+    for (size_t c = 0; c < snapshot->calls.count; c++)
+        if (tc_call_is_stuck(stuck, &snapshot->calls.items[c]))
+            needed = TC_MAX(needed, snapshot->calls.items[c].hang_seconds);
+    for (size_t p = 0; p < lookout->processes.count; p++) {
+        const process *known = &lookout->processes.items[p];
+        if ((size_t)known->rank < snapshot->ranks.count &&
+            stuck->graph.vertices.items[known->rank].is_stuck && known->awake.seconds < needed)
+            return false;
+    }
+    return true;
 }
 
 static answer check_logs(const tc_lookout *lookout) {
@@ -140,7 +200,8 @@ static answer check_logs(const tc_lookout *lookout) {
             TC_OK &&
         tc_check_open(lookout->scratch, &settings, &check, &err) == TC_OK) {
         tc_check_run(&check);
-        found.is_stuck = tc_hangs_for_good(&check.facts.stuck);
+        found.is_stuck =
+            tc_hangs_for_good(&check.facts.stuck) && were_awake(lookout, &check.facts.stuck);
     }
     tc_temporary_remove(lookout->scratch);
     found.cpu_seconds = cpu_seconds();
@@ -194,15 +255,16 @@ static bool is_check_due(const tc_lookout *lookout, glance seen, double seconds)
 }
 
 bool tc_sees_deadlock(tc_lookout *lookout, double seconds) {
-    if (lookout->answers >= 0) return end_check(lookout, seconds);
+    if (lookout->answers >= 0 && end_check(lookout, seconds)) return true;
     if (seconds < lookout->next_glance) return false;
     const double before = cpu_seconds();
     const glance seen = glance_at_logs(lookout, seconds);
+    lookout->last_glance = seconds;
     lookout->next_glance =
         seconds + TC_MAX(GLANCE_SECONDS, REST_WHILE_BUSY * (cpu_seconds() - before));
     if (seen.stamp != lookout->stamp) lookout->stamped_at = seconds;
     lookout->stamp = seen.stamp;
-    if (is_check_due(lookout, seen, seconds)) begin_check(lookout, seconds);
+    if (lookout->answers < 0 && is_check_due(lookout, seen, seconds)) begin_check(lookout, seconds);
     return false;
 }
 
@@ -212,6 +274,7 @@ void tc_lookout_free(tc_lookout *lookout) {
     tc_map_free(&lookout->stream_ids);
     tc_map_free(&lookout->process_ids);
     TC_RELEASE(lookout->streams);
+    TC_RELEASE(lookout->processes);
     tc_arena_free(&lookout->arena);
     tc_free(lookout);
 }

@@ -63,6 +63,7 @@ static void match(tc_check *check) {
 static void replay(tc_check *check) {
     tc_facts *facts = &check->facts;
     tc_replay_run(&facts->trace, &facts->pairs, &facts->collectives, &facts->replay);
+    tc_find_stuck(&facts->trace, &facts->pairs, &facts->collectives, &facts->stuck);
 }
 
 static void analyze_timing(tc_check *check) {

@@ -163,7 +163,6 @@ static void complete_whole_facts(tc_facts *facts) {
     refer_to_cycles(&facts->replay.causal, &references);
     refer_to_cycles(&facts->replay.buffering, &references);
     tc_paths_import(&trace->paths, &references);
-    tc_find_stuck(trace, &facts->pairs, &facts->collectives, &facts->stuck);
 }
 
 void tc_diagnose(tc_facts *facts, uint32_t examples, const char *source_root, tc_report *report) {

@@ -66,6 +66,7 @@
     X(TC_MPI_LEAKED_HANDLE, "mpi_leaked_handle") \
     X(TC_MPI_COUNT, "mpi_count") \
     X(TC_MPI_FREED_REQUEST, "mpi_freed_request") \
+    X(TC_MPI_IN_CALLBACK, "mpi_in_callback") \
     X(TC_MPI_THREAD_REQUIRED, "mpi_thread_required") \
     X(TC_MPI_THREAD_PROVIDED, "mpi_thread_provided") \
     X(TC_MPI_ENDING, "mpi_ending") \

@@ -2,7 +2,9 @@
  * A comment that holds only a name marks a line that the finding shows. */
 #include <mpi.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
@@ -121,15 +123,61 @@ static void slow_threads(void) {
     pthread_join(thread, NULL);
 }
 
+static int send_from_callback(MPI_Comm comm, int key, void *value, void *state) {
+    (void)comm, (void)key, (void)value, (void)state;
+    sleep(PAUSE_SECONDS);
+    return MPI_Send(out, 1, MPI_INT, 1, 0, WORLD);
+}
+
+static void finished(void) {
+    if (rank == 1) MPI_Recv(in, 1, MPI_INT, 0, 0, WORLD, IGNORE); /* finished */
+}
+
+/* Rank 0 is in MPI_Finalize, and has yet to send. */
+static void slow_callback(void) {
+    int key;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, send_from_callback, &key, NULL);
+    if (rank == 0) MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    finished();
+}
+
+static _Alignas(1 << 16) int guarded[1 << 14];
+
+static void suspend(int signal) {
+    (void)signal;
+    raise(SIGSTOP);
+    mprotect(guarded, sizeof guarded,
+             PROT_READ); /* NOLINT(bugprone-signal-handler): a plain system call. */
+}
+
+/* Rank 0 is stopped in the middle of a send that MPI buffers. */
+static void slow_suspended(void) {
+    if (rank == 0) {
+        const pid_t self = getpid();
+        if (!fork()) {
+            sleep(PAUSE_SECONDS);
+            _exit(kill(self, SIGCONT));
+        }
+        signal(SIGSEGV, suspend);
+        mprotect(guarded, sizeof guarded, PROT_NONE);
+        MPI_Send(guarded, 1, MPI_INT, 1, 1, WORLD);
+        MPI_Send(out, 1, MPI_INT, 1, 2, WORLD);
+    } else if (rank == 1) {
+        MPI_Recv(in, 1, MPI_INT, 0, 2, WORLD, IGNORE);
+        MPI_Recv(in, 1, MPI_INT, 0, 1, WORLD, IGNORE);
+    }
+}
+
 int main(int argc, char **argv) {
 #define CASE(name)                                                                                 \
     { #name, name }
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(ring),        CASE(persistent),  CASE(beside_a_poll), CASE(crossed),
-                 CASE(neighbours),  CASE(lock),        CASE(slow_holder),   CASE(epochs),
-                 CASE(slow_sender), CASE(slow_threads)};
+    } cases[] = {CASE(ring),          CASE(persistent),   CASE(beside_a_poll), CASE(crossed),
+                 CASE(neighbours),    CASE(lock),         CASE(slow_holder),   CASE(epochs),
+                 CASE(slow_sender),   CASE(slow_threads), CASE(finished),      CASE(slow_callback),
+                 CASE(slow_suspended)};
     const char *name = argc > 1 ? argv[1] : "";
     int provided;
     MPI_Init_thread(&argc, &argv, strstr(name, "threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,

@@ -358,6 +358,7 @@ static void end_thread(tc_process_state *p, tc_thread_state *thread) {
     tc_logged_call *call = &thread->calls.items[thread->depth - 1];
     find_handles(p, call);
     convert_call(p, call);
+    if (tail->awaits_callbacks) tc_write_event(p, TC_EVENT_IN_CALLBACK, 1);
     note_open_call(p, call);
 }
 

@@ -1,5 +1,6 @@
-/* The raw folder: what the ranks write, and the converter reads. Users keep such folders, so a
- * change here needs a new TC_RAW_VERSION, and the converter must go on reading the older ones.
+/* The raw folder: what the ranks write, and the converter reads. Users keep such folders, so the
+ * converter must go on reading the older ones. A change needs a new TC_RAW_VERSION, unless it only
+ * gives a meaning to bytes that were zero.
  *
  *   raw/run              Lines of text from tracecheck-run.
  *   raw/NAME.process     A tc_raw_process, for each recorded process.
@@ -33,7 +34,8 @@ typedef struct {
     uint32_t lost_threads; /* Those that could get no stream. */
     int64_t wall_at_zero;  /* CLOCK_REALTIME less CLOCK_MONOTONIC. */
     tc_clock_reading start;
-    char host[72];
+    char host[68];
+    int32_t pid; /* Or 0. */
 } tc_raw_process;
 
 typedef struct {
@@ -42,9 +44,9 @@ typedef struct {
     uint64_t failed_polls, last_poll; /* A TC_RECORD_POLLS that is still growing. */
     tc_clock_reading readings[2];
     uint32_t latest_reading;
-    uint32_t failure; /* The errno that ended the recording. */
-    uint32_t depth;   /* The calls in progress. */
-    uint32_t unused;
+    uint32_t failure;          /* The errno that ended the recording. */
+    uint32_t depth;            /* The calls in progress. */
+    uint32_t awaits_callbacks; /* MPI_Finalize may still run the program's. */
 } tc_raw_tail;
 
 _Static_assert(sizeof(tc_raw_process) == 120 && sizeof(tc_raw_tail) == 80, "they are stored");

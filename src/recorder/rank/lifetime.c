@@ -39,6 +39,26 @@ static void adopt_predefined_comm(MPI_Comm comm, int rank, int size) {
     tc_catch_errors_of_comm(comm);
 }
 
+static int note_last_callback(MPI_Comm comm, int key, void *value, void *state) {
+    (void)comm, (void)key, (void)value, (void)state;
+    if (tc_this_thread) tc_this_thread->stream.tail->awaits_callbacks = false;
+    return MPI_SUCCESS;
+}
+
+/* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, the oldest last, and their
+ * callbacks may compute and communicate. MPICH goes on with those of MPI_COMM_WORLD. */
+static void add_last_callback(void) {
+#ifdef MPICH
+    MPI_Comm comm = MPI_COMM_WORLD;
+#else
+    MPI_Comm comm = MPI_COMM_SELF;
+#endif
+    int key;
+    if (PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, note_last_callback, &key, NULL)) return;
+    PMPI_Comm_set_attr(comm, key, NULL);
+    PMPI_Comm_free_keyval(&key);
+}
+
 int tc_do_init(tc_invocation *in) {
     const int code = tc_forward(in->real, in->words);
     if (code != MPI_SUCCESS) return code;
@@ -46,6 +66,7 @@ int tc_do_init(tc_invocation *in) {
     if (in->call->flags & TC_IS_SESSION) return code;
     adopt_predefined_comm(MPI_COMM_WORLD, tc_process_file->rank, tc_process_file->size);
     adopt_predefined_comm(MPI_COMM_SELF, 0, 1);
+    add_last_callback();
     tc_has_world = true;
     int provided = MPI_THREAD_SINGLE;
     PMPI_Query_thread(&provided);
@@ -63,7 +84,9 @@ int tc_do_finalize(tc_invocation *in) {
         /* Callbacks in MPI_Finalize may still make communicators. MPI owns the world's group. */
         if (in->call->flags & TC_IS_SESSION) PMPI_Group_free(&tc_world_group);
     }
+    in->stream->tail->awaits_callbacks = tc_has_world;
     const int code = tc_forward(in->real, in->words);
+    in->stream->tail->awaits_callbacks = false;
     if (!(in->call->flags & TC_IS_SESSION)) tc_has_world = false;
     if (is_last) tc_is_running = false;
     tc_read_clocks(in->stream);

@@ -121,6 +121,7 @@ bool tc_open_process_file(const char *name) {
     file->start = read_both_clocks();
     file->wall_at_zero = (int64_t)(read_clock(CLOCK_REALTIME) - tc_nanoseconds());
     gethostname(file->host, sizeof file->host - 1);
+    file->pid = getpid();
     atomic_thread_fence(memory_order_release);
     file->version = TC_RAW_VERSION;
     tc_process_file = file;

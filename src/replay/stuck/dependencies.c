@@ -284,7 +284,7 @@ static uint64_t wait_for_any_part(builder *b, uint32_t vertex, const tc_need *ne
 
 /* For a call whose `vertex` needs any one of its needs, among them one that MPI is not bound to
  * wait for. Whatever else the call waits for might be why it has not returned. */
-static bool has_hung(builder *b, const tc_blocked_call *call, uint32_t self) {
+static bool has_hung(builder *b, tc_blocked_call *call, uint32_t self) {
     const tc_need *needs = &b->snapshot->needs.items[call->first_need];
     uint64_t ticks = call->ticks;
     double seconds = TC_HANG_SECONDS;
@@ -294,6 +294,7 @@ static bool has_hung(builder *b, const tc_blocked_call *call, uint32_t self) {
         ticks = TC_MIN(ticks, quiet);
         seconds += (double)needs[n].bytes / TC_SLOWEST_BYTES_PER_SECOND;
     }
+    call->hang_seconds = seconds;
     return tc_seconds(b->definitions, (double)ticks) >= seconds;
 }
 

@@ -82,7 +82,8 @@ static bool died_of_own_fault(const tc_own_process *own, tc_rank_end end) {
 
 static void look_at_calls(const tc_own_process *own, tc_last_seen *seen) {
     const tc_remarks *remarks = &own->activity->remarks;
-    seen->is_finished = seen->has_entered_finalize;
+    seen->is_finished =
+        seen->has_entered_finalize && !first_remark(own->activity, TC_MPI_IN_CALLBACK);
     for (const tc_remark *at = remarks->items; at < remarks->items + remarks->count; at++) {
         if (at->kind != TC_CALL_IN_PROGRESS) continue;
         const bool aborts = strcmp(tc_name_of_call(own->trace, at->event.path), "MPI_Abort") == 0;

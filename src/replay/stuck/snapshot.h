@@ -87,6 +87,7 @@ typedef struct {
     /* Set with the graph. */
     bool is_waiting; /* It still lacks something from other ranks. */
     uint32_t vertex;
+    double hang_seconds; /* It only counts as blocked for having lasted this long. Else 0. */
 } tc_blocked_call;
 
 typedef enum {
