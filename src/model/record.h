@@ -82,6 +82,10 @@ static TC_INLINE void tc_prefetch_after(tc_record record) {
     __builtin_prefetch((const char *)&record.store->rows[record.index] + 6 * sizeof(tc_row));
 }
 
+static TC_INLINE void tc_prefetch_before(tc_record record) {
+    __builtin_prefetch(&record.store->rows[record.index - TC_MIN(record.index, 4)]);
+}
+
 /* For a store that is walked on its own. */
 static TC_INLINE void tc_prefetch_far_after(tc_record record) {
     __builtin_prefetch((const char *)&record.store->rows[record.index] + 48 * sizeof(tc_row));

@@ -50,6 +50,19 @@ static inline bool tc_is_transfer(const tc_remark *remark) {
            remark->kind == TC_WINDOW_ATOMIC;
 }
 
+/* When the call of `mpi_posted_at` began, or else the remark's own time. */
+static inline uint64_t tc_posting_time(const tc_remark *remark) {
+    const uint64_t age = tc_value_of(remark->values, TC_MPI_POSTED_TIME, 0);
+    return remark->event.time - TC_MIN(age, remark->event.time);
+}
+
+/* For what was left open or leaked: the event, at the time of the call that began it. */
+static inline tc_event tc_beginning_of(const tc_remark *remark) {
+    tc_event event = remark->event;
+    event.time = event.entered = tc_posting_time(remark);
+    return event;
+}
+
 /* Those of one thread are in order. Threads may be mixed. */
 typedef TC_ARRAY(tc_remark) tc_remarks;
 

@@ -58,6 +58,7 @@ typedef struct {
     tc_rivals *rivals;
     tc_question_list *questions;
     bool is_threaded;
+    size_t wildcards;
 
     tc_map comm_index, pattern_index, sender_index, run_index;
     TC_ARRAY(communicator) comms;
@@ -118,6 +119,7 @@ static TC_INLINE void survey_request(finder *f, const request *r) {
     if (!any_source && !any_tag) return;
     communicator *comm = communicator_of(f, r->comm);
     if (any_source) {
+        f->wildcards++;
         if (!f->rivals->marks)
             f->rivals->marks = TC_NEW(uint8_t, f->inbox->receives->count + f->probes->count);
         if (any_tag) {
@@ -348,6 +350,7 @@ static TC_INLINE void pass_receive(finder *f, uint32_t position, uint32_t matche
         !any_source && !(*marks & TC_FOLLOWS_PROBE) && !(any_tag && own && comm->any_tag.is_used)};
     const tc_run *run = &f->inbox->runs[m.run];
     const tc_record send = tc_run_at(run, m.send);
+    tc_prefetch_before(send);
     if (tc_send_mode_of(send) == TC_SEND_SYNCHRONOUS &&
         tc_send_waits(f->replay, f->inbox, run, m.send) & TC_MUST_WAIT)
         add_synchronous(comm, (synchronous_pair){f->replay->first_vertex[r.peer] + tc_step_of(send),
@@ -405,6 +408,11 @@ void tc_find_rivals(const tc_replay *replay, const tc_inbox *inbox, tc_rival_sea
                 tc_is_threaded(replay->trace, inbox->receiver),
                 .last_comm = TC_NONE};
     survey(&f);
+    if (search == TC_LIKELY_RIVALS) {
+        /* In a task farm each has one. */
+        TC_RESERVE(rivals->candidates, f.wildcards);
+        TC_RESERVE(*questions, f.wildcards);
+    }
     if (rivals->marks) walk_back(&f);
     tc_map_free(&f.comm_index);
     tc_map_free(&f.pattern_index);

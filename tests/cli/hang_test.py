@@ -43,6 +43,9 @@ class UnderEachMpi:
     def test_epochs_in_the_wrong_order(self):
         self.assert_ended("epochs", "deadlock", "cycle", "0-2")
 
+    def test_a_communicator_that_only_its_members_make(self):
+        self.assert_ended("subgroup", "deadlock", "cycle", "0-1")
+
     def test_a_rank_in_mpi_finalize_is_finished_only_after_its_callbacks(self):
         self.assert_ended("finished", "deadlock", "peer-finished", "1")
         self.assertEqual(self.play("slow_callback")["verdict"], "pass", self.result.stderr)
@@ -60,7 +63,7 @@ class OpenMpi(UnderEachMpi, Recording):
         self.assert_ended("neighbours", "deadlock", "cycle", "0-1")
 
     def test_slow_runs_go_on(self):
-        for name in "slow_holder", "slow_sender", "slow_threads", "slow_suspended":
+        for name in "slow_holder", "slow_sender", "slow_threads", "slow_suspended", "slow_member":
             with self.subTest(name):
                 found = self.play(name, "--rule", "buffering-hazard=note")
                 self.assertEqual(found["verdict"], "pass", self.result.stderr)

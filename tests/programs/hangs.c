@@ -141,6 +141,28 @@ static void slow_callback(void) {
     finished();
 }
 
+static void make_pair(void) {
+    MPI_Group world, pair;
+    MPI_Comm comm;
+    MPI_Comm_group(WORLD, &world);
+    MPI_Group_incl(world, 2, (int[]){0, 1}, &pair);
+    MPI_Comm_create_group(WORLD, pair, 0, &comm); /* subgroup */
+    MPI_Comm_free(&comm);
+}
+
+/* The second time, rank 1 first wants a message that rank 0 sends only afterwards. */
+static void subgroup(void) {
+    if (rank < 2) make_pair();
+    if (rank == 1) MPI_Recv(in, 1, MPI_INT, 0, 0, WORLD, IGNORE);
+    if (rank < 2) make_pair();
+    if (rank == 0) MPI_Send(out, 1, MPI_INT, 1, 0, WORLD);
+}
+
+static void slow_member(void) {
+    if (rank == 1) sleep(PAUSE_SECONDS);
+    if (rank < 2) make_pair();
+}
+
 static _Alignas(1 << 16) int guarded[1 << 14];
 
 static void suspend(int signal) {
@@ -174,10 +196,10 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(ring),          CASE(persistent),   CASE(beside_a_poll), CASE(crossed),
-                 CASE(neighbours),    CASE(lock),         CASE(slow_holder),   CASE(epochs),
-                 CASE(slow_sender),   CASE(slow_threads), CASE(finished),      CASE(slow_callback),
-                 CASE(slow_suspended)};
+    } cases[] = {CASE(ring),           CASE(persistent),   CASE(beside_a_poll), CASE(crossed),
+                 CASE(neighbours),     CASE(lock),         CASE(slow_holder),   CASE(epochs),
+                 CASE(slow_sender),    CASE(slow_threads), CASE(finished),      CASE(slow_callback),
+                 CASE(slow_suspended), CASE(subgroup),     CASE(slow_member)};
     const char *name = argc > 1 ? argv[1] : "";
     int provided;
     MPI_Init_thread(&argc, &argv, strstr(name, "threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,

@@ -154,6 +154,20 @@ static void a_hundred_leaks_at_one_place_of_one_rank_are_a_warning(void) {
         yields("0: Barrier" LEAKS("99", "3") LEAKS("1", "3"), "leaked-handle/datatype 100 on 0"));
 }
 
+static void a_leak_is_shown_at_the_time_of_its_making(void) {
+    tc_test_result *result =
+        tc_test_check(recorded("0: Barrier until=90" LEAKS("1", "3") " mpi_posted_time=50000"),
+                      (tc_test_options){0});
+    tc_test_result *twin =
+        tc_test_check(recorded("0: Barrier until=90" LEAKS("1", "3")), (tc_test_options){0});
+    const tc_finding *found = tc_test_finding(result, "leaked-handle"),
+                     *late = tc_test_finding(twin, "leaked-handle");
+    CU_ASSERT_FATAL(found && late);
+    CU_ASSERT_DOUBLE_EQUAL(late->first->seconds - found->first->seconds, 50e-6, 1e-9);
+    tc_test_result_free(result);
+    tc_test_result_free(twin);
+}
+
 /* As Score-P 8 writes it. */
 static tc_test_trace *communicators(bool frees_copy, bool frees_world) {
     tc_test_trace *trace = tc_test_stage((tc_test_setup){.ranks = 1});
@@ -243,6 +257,7 @@ TC_TEST_MAIN(TC_TEST(a_bad_buffer_explains_a_later_crash),
              TC_TEST(a_wrong_datatype_is_one_finding),
              TC_TEST(calls_must_lie_between_init_and_finalize),
              TC_TEST(a_hundred_leaks_at_one_place_of_one_rank_are_a_warning),
+             TC_TEST(a_leak_is_shown_at_the_time_of_its_making),
              TC_TEST(standard_records_show_a_leaked_communicator),
              TC_TEST(threads_keep_to_the_level_that_was_asked_for), TC_TEST(high_tags_are_one_note),
              TC_TEST(a_rule_without_its_evidence_does_not_apply))

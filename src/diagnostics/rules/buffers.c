@@ -27,11 +27,6 @@ static void find_posting(const tc_activity *activity, uint64_t time, uint32_t pa
     }
 }
 
-static uint64_t posting_time(const tc_remark *remark) {
-    const uint64_t age = tc_value_of(remark->values, TC_MPI_POSTED_TIME, 0);
-    return remark->event.time - TC_MIN(age, remark->event.time);
-}
-
 /* The finding is at the remark's call for an overlap, and at the posting for a change. Looking the
  * posting up takes a walk over the rank's records, so it is done only for an example. */
 static void tally_conflict(tc_tallies *tallies, const tc_activity *activity,
@@ -46,9 +41,9 @@ static void tally_conflict(tc_tallies *tallies, const tc_activity *activity,
     tc_sighting sighting = {.at = remark->event, .index = index};
     if (has_posting) {
         sighting.partner = remark->event;
-        sighting.partner.time = sighting.partner.entered = posting_time(remark);
+        sighting.partner.time = sighting.partner.entered = tc_posting_time(remark);
         sighting.partner.path = remark->posted_path;
-        find_posting(activity, posting_time(remark), remark->posted_path, &sighting.partner);
+        find_posting(activity, tc_posting_time(remark), remark->posted_path, &sighting.partner);
     }
     tc_tally_keep(tallies, tally, &sighting);
 }
@@ -56,8 +51,8 @@ static void tally_conflict(tc_tallies *tallies, const tc_activity *activity,
 static void visit_overlap(tc_tallies *tallies, const tc_activity *activity,
                           const tc_remark *remark) {
     static const char *const writers[] = {"both write", "this writes", "the other writes"};
-    const bool is_own =
-        remark->posted_path == remark->event.path && posting_time(remark) >= remark->event.entered;
+    const bool is_own = remark->posted_path == remark->event.path &&
+                        tc_posting_time(remark) >= remark->event.entered;
     tally_conflict(tallies, activity, remark, OVERLAP,
                    is_own ? IN_ONE_CALL
                           : tc_word_number(&tallies->facts->trace.definitions, remark->value,

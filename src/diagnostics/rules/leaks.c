@@ -31,7 +31,7 @@ static void add_listed_leaks(leak_count *leaks, const tc_remarks *remarks) {
         const uint32_t kind =
             tc_word_number(&leaks->tallies->facts->trace.definitions, at->value, kinds, KINDS);
         const uint64_t count = tc_value_of(at->values, TC_MPI_COUNT, 1);
-        if (kind < KINDS && count) add_leak(leaks, kind, at->event, count);
+        if (kind < KINDS && count) add_leak(leaks, kind, tc_beginning_of(at), count);
     }
 }
 

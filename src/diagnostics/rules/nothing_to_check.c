@@ -20,6 +20,13 @@ static bool has_mpi_calls(const tc_trace *trace) {
 static void describe_nothing(tc_draft *draft) {
     tc_finding *finding = draft->finding;
     finding->message = "the archive records no message, collective or one-sided operation";
+    if (draft->definitions->recorder->records_everything) {
+        finding->blame = TC_NOBODY;
+        finding->note = "the program made no such call in this run";
+        finding->help = "run it on more ranks, or with an input that makes it communicate. To "
+                        "accept this: --allow-incomplete=nothing-to-check";
+        return;
+    }
     if (has_mpi_calls(&draft->facts->trace)) {
         finding->note = "it has MPI calls, so either the program does not communicate, or the "
                         "recorder left out the calls that do";

@@ -144,6 +144,7 @@ static void describe(tc_draft *draft) {
         why = TC_SAY(draft,
                      "%s is a receive whose request was freed, so no recorder sees what it got",
                      tc_the_first(draft));
+        draft->finding->blame = TC_NOBODY;
         advice = "complete a receive with MPI_Wait in place of MPI_Request_free";
     }
     draft->finding->note = unchecked ? TC_SAY(draft, "%s. That leaves %s unchecked", why,

@@ -131,7 +131,9 @@ TC_OUT_OF_LINE static uint32_t find(tc_scan *scan, OTF2_MappingType type, uint32
 }
 
 static uint32_t traits_of(const tc_scan *scan, uint32_t region) {
-    const uint32_t traits = region == TC_NONE ? 0 : scan->definitions->regions.items[region].traits;
+    uint32_t traits = region == TC_NONE ? 0 : scan->definitions->regions.items[region].traits;
+    /* tracecheck-run puts such a call on the communicator that it makes. */
+    if (scan->definitions->recorder->records_everything) traits &= ~(uint32_t)TC_CALL_PART_OF_GROUP;
     return traits ? traits | scan->added_traits : 0;
 }
 
@@ -173,23 +175,31 @@ TC_OUT_OF_LINE static OTF2_CallbackCode enter_slowly(TC_EVENT_PARAMETERS, OTF2_R
     return OTF2_CALLBACK_SUCCESS;
 }
 
-TC_FREQUENT static OTF2_CallbackCode on_enter(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
-    tc_scan *scan = user;
+/* Does all that an enter needs, and only in the usual case. */
+static TC_INLINE bool enter_quickly(tc_scan *scan, tc_frame frame, uint32_t traits, uint64_t time,
+                                    uint64_t number) {
     tc_call_stack *stack = &scan->stack;
-    const tc_known_region *known = known_region(scan, id);
     uint64_t now;
-    if (!TC_USUALLY(tc_is_usual_time(scan, time, &now) && known->key == (scan->own_keys | id) &&
+    if (!TC_USUALLY(tc_is_usual_time(scan, time, &now) &&
                     stack->frames.count < stack->frames.capacity))
-        return enter_slowly(location, time, number, user, attributes, id);
-    const tc_frame frame = new_frame(stack, known, id);
-    const uint32_t traits = known->traits;
+        return false;
     if (traits && !TC_USUALLY(frame.path != TC_NONE && !stack->call.traits && stack->call.event &&
                               !(traits & (TC_CALL_INIT | TC_CALL_FINALIZE))))
-        return enter_slowly(location, time, number, user, attributes, id);
+        return false;
     stack->frames.items[stack->frames.count++] = frame;
     scan->times.floor = now;
     if (traits) tc_set_call(stack, traits, frame.path, now, number);
-    return OTF2_CALLBACK_SUCCESS;
+    return true;
+}
+
+TC_FREQUENT static OTF2_CallbackCode on_enter(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
+    tc_scan *scan = user;
+    const tc_known_region *known = known_region(scan, id);
+    if (TC_USUALLY(
+            known->key == (scan->own_keys | id) &&
+            enter_quickly(scan, new_frame(&scan->stack, known, id), known->traits, time, number)))
+        return OTF2_CALLBACK_SUCCESS;
+    return enter_slowly(location, time, number, user, attributes, id);
 }
 
 static TC_INLINE bool is_on_top(const tc_call_stack *stack, uint32_t id) {
@@ -211,23 +221,33 @@ TC_OUT_OF_LINE TC_FREQUENT static OTF2_CallbackCode track_return(tc_scan *scan, 
     return OTF2_CALLBACK_SUCCESS;
 }
 
-TC_FREQUENT static OTF2_CallbackCode on_leave(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
-    tc_scan *scan = user;
+static TC_INLINE bool can_leave_quickly(const tc_scan *scan, uint64_t time, uint64_t *now) {
+    const tc_call_stack *stack = &scan->stack;
+    return tc_is_usual_time(scan, time, now) &&
+           (stack->call.depth != stack->frames.count ||
+            (stack->call.has_record && !scan->log && !(stack->call.traits & TIMED) &&
+             !stack->outer_calls.count));
+}
+
+static TC_INLINE OTF2_CallbackCode leave_quickly(tc_scan *scan, uint64_t now) {
     tc_call_stack *stack = &scan->stack;
     const bool is_call = stack->call.depth == stack->frames.count;
-    const uint32_t traits = stack->call.traits;
-    uint64_t now;
-    if (!TC_USUALLY(tc_is_usual_time(scan, time, &now) && is_on_top(stack, id)) ||
-        (is_call && !TC_USUALLY(stack->call.has_record && !scan->log && !(traits & TIMED) &&
-                                !stack->outer_calls.count)))
-        return leave_slowly(location, time, number, user, attributes, id);
-    const uint32_t region = stack->frames.items[--stack->frames.count].region;
+    const uint32_t traits = stack->call.traits,
+                   region = stack->frames.items[--stack->frames.count].region;
     scan->times.floor = now;
     if (!is_call) return OTF2_CALLBACK_SUCCESS;
     note_recorded_call(scan, region);
     scan->collective_began = TC_FOREVER;
     tc_leave_outermost_call(stack, now);
     return traits & TC_RETURN_MATTERS ? track_return(scan, now) : OTF2_CALLBACK_SUCCESS;
+}
+
+TC_FREQUENT static OTF2_CallbackCode on_leave(TC_EVENT_PARAMETERS, OTF2_RegionRef id) {
+    tc_scan *scan = user;
+    uint64_t now;
+    if (TC_USUALLY(is_on_top(&scan->stack, id) && can_leave_quickly(scan, time, &now)))
+        return leave_quickly(scan, now);
+    return leave_slowly(location, time, number, user, attributes, id);
 }
 
 /* A sample stands for the time until the next one, or until the next instrumented call. */
@@ -244,26 +264,61 @@ static uint32_t change_context(tc_scan *scan, uint32_t id, uint64_t time, uint64
     return find(scan, OTF2_MAPPING_CALLING_CONTEXT, id, time, number);
 }
 
-static OTF2_CallbackCode on_context_enter(TC_EVENT_PARAMETERS, OTF2_CallingContextRef id,
-                                          uint32_t unwind_distance) {
+static TC_INLINE tc_known_context *known_context(tc_scan *scan, uint32_t id) {
+    return &scan->known_contexts[id % TC_LENGTH(scan->known_contexts)];
+}
+
+static TC_INLINE bool needs_no_lookup(tc_scan *scan, uint32_t id) {
+    return known_context(scan, id)->key == (scan->own_keys | id) &&
+           scan->stack.sampled_context == TC_NONE;
+}
+
+TC_OUT_OF_LINE static OTF2_CallbackCode enter_context_slowly(TC_EVENT_PARAMETERS,
+                                                             OTF2_CallingContextRef id) {
     tc_scan *scan = tc_scan_at(user, &time, number);
     const uint32_t context = change_context(scan, id, time, number);
     if (context == TC_NONE) return OTF2_CALLBACK_SUCCESS;
-    const uint32_t path = tc_path_of_context(scan->stack.finder, context);
     const uint32_t region = scan->definitions->contexts.items[context].region;
-    tc_push_frame(&scan->stack, (tc_frame){TC_NONE, region, path});
-    if (!traits_of(scan, region)) return OTF2_CALLBACK_SUCCESS;
+    const tc_known_context known = {scan->own_keys | id, context, region, traits_of(scan, region),
+                                    tc_path_of_context(scan->stack.finder, context)};
+    *known_context(scan, id) = known;
+    tc_push_frame(&scan->stack, (tc_frame){TC_NONE, region, known.path});
+    if (!known.traits) return OTF2_CALLBACK_SUCCESS;
     scan->call_context = context;
-    enter_call(scan, traits_of(scan, region), time, number);
+    enter_call(scan, known.traits, time, number);
     return OTF2_CALLBACK_SUCCESS;
 }
 
-static OTF2_CallbackCode on_context_leave(TC_EVENT_PARAMETERS, OTF2_CallingContextRef id) {
+TC_FREQUENT static OTF2_CallbackCode
+on_context_enter(TC_EVENT_PARAMETERS, OTF2_CallingContextRef id, uint32_t unwind_distance) {
+    tc_scan *scan = user;
+    const tc_known_context *known = known_context(scan, id);
+    if (!TC_USUALLY(needs_no_lookup(scan, id) &&
+                    enter_quickly(scan, (tc_frame){TC_NONE, known->region, known->path},
+                                  known->traits, time, number)))
+        return enter_context_slowly(location, time, number, user, attributes, id);
+    if (known->traits) scan->call_context = known->context;
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+TC_OUT_OF_LINE static OTF2_CallbackCode leave_context_slowly(TC_EVENT_PARAMETERS,
+                                                             OTF2_CallingContextRef id) {
     tc_scan *scan = tc_scan_at(user, &time, number);
     const uint32_t context = change_context(scan, id, time, number);
     if (context != TC_NONE)
         leave(scan, scan->definitions->contexts.items[context].region, time, number);
     return OTF2_CALLBACK_SUCCESS;
+}
+
+TC_FREQUENT static OTF2_CallbackCode on_context_leave(TC_EVENT_PARAMETERS,
+                                                      OTF2_CallingContextRef id) {
+    tc_scan *scan = user;
+    uint64_t now;
+    if (TC_USUALLY(needs_no_lookup(scan, id) && scan->stack.frames.count &&
+                   TC_LAST(scan->stack.frames).region == known_context(scan, id)->region &&
+                   can_leave_quickly(scan, time, &now)))
+        return leave_quickly(scan, now);
+    return leave_context_slowly(location, time, number, user, attributes, id);
 }
 
 static OTF2_CallbackCode on_sample(TC_EVENT_PARAMETERS, OTF2_CallingContextRef id,

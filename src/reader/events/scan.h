@@ -58,6 +58,11 @@ typedef struct {
 
 typedef struct {
     uint64_t key; /* As a region's. */
+    uint32_t context, region, traits, path;
+} tc_known_context;
+
+typedef struct {
+    uint64_t key; /* Likewise. */
     uint32_t name;
 } tc_known_attribute;
 
@@ -75,7 +80,7 @@ typedef struct {
     uint32_t call_context; /* Of the MPI call that was entered last, or TC_NONE. */
     uint64_t
         *expected;     /* By kind: the events that the framing promised and that are yet to come. */
-    uint64_t own_keys; /* The upper half of its keys among the known regions and attributes. */
+    uint64_t own_keys; /* The upper half of its keys in the three tables below. */
     uint64_t collective_began, sampled_at;
     uint64_t switched_at; /* The last event that switched recording off or on. */
 
@@ -83,6 +88,7 @@ typedef struct {
     uint32_t added_traits; /* Those that each MPI call of this location gets. */
     tc_location_summary summary;
     tc_known_attribute known_attributes[64];
+    tc_known_context known_contexts[256];
     tc_known_region known_regions[1024];
 } tc_scan;
 

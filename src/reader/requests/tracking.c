@@ -324,7 +324,7 @@ TC_OUT_OF_LINE static void place_remark(tc_tracker *tracker, tc_operation op) {
         tc_undo_completion(&tracker->records[SENDS], &remark->event);
     if (remark->kind == TC_MPI_OPEN_COLLECTIVE) add_open_collective(tracker, &op, remark);
     if (remark->kind == TC_MPI_OPEN_REQUEST)
-        tc_anomalies_add(tracker->anomalies, TC_OPEN_REQUEST, remark->event);
+        tc_anomalies_add(tracker->anomalies, TC_OPEN_REQUEST, tc_beginning_of(remark));
     if (remark->kind == TC_MPI_FREED_REQUEST)
         TC_PUSH(tracker->empty_calls.freed_ids, remark->value);
 }

@@ -85,10 +85,10 @@ void tc_with(tc_process_state *p, tc_name attribute, uint64_t value) {
     OTF2_AttributeList_AddAttribute(p->attributes, attribute, type, typed);
 }
 
-void tc_with_origin(tc_process_state *p, const tc_entity *operation) {
+void tc_with_origin(tc_process_state *p, const tc_context *call, uint64_t time) {
     const uint64_t now = tc_stamp(p, p->thread->time);
-    tc_with(p, TC_WITH_POSTED_AT, operation->posted_at->id);
-    tc_with(p, TC_WITH_POSTED_TIME, now - TC_MIN(now, operation->posted_time));
+    tc_with(p, TC_WITH_POSTED_AT, call->id);
+    tc_with(p, TC_WITH_POSTED_TIME, now - TC_MIN(now, time));
 }
 
 void tc_write_event(tc_process_state *p, tc_name event, uint64_t value) {

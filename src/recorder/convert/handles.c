@@ -112,6 +112,14 @@ static void make_comm(tc_process_state *p, const tc_logged_call *call, tc_entity
     TC_WRITE(p, CommCreate, comm->index);
 }
 
+/* Its members' call in progress lies on the communicator that they are making. */
+static void begin_comm(tc_process_state *p, const tc_logged_call *call) {
+    tc_local_comm *comm = comm_of_members(p, call);
+    if (!comm) return;
+    tc_write_bare_collective(p, call, comm, OTF2_COLLECTIVE_OP_CREATE_HANDLE);
+    TC_WRITE(p, CommCreate, comm->index);
+}
+
 /* `*measured` moves through the call's TC_FACT_TYPE. */
 static void make_one(tc_process_state *p, const tc_logged_call *call, int64_t id,
                      size_t *measured) {
@@ -123,6 +131,7 @@ static void make_one(tc_process_state *p, const tc_logged_call *call, int64_t id
     }
     entity = tc_add_entity(p, what->kind, id);
     if (what->variant != TC_BORROWED || what->kind == TC_GROUP) entity->made_at = call->context;
+    entity->made_time = call->entered;
     tc_values measures;
     if (what->kind == TC_DATATYPE && tc_next_fact(call, TC_FACT_TYPE, 4, measured, &measures)) {
         entity->type = tc_type_made_by(p, call, measures);
@@ -147,6 +156,8 @@ void tc_convert_make(tc_process_state *p, tc_logged_call *call) {
     } else if ((what->kind == TC_COMM || what->kind == TC_WINDOW || what->kind == TC_FILE) &&
                what->variant != TC_AMONG_MEMBERS)
         tc_write_bare_collective(p, call, tc_comm_in(call, 'c'), OTF2_COLLECTIVE_OP_CREATE_HANDLE);
+    else if (what->variant == TC_AMONG_MEMBERS && !call->has_returned)
+        begin_comm(p, call);
     tc_values fact;
     for (size_t at = 0, measured = 0;
          what->kind && tc_next_fact(call, TC_FACT_MADE, 2, &at, &fact);)
@@ -188,7 +199,7 @@ void tc_write_leaks(tc_process_state *p) {
             uint32_t *count = tc_map_at(&counts, entity->made_at->id, entity->kind, 0);
             if (!is_writing) *count += (uint32_t)entity->references;
             if (!is_writing || !*count) continue;
-            tc_with(p, TC_WITH_POSTED_AT, entity->made_at->id);
+            tc_with_origin(p, entity->made_at, entity->made_time);
             tc_with(p, TC_WITH_COUNT, *count);
             tc_write_text_event(p, TC_EVENT_LEAKED_HANDLE, kinds[entity->kind]);
             *count = 0;

@@ -10,6 +10,7 @@ tc_entity *tc_new_operation(tc_process_state *p, const tc_logged_call *call, tc_
     operation->is_persistent = call->call->flags & TC_IS_PERSISTENT;
     operation->is_synchronous = call->call->flags & TC_IS_SYNCHRONOUS;
     if (operation->is_persistent) operation->made_at = call->context;
+    operation->made_time = call->entered;
     return operation;
 }
 
@@ -43,7 +44,7 @@ static void open_buffers(tc_process_state *p, const tc_logged_call *call, tc_ent
         if (other && !is_harmless(other, buffer)) {
             tc_entity *owner = other->owner;
             operation->has_overlap = owner->has_overlap = true;
-            tc_with_origin(p, owner);
+            tc_with_origin(p, owner->posted_at, owner->posted_time);
             tc_write_text_event(p, TC_EVENT_BUFFER_OVERLAP,
                                 !other->is_written   ? "this writes"
                                 : buffer->is_written ? "both write"
@@ -94,7 +95,7 @@ void tc_write_modifications(tc_process_state *p, const tc_logged_call *call) {
     for (size_t at = 0; tc_next_fact(call, TC_FACT_MODIFIED, 1, &at, &fact);) {
         const tc_entity *operation = find_request(p, fact.items[0]);
         if (!operation || !operation->is_active || operation->has_overlap) continue;
-        tc_with_origin(p, operation);
+        tc_with_origin(p, operation->posted_at, operation->posted_time);
         tc_write_event(p, TC_EVENT_BUFFER_MODIFIED, 1);
     }
 }
@@ -160,7 +161,7 @@ void tc_write_open_operations(tc_process_state *p) {
         } else if (operation->receive.request) {
             tc_write_open_receive(p, operation);
         } else if (operation->work == TC_OTHER_WORK && operation->name) {
-            tc_with_origin(p, operation);
+            tc_with_origin(p, operation->posted_at, operation->posted_time);
             tc_write_text_event(p, TC_EVENT_OPEN_REQUEST, operation->name);
         }
     }

@@ -100,7 +100,7 @@ typedef struct tc_entity {
     bool is_persistent, is_synchronous, is_active, has_open_buffers, has_overlap;
     tc_envelope send, receive;
     const tc_context *posted_at;
-    uint64_t posted_time;
+    uint64_t posted_time, made_time;
     tc_collective_facts collective;
 
     struct tc_entity *window, *links[2]; /* An open transfer is in its window's ring. */
@@ -228,7 +228,7 @@ tc_entity *tc_blocking_entity(tc_process_state *p);
 uint32_t tc_string(tc_process_state *p, const char *text);
 const char *tc_text_of(tc_process_state *p, tc_values characters, size_t first);
 void tc_with(tc_process_state *p, tc_name attribute, uint64_t value);
-void tc_with_origin(tc_process_state *p, const tc_entity *operation);
+void tc_with_origin(tc_process_state *p, const tc_context *call, uint64_t time);
 void tc_write_event(tc_process_state *p, tc_name event, uint64_t value);
 void tc_write_text_event(tc_process_state *p, tc_name event, const char *text);
 

@@ -163,7 +163,18 @@ static size_t count_inner_types(const tc_invocation *in) {
     return (size_t)types;
 }
 
+/* Should the call never return, only this says who else had to make it. */
+static void log_future_members(const tc_invocation *in) {
+    const tc_object *group = tc_is_running && !tc_has(in, 'U') ? tc_object_of(in, 'u') : NULL;
+    int rank = MPI_UNDEFINED;
+    if (group) PMPI_Group_rank(TC_HANDLE(MPI_Group, group), &rank);
+    if (rank == MPI_UNDEFINED) return;
+    tc_log_members(in->stream, rank, TC_HANDLE(MPI_Group, group), MPI_GROUP_NULL);
+    tc_commit(in->stream);
+}
+
 int tc_do_make(tc_invocation *in) {
+    if (in->call->variant == TC_AMONG_MEMBERS) log_future_members(in);
     const int code = tc_forward(in->real, in->words);
     if (code != MPI_SUCCESS) return code;
     const size_t count = in->call->variant == TC_CONTENTS ? count_inner_types(in) : 1;

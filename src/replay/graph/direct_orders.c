@@ -2,7 +2,7 @@
  * That settles most programs, even a rank that talks to all others. */
 #include "replay/graph/happens_before.h"
 
-enum { SAMPLE_GAP = 256 };
+enum { SAMPLE_GAP = 256, LOOKAHEAD = 32 };
 
 /* Lists of questions, each given as its index plus 1. */
 typedef struct {
@@ -41,6 +41,9 @@ static size_t walk(const question_index *index, uint32_t location, latest_wait *
     tc_vertex last_instance = TC_NO_WAIT;
     size_t open = 0;
     for (tc_vertex vertex = starts[location]; vertex < starts[location + 1]; vertex++) {
+        const size_t coming =
+            tc_word(index->first_at, TC_MIN(vertex + LOOKAHEAD, starts[location + 1] - 1));
+        __builtin_prefetch(&index->questions.items[coming - (coming > 0)]);
         const tc_vertex target = tc_word(graph->waits, vertex);
         if (target >= starts[graph->location_count]) {
             last_instance = target;
