@@ -13,15 +13,6 @@
 enum { MOST_SITES = 1 << 14 };
 
 typedef struct {
-    uint32_t count;
-    uintptr_t addresses[TC_MOST_FRAMES];
-    const uintptr_t *slots[TC_MOST_FRAMES];
-    unw_word_t pointers[TC_MOST_FRAMES];
-    uint32_t modules[TC_MOST_FRAMES];
-    uintptr_t offsets[TC_MOST_FRAMES];
-} stack;
-
-typedef struct {
     uintptr_t address;
     struct dl_phdr_info info;
 } module_search;
@@ -84,17 +75,34 @@ static uint32_t define_module(tc_modules *known, tc_stream *stream,
     return known->count++;
 }
 
-static void add_frame(stack *found, unw_cursor_t *cursor, uintptr_t address) {
+static tc_unwound_frame frame_at(unw_cursor_t *cursor, uintptr_t address) {
     unw_save_loc_t saved = {0};
+    unw_word_t pointer = 0;
     unw_get_save_loc(cursor, UNW_REG_IP, &saved);
-    found->slots[found->count] = saved.type == UNW_SLT_MEMORY ? (void *)saved.u.addr : NULL;
-    if (unw_get_reg(cursor, UNW_REG_SP, &found->pointers[found->count]) != 0)
-        found->pointers[found->count] = 0;
-    found->addresses[found->count++] = address;
+    if (unw_get_reg(cursor, UNW_REG_SP, &pointer) != 0) pointer = 0;
+    return (tc_unwound_frame){address, pointer,
+                              .slot = saved.type == UNW_SLT_MEMORY ? (void *)saved.u.addr : NULL,
+                              .module = TC_NONE};
 }
 
-/* From `caller` outward, or from the frame that a signal interrupted, or else all. */
-static void unwind(stack *found, const void *caller) {
+/* A step takes two system calls, and a new stack mostly ends like the one before it. */
+static bool take_outer_frames(tc_unwound_stack *found, const tc_unwound_stack *earlier) {
+    const tc_unwound_frame *last = &found->frames[found->count - 1], *same = earlier->frames,
+                           *end = same + earlier->count;
+    while (same < end &&
+           (same->stack_pointer != last->stack_pointer || same->address != last->address))
+        same++;
+    if (same == end || !last->stack_pointer || earlier->count == TC_MOST_FRAMES) return false;
+    for (const tc_unwound_frame *at = same + 1; at < end; at++)
+        if (!at->slot || *at->slot != at->address) return false;
+    while (++same < end && found->count < TC_MOST_FRAMES)
+        found->frames[found->count++] = *same;
+    return true;
+}
+
+/* From `caller` outward, or from the frame that a signal interrupted, or else all. `earlier` may be
+ * NULL. */
+static void unwind(tc_unwound_stack *found, const void *caller, const tc_unwound_stack *earlier) {
     unw_context_t context;
     unw_cursor_t cursor;
     found->count = 0;
@@ -111,23 +119,26 @@ static void unwind(stack *found, const void *caller) {
             found->count = 0;
             address++;
         }
-        if (has_begun) add_frame(found, &cursor, address);
+        if (!has_begun) continue;
+        found->frames[found->count++] = frame_at(&cursor, address);
+        if (earlier && take_outer_frames(found, earlier)) return;
     }
 }
 
-static void define_modules(stack *found, tc_modules *known, tc_stream *stream) {
-    for (uint32_t i = 0; i < found->count; i++) {
-        const struct dl_phdr_info module = module_at(found->addresses[i] - 1);
-        found->modules[i] = define_module(known, stream, &module);
-        found->offsets[i] = found->addresses[i] - 1 - module.dlpi_addr;
+static void define_modules(tc_unwound_stack *found, tc_modules *known, tc_stream *stream) {
+    for (tc_unwound_frame *at = found->frames; at < found->frames + found->count; at++) {
+        if (at->module != TC_NONE) continue;
+        const struct dl_phdr_info module = module_at(at->address - 1);
+        at->module = define_module(known, stream, &module);
+        at->offset = at->address - 1 - module.dlpi_addr;
     }
 }
 
-static void put_frames(tc_stream *stream, const stack *found) {
+static void put_frames(tc_stream *stream, const tc_unwound_stack *found) {
     tc_put(stream, found->count);
     for (uint32_t i = 0; i < found->count; i++) {
-        tc_put(stream, found->modules[i]);
-        tc_put(stream, (int64_t)found->offsets[i]);
+        tc_put(stream, found->frames[i].module);
+        tc_put(stream, (int64_t)found->frames[i].offset);
     }
 }
 
@@ -141,20 +152,22 @@ static void forget_sites(tc_sites *sites) {
 TC_OUT_OF_LINE static tc_site *add_site(tc_sites *sites, tc_site **bucket, tc_stream *stream,
                                         tc_call_id call, const void *caller, const void *frame) {
     const int error = errno;
-    stack found;
-    unwind(&found, caller);
-    if (!found.count) found = (stack){.count = 1, .addresses = {(uintptr_t)caller}};
+    tc_unwound_stack found;
+    unwind(&found, caller, &sites->latest);
+    if (!found.count)
+        found.frames[found.count++] = (tc_unwound_frame){(uintptr_t)caller, .module = TC_NONE};
     if (sites->kept == MOST_SITES) forget_sites(sites);
     tc_site *site = malloc(sizeof *site + found.count * sizeof *site->returns);
     if (!site) return NULL;
     *site = (tc_site){*bucket, caller, frame, 0, sites->defined++, call, 0};
     for (uint32_t i = 1; i < found.count; i++) {
-        if (!found.slots[i]) continue;
-        site->returns[site->depth].slot = found.slots[i];
-        site->returns[site->depth++].address = *found.slots[i];
+        if (!found.frames[i].slot) continue;
+        site->returns[site->depth].slot = found.frames[i].slot;
+        site->returns[site->depth++].address = *found.frames[i].slot;
     }
     sites->kept++;
     define_modules(&found, &sites->modules, stream);
+    sites->latest = found;
     tc_put(stream, TC_RECORD_SITE);
     tc_put_text(stream, tc_calls[call].name, strlen(tc_calls[call].name));
     tc_put_text(stream, tc_calls[call].roles, strlen(tc_calls[call].roles));
@@ -162,7 +175,7 @@ TC_OUT_OF_LINE static tc_site *add_site(tc_sites *sites, tc_site **bucket, tc_st
     tc_put(stream, TC_RECORD_STACK);
     tc_put(stream, found.count);
     for (uint32_t i = 0; i < found.count; i++)
-        tc_put(stream, (int64_t)found.pointers[i]);
+        tc_put(stream, (int64_t)found.frames[i].stack_pointer);
     errno = error;
     return *bucket = site;
 }
@@ -193,13 +206,13 @@ tc_site *tc_site_of(tc_sites *sites, tc_stream *stream, tc_call_id call, const v
 
 void tc_put_ending(tc_stream *stream, tc_record_kind kind, int code) {
     /* Only one thread at a time writes an ending, and its stack may be nearly full. */
-    static stack found;
+    static tc_unwound_stack found;
     static tc_modules known;
     const uint64_t time = tc_ticks();
     /* First without frames, since unwinding a damaged stack can be the end of the process. */
     for (int has_frames = 0; has_frames < 2; has_frames++) {
         found.count = known.count = 0;
-        if (has_frames) unwind(&found, NULL);
+        if (has_frames) unwind(&found, NULL, NULL);
         tc_rewind(stream, 0);
         stream->time = 0;
         define_modules(&found, &known, stream);

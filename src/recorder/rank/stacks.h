@@ -23,10 +23,23 @@ typedef struct {
     uint32_t count;
 } tc_modules;
 
+/* Innermost first. A frame's slot holds its address, or is NULL. */
+typedef struct {
+    uintptr_t address, stack_pointer, offset;
+    const uintptr_t *slot;
+    uint32_t module;
+} tc_unwound_frame;
+
+typedef struct {
+    uint32_t count;
+    tc_unwound_frame frames[TC_MOST_FRAMES];
+} tc_unwound_stack;
+
 typedef struct {
     tc_site *buckets[1 << 12];
     uint32_t kept, defined;
     tc_modules modules;
+    tc_unwound_stack latest;
 } tc_sites;
 
 /* Defines a new site in the stream. NULL if memory has run out. It lasts until the next call. */
