@@ -11,8 +11,9 @@ if(MPI_C_FOUND)
 endif()
 
 if(TARGET recorders)
-  add_executable(tracecheck-run run_main.c job.c job_environment.c job_options.c lookout.c
-                                process_status.c progress_bar.c supervisor.c waking_time.c)
+  add_executable(tracecheck-run run_main.c job.c job_environment.c job_options.c log_watch.c
+                                lookout.c process_status.c progress_bar.c supervisor.c
+                                waking_time.c)
   target_link_libraries(tracecheck-run PRIVATE tracecheck_cli)
   add_dependencies(tracecheck-run recorders)
   file(RELATIVE_PATH from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/tracecheck)

@@ -4,17 +4,16 @@
 #include "base/temporary.h"
 #include "base/text.h"
 #include "check/check.h"
+#include "log_watch.h"
 #include "recorder/convert/convert.h"
 #include "recorder/log/format.h"
 #include "replay/stuck/dependencies.h"
-#include "waking_time.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <limits.h>
+
 #include <linux/magic.h>
 #include <signal.h>
-#include <string.h>
+
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -32,25 +31,6 @@ enum { REST_WHILE_BUSY = 50, REST_WHILE_STILL = 4 };
 #define NFS_DELAY_SECONDS 60.0
 
 typedef struct {
-    uint64_t whole;
-    double changed_at;
-    uint32_t process;
-} stream;
-
-typedef struct {
-    const char *stem;
-    int32_t rank;         /* -1 until it is known. */
-    tc_waking_time awake; /* Since one of its logs last grew. */
-} process;
-
-/* What the ends of the logs show. */
-typedef struct {
-    uint64_t stamp; /* It stays the same while the same logs stand still at the same places. */
-    uint64_t bytes;
-    uint32_t blocked_ranks; /* Those with a thread that has hung in a call. */
-} glance;
-
-typedef struct {
     bool is_stuck;
     uint32_t hosts;
     double cpu_seconds;
@@ -58,11 +38,9 @@ typedef struct {
 
 struct tc_lookout {
     const tc_options *options;
-    const char *logs, *scratch;
+    const char *scratch;
     bool is_on_nfs;
-    tc_map stream_ids, process_ids;
-    TC_ARRAY(stream) streams;
-    TC_ARRAY(process) processes;
+    tc_log_watch watch;
     double last_glance, next_glance;
     uint64_t stamp;
     double stamped_at;
@@ -81,89 +59,13 @@ static double cpu_seconds(void) {
 tc_lookout *tc_lookout_new(const tc_options *options) {
     tc_lookout *lookout = TC_NEW(tc_lookout, 1);
     *lookout = (tc_lookout){.options = options, .answers = -1};
-    lookout->logs = tc_format(&lookout->arena, "%s/" TC_RAW_FOLDER, options->archive);
-    lookout->scratch = tc_format(&lookout->arena, "%s/so-far", lookout->logs);
+    const char *logs = tc_format(&lookout->arena, "%s/" TC_RAW_FOLDER, options->archive);
+    /* One glance more, so that the first check mostly succeeds even for a large message. */
+    lookout->watch = (tc_log_watch){logs, .patience = TC_HANG_SECONDS + GLANCE_SECONDS};
+    lookout->scratch = tc_format(&lookout->arena, "%s/so-far", logs);
     struct statfs system;
-    lookout->is_on_nfs = statfs(lookout->logs, &system) == 0 && system.f_type == NFS_SUPER_MAGIC;
+    lookout->is_on_nfs = statfs(logs, &system) == 0 && system.f_type == NFS_SUPER_MAGIC;
     return lookout;
-}
-
-static stream *stream_named(tc_lookout *lookout, const char *name, double seconds) {
-    const uint32_t id = tc_map_number(&lookout->stream_ids, tc_hash_text(TC_HASH_START, name), 0);
-    if (id < lookout->streams.count) return &lookout->streams.items[id];
-    const char *stem = tc_format(&lookout->arena, "%.*s", (int)strcspn(name, "."), name);
-    TC_PUSH(lookout->streams,
-            (stream){.changed_at = seconds,
-                     .process = tc_map_number(&lookout->process_ids,
-                                              tc_hash_text(TC_HASH_START, stem), 0)});
-    if (lookout->processes.count < lookout->process_ids.count)
-        TC_PUSH(lookout->processes, (process){stem, .rank = -1});
-    return &TC_LAST(lookout->streams);
-}
-
-static bool read_start(DIR *folder, const char *name, void *start, size_t size) {
-    const int file = openat(dirfd(folder), name, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return false;
-    const bool is_read = read(file, start, size) == (ssize_t)size;
-    close(file);
-    return is_read;
-}
-
-static void identify(DIR *folder, process *unknown) {
-    char name[NAME_MAX + 1];
-    tc_raw_process file;
-    snprintf(name, sizeof name, "%s.process", unknown->stem);
-    if (!read_start(folder, name, &file, sizeof file)) return;
-    char host[sizeof file.host] = "";
-    gethostname(host, sizeof host - 1);
-    unknown->rank = file.rank;
-    unknown->awake.pid = strncmp(host, file.host, sizeof host) == 0 ? file.pid : 0;
-}
-
-/* A glance that comes very late shows that this process was held up, and likely the job with it. */
-static void add_waking_times(tc_lookout *lookout, DIR *folder, const tc_map *moved,
-                             double seconds) {
-    const double passed =
-        TC_MIN(seconds - lookout->last_glance, 2 * (lookout->next_glance - lookout->last_glance));
-    for (uint32_t p = 0; p < lookout->processes.count; p++) {
-        process *known = &lookout->processes.items[p];
-        if (tc_map_get(moved, p, 0) != TC_NONE) {
-            known->awake.seconds = 0;
-            continue;
-        }
-        if (known->rank < 0) identify(folder, known);
-        tc_add_waking_time(&known->awake, passed);
-    }
-}
-
-static glance glance_at_logs(tc_lookout *lookout, double seconds) {
-    glance seen = {0};
-    DIR *folder = opendir(lookout->logs);
-    if (!folder) return seen;
-    tc_map blocked = {0}, moved = {0};
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        tc_raw_tail tail;
-        if (!tc_ends_with(entry->d_name, ".tail") || tc_ends_with(entry->d_name, ".0.tail") ||
-            !read_start(folder, entry->d_name, &tail, sizeof tail))
-            continue;
-        stream *known = stream_named(lookout, entry->d_name, seconds);
-        /* A run of failed polls only grows its count. */
-        if (known->whole != tail.whole + tail.failed_polls) {
-            known->changed_at = seconds;
-            tc_map_number(&moved, known->process, 0);
-        }
-        known->whole = tail.whole + tail.failed_polls;
-        seen.bytes += tail.whole;
-        if (seconds - known->changed_at < TC_HANG_SECONDS) continue;
-        seen.stamp += tc_mix(tc_hash_text(known->whole, entry->d_name));
-        if (tail.depth) tc_map_number(&blocked, known->process, 0);
-    }
-    add_waking_times(lookout, folder, &moved, seconds);
-    closedir(folder);
-    tc_map_free(&moved);
-    seen.blocked_ranks = (uint32_t)blocked.count;
-    tc_map_free(&blocked);
-    return seen;
 }
 
 /* Where the proof rests on how long a call has lasted, the ranks that it takes to be stuck or
@@ -174,8 +76,8 @@ static bool were_awake(const tc_lookout *lookout, const tc_stuck *stuck) {
     for (size_t c = 0; c < snapshot->calls.count; c++)
         if (tc_call_is_stuck(stuck, &snapshot->calls.items[c]))
             needed = TC_MAX(needed, snapshot->calls.items[c].hang_seconds);
-    for (size_t p = 0; p < lookout->processes.count; p++) {
-        const process *known = &lookout->processes.items[p];
+    for (size_t p = 0; p < lookout->watch.processes.count; p++) {
+        const tc_watched_process *known = &lookout->watch.processes.items[p];
         if ((size_t)known->rank < snapshot->ranks.count &&
             stuck->graph.vertices.items[known->rank].is_stuck && known->awake.seconds < needed)
             return false;
@@ -242,13 +144,13 @@ static bool end_check(tc_lookout *lookout, double seconds) {
 
 /* Logs that stand still are checked again whenever they have done so for half as long again, since
  * a call with much data takes longer to count as hung. */
-static bool is_check_due(const tc_lookout *lookout, glance seen, double seconds) {
+static bool is_check_due(const tc_lookout *lookout, tc_glance seen, double seconds) {
     const double stood = lookout->began_at - lookout->stamped_at;
     if (!seen.blocked_ranks ||
         (stood >= 0 && seconds - lookout->began_at < (stood + TC_HANG_SECONDS) / 2))
         return false;
     const double rest =
-        seen.blocked_ranks == lookout->process_ids.count
+        seen.blocked_ranks == lookout->watch.processes.count
             ? REST_WHILE_STILL * lookout->cost
             : REST_WHILE_BUSY * TC_MAX(lookout->cost, (double)seen.bytes * CHECK_SECONDS_PER_BYTE);
     return seconds - lookout->ended_at >= rest;
@@ -258,7 +160,10 @@ bool tc_sees_deadlock(tc_lookout *lookout, double seconds) {
     if (lookout->answers >= 0 && end_check(lookout, seconds)) return true;
     if (seconds < lookout->next_glance) return false;
     const double before = cpu_seconds();
-    const glance seen = glance_at_logs(lookout, seconds);
+    /* A glance that is very late shows that this process was held up, and likely the job too. */
+    const double watched =
+        TC_MIN(seconds - lookout->last_glance, 2 * (lookout->next_glance - lookout->last_glance));
+    const tc_glance seen = tc_glance_at_logs(&lookout->watch, seconds, watched);
     lookout->last_glance = seconds;
     lookout->next_glance =
         seconds + TC_MAX(GLANCE_SECONDS, REST_WHILE_BUSY * (cpu_seconds() - before));
@@ -271,10 +176,7 @@ bool tc_sees_deadlock(tc_lookout *lookout, double seconds) {
 void tc_lookout_free(tc_lookout *lookout) {
     if (lookout->answers >= 0) close(lookout->answers);
     tc_temporary_remove(lookout->scratch);
-    tc_map_free(&lookout->stream_ids);
-    tc_map_free(&lookout->process_ids);
-    TC_RELEASE(lookout->streams);
-    TC_RELEASE(lookout->processes);
+    tc_log_watch_free(&lookout->watch);
     tc_arena_free(&lookout->arena);
     tc_free(lookout);
 }

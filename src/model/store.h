@@ -151,9 +151,4 @@ static TC_INLINE void tc_put_whole_call(tc_draft_record *draft, const tc_event *
     tc_put(draft, TC_FIELD_ENDING, ending);
 }
 
-static inline void tc_put_number(tc_draft_record *draft, uint64_t number) {
-    tc_put(draft, TC_FIELD_IS_NUMBERED, true);
-    tc_put(draft, TC_FIELD_SEQUENCE_NUMBER, number);
-}
-
 #endif

@@ -4,7 +4,10 @@
 
 #include "reader/events/scan.h"
 
-void tc_set_region_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+/* With `logs_paths`, these two also fill the trace's `path_logs`. */
+void tc_set_region_callbacks(OTF2_EvtReaderCallbacks *callbacks, bool logs_paths);
+void tc_set_context_callbacks(OTF2_EvtReaderCallbacks *callbacks, bool logs_paths);
+
 void tc_set_message_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 void tc_set_declaration_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 void tc_set_collective_callbacks(OTF2_EvtReaderCallbacks *callbacks);
@@ -13,11 +16,5 @@ void tc_set_other_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 
 /* Only for a trace with details. They replace some of the others. */
 void tc_set_window_callbacks(OTF2_EvtReaderCallbacks *callbacks);
-
-/* Replaces the region callbacks with ones that also fill the trace's `path_logs`. */
-void tc_set_path_log_callbacks(OTF2_EvtReaderCallbacks *callbacks);
-
-/* After the location's last event: leaves what is still entered, and completes the summary. */
-void tc_scan_end_location(tc_scan *scan, uint64_t events, bool is_whole);
 
 #endif

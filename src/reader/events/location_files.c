@@ -3,6 +3,7 @@
 #include "base/progress.h"
 #include "reader/events/callbacks.h"
 #include "reader/events/former_damage.h"
+#include "reader/events/frames.h"
 #include "reader/events/handle_events.h"
 #include "reader/format/library.h"
 
@@ -21,8 +22,8 @@ struct tc_decoder {
 tc_decoder *tc_decoder_new(const tc_trace *trace, bool needs_mappings) {
     tc_decoder *decoder = TC_NEW(tc_decoder, 1);
     *decoder = (tc_decoder){trace, needs_mappings, .callbacks = OTF2_EvtReaderCallbacks_New()};
-    tc_set_region_callbacks(decoder->callbacks);
-    if (trace->path_logs) tc_set_path_log_callbacks(decoder->callbacks);
+    tc_set_region_callbacks(decoder->callbacks, trace->path_logs);
+    tc_set_context_callbacks(decoder->callbacks, trace->path_logs);
     tc_set_message_callbacks(decoder->callbacks);
     tc_set_declaration_callbacks(decoder->callbacks);
     tc_set_collective_callbacks(decoder->callbacks);

@@ -14,6 +14,7 @@ void tc_give_number(tc_numbering *numbering, uint64_t number) {
     const tc_unnumbered next = numbering->records.items[numbering->next++];
     if (tc_is_numbered((tc_record){&next.writer->store, next.index})) return;
     tc_draft_record draft = tc_reopen_record(next.writer, next.index);
-    tc_put_number(&draft, number);
+    tc_put(&draft, TC_FIELD_IS_NUMBERED, true);
+    tc_put(&draft, TC_FIELD_SEQUENCE_NUMBER, number);
     tc_close_record(&draft);
 }

@@ -4,168 +4,6 @@
 #include <signal.h>
 #include <string.h>
 
-/* `site` may be NULL. */
-static const tc_context *read_frames(tc_process_state *p, tc_thread_state *thread,
-                                     tc_call_site *site) {
-    tc_stack_frame frames[TC_MOST_FRAMES];
-    size_t count = tc_checked_count(&thread->log, tc_get(&thread->log));
-    if (count > TC_MOST_FRAMES) {
-        tc_log_give_up(&thread->log);
-        return NULL;
-    }
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t module = (uint64_t)tc_get(&thread->log);
-        frames[i] = (tc_stack_frame){
-            .module = module < thread->modules.count ? thread->modules.items[module] : TC_NONE,
-            .offset = (uint64_t)tc_get(&thread->log)};
-    }
-    if (site) site->frames = tc_arena_copy(p->arena, frames, count, sizeof *frames);
-    if (site) site->frame_count = count;
-    const tc_context *context = NULL;
-    while (count--)
-        if (frames[count].module != TC_NONE)
-            context =
-                tc_catalog_frame(p->catalog, context, frames[count].module, frames[count].offset);
-    return context;
-}
-
-static void read_module(tc_process_state *p, tc_thread_state *thread) {
-    size_t length;
-    const char *path = tc_get_text(&thread->log, p->arena, NULL);
-    const char *build_id = tc_get_text(&thread->log, p->arena, &length);
-    TC_PUSH(thread->modules, tc_catalog_module(p->catalog, path, build_id, length));
-}
-
-static void read_site(tc_process_state *p, tc_thread_state *thread) {
-    tc_call_site *site = TC_ARENA_NEW(p->arena, tc_call_site, 1);
-    site->call = tc_call_named(tc_get_text(&thread->log, p->arena, NULL));
-    site->roles = tc_get_text(&thread->log, p->arena, NULL);
-    site->caller = read_frames(p, thread, site);
-    if (!site->call || strlen(site->roles) > TC_MOST_ARGUMENTS) {
-        tc_log_give_up(&thread->log);
-        return;
-    }
-    memset(site->places, TC_MOST_ARGUMENTS, sizeof site->places);
-    for (size_t place = strlen(site->roles); place-- > 0;) {
-        if ((uint8_t)site->roles[place] >= TC_ROLES) tc_log_give_up(&thread->log);
-        site->places[(uint8_t)site->roles[place] % TC_ROLES] = (uint8_t)place;
-    }
-    TC_PUSH(thread->sites, site);
-}
-
-/* A frame ends where its caller's begins. A signal handler may run on another stack. */
-static void read_stack(tc_thread_state *thread) {
-    tc_call_site *site = thread->sites.count ? TC_LAST(thread->sites) : NULL;
-    const size_t count = tc_checked_count(&thread->log, tc_get(&thread->log));
-    int64_t bottom = 0;
-    for (size_t i = 0; i < count; i++) {
-        const int64_t top = tc_get(&thread->log);
-        if (site && i == site->placed_frames + 1 && i < site->frame_count && bottom &&
-            top > bottom) {
-            site->frames[i - 1].bottom = bottom;
-            site->frames[site->placed_frames++].top = top;
-        }
-        bottom = top;
-    }
-}
-
-static void read_values(tc_log *log, tc_logged_call *call, int64_t length) {
-    const size_t count = length == TC_NO_ARRAY ? 0 : tc_checked_count(log, length);
-    TC_RESERVE(call->values, call->values.count + count + 1);
-    call->values.items[call->values.count++] = length == TC_NO_ARRAY ? length : (int64_t)count;
-    for (size_t i = 0; i < count; i++)
-        call->values.items[call->values.count++] = tc_get(log);
-}
-
-/* Reads up to the next record that has a time. */
-static void advance(tc_process_state *p, tc_thread_state *thread) {
-    tc_log *log = &thread->log;
-    while (log->at < log->end) {
-        const int64_t kind = tc_get(log);
-        if (kind == TC_RECORD_SITE) {
-            read_site(p, thread);
-        } else if (kind == TC_RECORD_STACK) {
-            read_stack(thread);
-        } else if (kind == TC_RECORD_MODULE) {
-            read_module(p, thread);
-        } else if (kind >= TC_FACT_ERROR && kind < TC_RECORD_KINDS) {
-            /* An error handler can be called outside any recorded call. */
-            if (!thread->calls.count) TC_PUSH(thread->calls, (tc_logged_call){0});
-            tc_logged_call *call = &thread->calls.items[thread->depth ? thread->depth - 1 : 0];
-            const int64_t count = tc_get(log);
-            TC_PUSH(call->values, kind);
-            read_values(log, call, TC_MAX(count, 0));
-            call->fact_kinds |= 1U << kind;
-            tc_values name;
-            if (!thread->depth && tc_first_fact(call, TC_FACT_ERROR, 1, &name))
-                p->result->last.error = tc_valid_utf8(p->arena, tc_text_of(p, name, 0));
-        } else {
-            thread->next_kind = kind;
-            if (kind == TC_RECORD_ENTER) thread->next_site = tc_get(log);
-            thread->ticks += (uint64_t)tc_get(log);
-            if (kind >= 0 && !(log->is_cut && log->at == log->end)) return;
-        }
-    }
-    thread->next_kind = -1;
-}
-
-static void describe_type(tc_process_state *p, tc_datatype *type, uint32_t *properties) {
-    if (!type) return;
-    if (!type->words_id) {
-        type->words_id = tc_string(p, type->words);
-        type->signature_id = type->size > 0 ? tc_string(p, type->signature) : 0;
-    }
-    properties[0] = type->signature_id;
-    properties[1] = type->words_id;
-}
-
-static uint32_t assertions_in_words(tc_process_state *p, int64_t assertions) {
-    static const char *const names[] = {"NOCHECK", "NOSTORE", "NOPUT", "NOPRECEDE", "NOSUCCEED"};
-    p->text.count = 0;
-    for (size_t i = 0; i < TC_LENGTH(names); i++)
-        if (assertions >> i & 1)
-            tc_append_text(&p->text, "%sMPI_MODE_%s", p->text.count ? " " : "", names[i]);
-    return p->text.count ? tc_string(p, p->text.items) : 0;
-}
-
-static void describe_data(tc_process_state *p, const tc_logged_call *call, uint32_t *properties) {
-    const tc_action action = call->call->action;
-    const bool has_one_type = !tc_takes(call, 'T') && (action == TC_DOES_COLLECTIVE ||
-                                                       tc_takes(call, 'B') || tc_takes(call, 'P'));
-    const bool is_in_place = action == TC_DOES_COLLECTIVE && tc_takes(call, 'T');
-    const char send = is_in_place && tc_argument(call, 'b') == TC_IN_PLACE ? 'T' : 't';
-    const char receive = has_one_type || tc_argument(call, 'B') == TC_IN_PLACE ? 't' : 'T';
-    if (call->sides & TC_SEND_SIDE)
-        describe_type(p, tc_type_in(call, send), &properties[TC_SEND_SIGNATURE]);
-    if (call->sides & TC_RECEIVE_SIDE)
-        describe_type(p, tc_type_in(call, receive), &properties[TC_RECEIVE_SIGNATURE]);
-    tc_datatype *target =
-        action == TC_DOES_TRANSFER ? tc_type_in(call, tc_takes(call, 'E') ? 'E' : 't') : NULL;
-    if (target && !target->layout_id)
-        target->layout_id = tc_string(p, tc_layout_text(p->arena, target));
-    if (target) properties[TC_TARGET_LAYOUT] = target->layout_id;
-    describe_type(p, target, &properties[TC_TARGET_SIGNATURE]);
-    const tc_entity *operator= tc_handle(call, 'o');
-    if (operator) properties[TC_OPERATOR_NAME] = tc_string(p, operator->name ? operator->name : "user");
-}
-
-static const tc_context *context_of(tc_process_state *p, const tc_logged_call *call) {
-    uint32_t properties[TC_PROPERTY_COUNT] = {0};
-    const tc_action action = call->call->action;
-    if (action != TC_DOES_MAKE && action != TC_DOES_COMPLETE) describe_data(p, call, properties);
-    if (tc_argument(call, 'a'))
-        properties[TC_ASSERTIONS] = assertions_in_words(p, tc_argument(call, 'a'));
-    const tc_entity *message = tc_handle(call, 'M');
-    properties[TC_WILDCARDS] = message && message->posted_at
-                                   ? message->posted_at->properties[TC_WILDCARDS]
-                                   : (tc_argument(call, 'P') == TC_ANY ? TC_ANY_SOURCE : 0) |
-                                         (tc_argument(call, 'G') == TC_ANY ? TC_ANY_TAG : 0);
-    tc_call_site *site = call->site;
-    if (!site->latest || memcmp(site->latest->properties, properties, sizeof properties) != 0)
-        site->latest = tc_catalog_call(p->catalog, site->caller, site->call, properties);
-    return site->latest;
-}
-
 /* OTF2's count of the frames that are new since the last call, and one more. */
 static uint32_t unwind_distance(const tc_context *before, const tc_context *now) {
     const tc_context *common = now->parent;
@@ -211,14 +49,14 @@ static void enter(tc_process_state *p, tc_thread_state *thread) {
         const char role = call->site->roles[place];
         const int64_t value = role == '_' ? 0 : tc_get(&thread->log);
         call->arguments[place] = tc_is_array_role(role) ? (int64_t)call->values.count : value;
-        if (tc_is_array_role(role)) read_values(&thread->log, call, value);
+        if (tc_is_array_role(role)) tc_read_logged_values(&thread->log, call, value);
     }
     call->first_fact = call->values.count;
     if (thread->log.is_cut && (!was_cut || thread->log.at == thread->log.end)) return;
     thread->depth++;
     find_handles(p, call);
     call->sides = tc_sides_of(call);
-    call->context = context_of(p, call);
+    call->context = tc_context_of_call(p, call);
     call->misplacement = misplacement_of(p, call->call);
     TC_WRITE(p, CallingContextEnter, call->context->id,
              unwind_distance(thread->context, call->context));
@@ -304,7 +142,7 @@ static void take_turn(tc_process_state *p, tc_thread_state *thread) {
     } else {
         tc_log_give_up(&thread->log);
     }
-    advance(p, thread);
+    tc_advance(p, thread);
 }
 
 static void take_all_turns(tc_process_state *p) {
@@ -366,9 +204,9 @@ static void read_ending(tc_process_state *p, const tc_raw_rank *rank) {
     tc_thread_state ending = {0};
     tc_last_state *last = &p->result->last;
     tc_log_open(rank, 0, &ending.log);
-    advance(p, &ending);
+    tc_advance(p, &ending);
     const int64_t code = ending.next_kind < 0 ? 0 : tc_get(&ending.log);
-    const tc_context *context = ending.next_kind < 0 ? NULL : read_frames(p, &ending, NULL);
+    const tc_context *context = ending.next_kind < 0 ? NULL : tc_read_frames(p, &ending, NULL);
     const uint64_t time = tc_time_of(p->host, ending.ticks);
     /* A program that went on to MPI_Finalize had survived the signal. */
     const bool is_past = last->is_finalized && time < p->result->last_time;
@@ -395,7 +233,7 @@ static void add_thread(tc_process_state *p, const tc_raw_rank *rank, uint32_t st
         .writer = OTF2_Archive_GetEvtWriter(archive, tc_location_id(p->rank, p->threads.count))};
     if (!thread.writer) tc_abandon("cannot write the archive: there is not enough memory");
     if (stream) tc_log_open(rank, stream, &thread.log);
-    advance(p, &thread);
+    tc_advance(p, &thread);
     TC_PUSH(p->threads, thread);
 }
 

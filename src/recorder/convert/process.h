@@ -220,6 +220,15 @@ static inline uint64_t tc_stamp(tc_process_state *p, uint64_t time) {
     OTF2_EvtWriter_##record((p)->thread->writer, (p)->attributes, tc_stamp(p, time), __VA_ARGS__)
 #define TC_WRITE(p, record, ...) TC_WRITE_AT(p, (p)->thread->time, record, __VA_ARGS__)
 
+/* log_records.c. `site` may be NULL. */
+const tc_context *tc_read_frames(tc_process_state *p, tc_thread_state *thread, tc_call_site *site);
+void tc_read_logged_values(tc_log *log, tc_logged_call *call, int64_t length);
+/* Reads up to the next record that has a time. */
+void tc_advance(tc_process_state *p, tc_thread_state *thread);
+
+/* contexts.c */
+const tc_context *tc_context_of_call(tc_process_state *p, const tc_logged_call *call);
+
 /* entities.c */
 tc_entity *tc_find_entity(tc_process_state *p, int64_t id);
 tc_entity *tc_add_entity(tc_process_state *p, tc_handle_kind kind, int64_t id);
