@@ -29,6 +29,10 @@ static TC_INLINE void set_wait(linker *l, tc_vertex vertex, tc_vertex target) {
         TC_PUSH(l->outbox, (edge){vertex, target});
 }
 
+static bool is_plain(const linker *l) {
+    return l->has_graph && !l->replay->graph.waits.is_wide && !l->replay->on_causal_cycle;
+}
+
 /* One end of a pair, with the first vertex of its process. */
 typedef struct {
     tc_record record;
@@ -144,9 +148,8 @@ static void link_probes(linker *l, const tc_inbox *inbox, const tc_probes *probe
 static void link_inbox(linker *l, const tc_inbox *inbox) {
     const tc_view view = l->view;
     tc_index_runs(inbox, l->run_from);
-    const bool is_plain = l->has_graph && !l->replay->graph.waits.is_wide &&
-                          !l->replay->on_causal_cycle && !inbox->may_have_marks;
-    tc_walk_pairs(inbox, is_plain ? link_plain_pairs : NULL, link_pair, l);
+    tc_walk_pairs(inbox, is_plain(l) && !inbox->may_have_marks ? link_plain_pairs : NULL, link_pair,
+                  l);
     for (uint32_t i = 0; view == TC_UNBUFFERED && i < inbox->in_order_count; i++) {
         link_receive(l, inbox, inbox->in_order[i]);
         link_send(l, inbox, inbox->in_order[i]);

@@ -7,6 +7,8 @@
 static tc_question *join_lists(tc_question_list *lists, uint32_t count, const size_t *first,
                                size_t total) {
     for (uint32_t p = 0; p < count; p++)
+        if (!lists[p].count) TC_RELEASE(lists[p]);
+    for (uint32_t p = 0; p < count; p++)
         if (total && lists[p].count == total) {
             tc_question *all = lists[p].items;
             lists[p] = (tc_question_list){0};

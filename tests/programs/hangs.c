@@ -161,6 +161,7 @@ static void subgroup(void) {
 static void slow_member(void) {
     if (rank == 1) sleep(PAUSE_SECONDS);
     if (rank < 2) make_pair();
+    MPI_Barrier(WORLD);
 }
 
 static _Alignas(1 << 16) int guarded[1 << 14];

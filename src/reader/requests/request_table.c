@@ -31,6 +31,18 @@ static void grow_if_full(tc_requests *requests) {
     for (size_t i = 0; i < count; i++)
         if (old[i].value != TC_NONE) requests->slots[old[i].key & requests->mask] = old[i];
     tc_free(old);
+    tc_map displaced = requests->displaced;
+    requests->displaced = (tc_map){0};
+    for (const tc_map_slot *entry = displaced.slots;
+         displaced.count && entry < displaced.slots + displaced.size; entry++) {
+        if (entry->value == TC_NONE) continue;
+        tc_map_slot *slot = &requests->slots[entry->key & requests->mask];
+        if (slot->value == TC_NONE)
+            *slot = *entry;
+        else
+            tc_map_at(&requests->displaced, entry->key, entry->subkey, entry->value);
+    }
+    tc_map_free(&displaced);
 }
 
 void tc_requests_displace(tc_requests *requests, tc_map_slot entry) {
