@@ -1,5 +1,6 @@
 /* Records keep any value, however they are packed, reordered or sent. */
 #include "harness.h"
+#include "model/path_log.h"
 #include "model/store.h"
 
 #include <string.h>
@@ -121,5 +122,39 @@ static void a_completion_leaves_its_posting_as_it_was(void) {
     tc_arena_free(&arena);
 }
 
-TC_TEST_MAIN(TC_TEST(no_two_fields_share_a_bit), TC_TEST(values_survive_reordering_and_travel),
+static void a_condensed_log_has_each_paths_time_between_any_two_calls(void) {
+    enum { PATHS = 600, CALL = PATHS, GAPS = 12 };
+    for (uint64_t round = 0, seed = 1; round < tc_test_scaled(20); round++) {
+        uint64_t ticks[GAPS][PATHS + 1] = {0}, entered[GAPS], time = 1;
+        tc_path_log log = {0};
+        size_t logged = 0;
+        const uint32_t paths = round % 2 ? PATHS : 5;
+        for (int gap = 0; gap < GAPS; gap++) {
+            for (uint32_t i = tc_test_random(&seed, gap % 2 ? 3 * TC_MOST_CONDENSED : 40); i > 0;
+                 i--, logged++) {
+                const uint32_t path = tc_test_random(&seed, paths),
+                               length = tc_test_random(&seed, 9);
+                tc_log_path(&log, time, path, false);
+                ticks[gap][path] += length;
+                time += length;
+            }
+            tc_log_path(&log, entered[gap] = time++, CALL, true);
+        }
+        size_t wrong = 0, calls = 0;
+        for (const tc_path_change *at = log.changes.items;
+             at <= &TC_LAST(log.changes) && calls < GAPS; at++)
+            if (at->path == CALL)
+                wrong += at->time != entered[calls++];
+            else
+                ticks[calls][at->path] -= at[1].time - at->time;
+        for (int i = 0; i < GAPS * PATHS; i++)
+            wrong += ticks[i / PATHS][i % PATHS] != 0;
+        CU_ASSERT(!wrong && calls == GAPS);
+        CU_ASSERT(paths == PATHS || log.changes.count < logged / 10);
+        TC_RELEASE(log.changes);
+    }
+}
+
+TC_TEST_MAIN(TC_TEST(a_condensed_log_has_each_paths_time_between_any_two_calls),
+             TC_TEST(no_two_fields_share_a_bit), TC_TEST(values_survive_reordering_and_travel),
              TC_TEST(a_completion_leaves_its_posting_as_it_was))

@@ -75,7 +75,8 @@ static TC_INLINE OTF2_CallbackCode tc_leave_quickly(tc_scan *scan, uint64_t now)
 /* For --waits, after each callback that changes the stack. */
 static TC_INLINE OTF2_CallbackCode tc_scan_log_path(tc_scan *scan, OTF2_CallbackCode code) {
     tc_log_path(&scan->context->trace->path_logs[scan->location], tc_scan_time(scan),
-                tc_current_path(&scan->stack));
+                tc_current_path(&scan->stack),
+                scan->stack.call.traits || scan->stack.sampled_context != TC_NONE);
     return code;
 }
 

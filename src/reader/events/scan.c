@@ -23,8 +23,13 @@ void tc_scan_begin_location(tc_scan *scan, tc_scan_context *context, uint32_t lo
     scan->expected = expected;
     if (context->trace->path_logs) {
         tc_path_log *paths = &context->trace->path_logs[location];
-        paths->changes.count = 0; /* A process may be read twice. */
-        TC_RESERVE(paths->changes, expected[TC_KIND_ENTER] + expected[TC_KIND_LEAVE]);
+        paths->changes.count = paths->settled = 0; /* A process may be read twice. */
+        uint64_t records = 0;
+        for (int kind = TC_KIND_SEND; kind <= TC_KIND_COLLECTIVE_END; kind++)
+            records += expected[kind];
+        /* Enough, unless each of many calls has many functions before it. */
+        TC_RESERVE(paths->changes, TC_MIN(expected[TC_KIND_ENTER] + expected[TC_KIND_LEAVE],
+                                          TC_FEWEST_CONDENSED * records + TC_MOST_CONDENSED));
     }
     scan->collective_began = TC_FOREVER;
     scan->switched_at = 0;
