@@ -13,7 +13,7 @@ static uint64_t cpu_nanoseconds_of(pid_t pid) {
 }
 
 void tc_add_waking_time(tc_waking_time *time, double seconds) {
-    const char state = time->pid ? tc_process_status_of(time->pid).state : '\0';
+    const int state = time->pid ? tc_process_status_of(time->pid).state : 0;
     const uint64_t before = time->cpu_nanoseconds;
     if (state) time->cpu_nanoseconds = cpu_nanoseconds_of(time->pid);
     const bool is_starved = state == 'R' && time->cpu_nanoseconds == before;

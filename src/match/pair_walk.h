@@ -44,7 +44,6 @@ static TC_INLINE void
 tc_walk_pairs(const tc_inbox *inbox,
               uint32_t (*quickly)(void *context, const tc_inbox *, uint32_t position),
               void (*slowly)(void *context, const tc_inbox *, uint32_t position), void *context) {
-
     for (uint32_t i = 0; i < inbox->receives->count;) {
         const uint32_t stop = quickly ? quickly(context, inbox, i) : i;
         const uint32_t end = tc_end_of_slow_way(i, stop, inbox->receives->count);

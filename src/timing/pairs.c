@@ -130,6 +130,7 @@ TC_OUT_OF_LINE static uint32_t time_plain_pairs(void *context, const tc_inbox *i
 }
 
 void tc_time_inbox(tc_pair_timer *t, const tc_inbox *inbox, int64_t *latencies) {
+    assert(t->clocks || latencies);
     tc_index_runs(inbox, t->run_from);
     for (uint32_t r = 0; latencies && r < inbox->run_count; r++)
         latencies[r] = TC_NO_LATENCY;

@@ -6,7 +6,8 @@
 #include "timing/waiting.h"
 
 enum { TC_WAIT_KIND_BITS = 2 };
-_Static_assert(TC_WAIT_KINDS <= 1 << TC_WAIT_KIND_BITS, "a step's word has the kind below the length");
+_Static_assert(TC_WAIT_KINDS <= 1 << TC_WAIT_KIND_BITS,
+               "a step's word has the kind below the length");
 
 /* A word for each step of each own process. */
 typedef struct {

@@ -55,17 +55,17 @@ static TC_INLINE void begin_message(tc_scan *scan, tc_operation *op, tc_operatio
 }
 
 static TC_INLINE OTF2_CallbackCode submit_message(tc_scan *scan, tc_operation *op,
-                                                  const OTF2_AttributeList *attributes) {
-    tc_details details;
-    op->details = tc_take_details(scan, attributes, &details);
+                                                  const OTF2_AttributeList *attributes,
+                                                  tc_details *details) {
+    op->details = tc_take_details(scan, attributes, details);
     if (op->event.kind == TC_RECEIVE_EVENT && !TC_USUALLY(!is_undefined_length(op->event.bytes))) {
-        if (!op->details) details = (tc_details){.context = TC_NONE};
-        details.length_is_unknown = true;
-        op->details = &details;
+        if (!op->details) *details = (tc_details){.context = TC_NONE};
+        details->length_is_unknown = true;
+        op->details = details;
         op->event.bytes = 0;
     }
-    if (op->details && details.has_borrowed_arguments)
-        op->traits |= send_mode_at(scan->definitions, details.context);
+    if (op->details && details->has_borrowed_arguments)
+        op->traits |= send_mode_at(scan->definitions, details->context);
     return tc_scan_submit(scan, op);
 }
 
@@ -92,9 +92,10 @@ read_message_slowly(tc_operation_kind kind, uint64_t time, uint64_t number, void
     if (kind == TC_OP_END_RECEIVE && scan->definitions->recorder->garbles_completions)
         return submit_garbled(scan, time, number, request);
     tc_operation op;
+    tc_details details;
     begin_message(scan, &op, kind, time, number, (message){peer, comm, tag, bytes, request});
     tc_resolve_envelope(&scan->envelopes, &op, comm);
-    return submit_message(scan, &op, attributes);
+    return submit_message(scan, &op, attributes, &details);
 }
 
 static TC_INLINE OTF2_CallbackCode read_message(tc_operation_kind kind, uint64_t time,
@@ -109,10 +110,11 @@ static TC_INLINE OTF2_CallbackCode read_message(tc_operation_kind kind, uint64_t
         return read_message_slowly(kind, time, number, scan, attributes, written.peer, written.comm,
                                    written.tag, written.bytes, written.request);
     tc_operation op;
+    tc_details details;
     begin_message(scan, &op, kind, time, number, written);
     op.event.comm = tc_known_comm_at(&scan->envelopes, written.comm)->comm;
     op.event.peer = peer;
-    return submit_message(scan, &op, attributes);
+    return submit_message(scan, &op, attributes, &details);
 }
 
 static TC_INLINE OTF2_CallbackCode read_request(tc_operation_kind kind, uint64_t time,

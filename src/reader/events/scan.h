@@ -146,7 +146,7 @@ static inline tc_event tc_scan_event(tc_scan *scan, tc_event_kind kind, uint64_t
     return event;
 }
 
-/* Begins the operation for an event, within the current call.  */
+/* Begins the operation for an event, within the current call. */
 static TC_INLINE void tc_begin_operation(tc_scan *scan, tc_operation *op, tc_operation_kind kind,
                                          tc_event_kind event_kind, uint64_t time, uint64_t number) {
     tc_open_call *call = &scan->stack.call;

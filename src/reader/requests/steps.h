@@ -6,7 +6,7 @@
 
 typedef struct {
     uint32_t last;
-    uint64_t entered;          /* The call of the last step. */
+    uint64_t entered;           /* The call of the last step. */
     uint64_t *continuing_steps; /* As in tc_activity. */
 } tc_step_counter;
 

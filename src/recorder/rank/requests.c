@@ -257,7 +257,7 @@ int tc_do_start(tc_invocation *in) {
 int tc_do_free_or_cancel(tc_invocation *in) {
     request_list list;
     list_requests(in, &list);
-    if (in->call->action == TC_DOES_CANCEL && list.count && tc_is_usable(list.objects[0]))
+    if (in->call->action == TC_DOES_CANCEL && list.count > 0 && tc_is_usable(list.objects[0]))
         list.objects[0]->request.was_cancelled = true;
     const int code = tc_forward(in->real, in->words);
     settle_requests(in->thread, &list);
