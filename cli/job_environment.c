@@ -30,6 +30,16 @@ static void append_to(const char *variable, const char *item, tc_arena *arena) {
     setenv(variable, others && *others ? tc_format(arena, "%s:%s", others, item) : item, 1);
 }
 
+/* Open MPI 4 and 5 each have a variable for a command through which every rank is started. */
+static void start_ranks_through(const char *folder, tc_arena *arena) {
+    static const char *const variables[] = {"OMPI_MCA_orte_fork_agent",
+                                            "PRTE_MCA_odls_base_exec_agent"};
+    for (size_t i = 0; i < TC_LENGTH(variables); i++) {
+        const char *others = getenv(variables[i]);
+        setenv(variables[i], tc_format(arena, "%s/start-rank %s", folder, others ? others : ""), 1);
+    }
+}
+
 static void preload_from(const char *folder, tc_arena *arena) {
     /* LD_PRELOAD, and Open MPI's setting, would take a space for the end of the path. */
     if (strchr(folder, ' ')) {
@@ -38,9 +48,7 @@ static void preload_from(const char *folder, tc_arena *arena) {
         return;
     }
     append_to("LD_PRELOAD", tc_format(arena, "%s/" TC_PRELOAD_NAME, folder), arena);
-    const char *others = getenv("OMPI_MCA_orte_fork_agent");
-    setenv("OMPI_MCA_orte_fork_agent",
-           tc_format(arena, "%s/start-rank %s", folder, others ? others : ""), 1);
+    start_ranks_through(folder, arena);
 }
 
 tc_status tc_set_job_environment(const char *logs, tc_error *err) {

@@ -14,14 +14,22 @@
 
 enum { SPARE_BYTES = 8 << 20 };
 
+/* Open MPI 5 moves a piece of standard output into standard error if both arrive at once. So the
+ * summary waits in the buffer until the process exits. */
+static void hold_back_standard_error(void) {
+    static char buffer[1 << 16];
+    setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
+}
+
 static tc_options options;
-static tc_run_state state;
+static tc_run_state state = {.before_terminal = hold_back_standard_error};
 static const tc_error *failure;
 static void *spare_memory; /* Freed to report a failure, which may be a lack of memory. */
 
 /* mpirun ends all ranks once one exits with a failure, so worker 0 must have spoken by then. Only
  * it gives the status, or a launcher might add them up. */
 static int finish(int status) {
+    if (failure) fflush(stderr);
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Finalize();
     return tc_worker_index() == 0 ? status : 0;

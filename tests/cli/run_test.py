@@ -180,6 +180,20 @@ class UnderEachMpi:
                     self.assertEqual(archive.values("mpi_invalid_argument"),
                                      ["the send count is -1"])
 
+    def test_what_follows_an_mpi_abort_that_returns_is_left_out(self):
+        library = build("cc", PROGRAMS / "late_abort.c", "-shared", "-fPIC")
+        program = build(f"mpicc.{self.mpi}", SOURCE, "-Wl,--no-as-needed", library)
+        found = self.run_command(*self.launcher(), program, "die", "abort")
+        self.assertEqual([(f["rule"], f["cause"], f["ranks"]) for f in found["findings"]],
+                         [("aborted-run", "abort", "1")])
+
+    def test_a_grid_that_leaves_a_rank_out_passes(self):
+        self.assert_passes(self.run_command(*self.launcher(3), self.program(), "grid"), 3)
+
+    def test_sessions_and_the_calls_of_mpi_4_1_pass(self):
+        program = build(f"mpicc.{self.mpi}", PROGRAMS / "newest.c")
+        self.assert_passes(self.run_command(*self.launcher(), program), 2)
+
     def test_a_call_before_mpi_init_is_noted(self):
         self.run_command(*self.launcher(1), self.program(), "early")
         archive = Archive(self.archive)
@@ -251,7 +265,8 @@ class OpenMpi(UnderEachMpi, Recording):
     def test_mpi4py(self):
         script = ("from mpi4py import MPI; c = MPI.COMM_WORLD; "
                   "c.sendrecv(c.rank, 1 - c.rank); c.allreduce(1)")
-        found = self.run_command(*self.launcher(), sys.executable, "-c", script)
+        python = os.environ.get("MPI_PYTHON", sys.executable)
+        found = self.run_command(*self.launcher(), python, "-c", script)
         self.assertEqual(found["verdict"], "pass", self.result.stderr)
         self.assertGreaterEqual(found["summary"]["matched"], 2)
 
@@ -295,6 +310,17 @@ class Mpich(UnderEachMpi, Recording):
 
     def test_the_calls_of_mpi_4(self):
         self.assert_passes(self.record("newer"), 6)
+
+    def test_the_handler_of_the_world_serves_objects_that_have_none(self):
+        alone = execute(*self.launcher(), self.program(), "fallback", env=ENVIRONMENT)
+        self.assert_passes(self.record("fallback"), 2)
+        self.assertEqual((alone.stdout, self.result.stdout), ("3\n",) * 2)
+
+    def test_a_fatal_handler_that_was_chosen_stays_fatal(self):
+        self.record("fallback", "fatal")
+        archive = Archive(self.archive)
+        self.assertEqual((archive.endings()[1], archive.last_line(1)),
+                         ("mpi-error", line_of("chosen")))
 
 
 @unittest.skipUnless(RUNNER.exists(), "needs tracecheck-run")

@@ -2,6 +2,9 @@
 #include <mpi.h>
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
+#if OMPI_MAJOR_VERSION > 4
+#define MPIX_Bcast_init MPI_Bcast_init
+#endif
 #endif
 
 int main(void) {

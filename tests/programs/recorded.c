@@ -153,6 +153,36 @@ static void harm(void) {
     if (rank == 0) printf("%d %d %d %d\n", is_fatal, class == MPI_ERR_RANK, out[0], in[0]);
 }
 
+/* Under MPICH, the world's handler also serves objects for which none was set. */
+static void fallback(void) {
+    MPI_Comm copy;
+    MPI_Win window;
+    MPI_Comm_dup(WORLD, &copy);
+    MPI_Win_create(in, sizeof in, 1, MPI_INFO_NULL, WORLD, &window);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    const int failures = !!MPI_Type_size(MPI_DATATYPE_NULL, in) +
+                         !!MPI_Send(out, 1, MPI_INT, size, 1, copy) + !!MPI_Win_unlock(0, window);
+    exchange();
+    if (rank == 0) printf("%d\n", failures);
+    fflush(stdout);
+    MPI_Barrier(WORLD);
+    MPI_Comm_set_errhandler(copy, MPI_ERRORS_ARE_FATAL);
+    if (argument && rank == 1) MPI_Send(out, 1, MPI_INT, size, 1, copy); /* chosen */
+    MPI_Barrier(WORLD);
+    MPI_Win_free(&window);
+    MPI_Comm_free(&copy);
+}
+
+/* The last rank finds no place in the grid. */
+static void grid(void) {
+    MPI_Comm line;
+    MPI_Cart_create(WORLD, 1, (int[]){size - 1}, (int[]){0}, 0, &line);
+    exchange();
+    if (line == MPI_COMM_NULL) return;
+    MPI_Barrier(line);
+    MPI_Comm_free(&line);
+}
+
 static void die(void) {
     exchange();
     MPI_Barrier(WORLD);
@@ -208,6 +238,8 @@ int main(int argc, char **argv) {
         CASE(buffers),
         CASE(contents),
         CASE(harm),
+        CASE(fallback),
+        CASE(grid),
         CASE(die),
         CASE(endless),
         CASE(polls),

@@ -227,8 +227,10 @@ static void describe_failure(tc_draft *draft, bool has_code, int64_t code) {
         finding->message =
             TC_SAY(draft, "%s vanished%s, with no chance to say why", ranks, in_or_after(draft));
         finding->help =
-            "that is mostly SIGKILL for lack of memory, so look in the log of the kernel "
-            "or the batch system. A call of _exit looks the same";
+            tc_starts_with(in_or_after(draft), " in MPI_Init")
+                ? "MPI ends a process this way when it cannot start, so read what it printed"
+                : "that is mostly SIGKILL for lack of memory, so look in the log of the kernel "
+                  "or the batch system. A call of _exit looks the same";
         draft->label = "its last MPI call";
         break;
     case TC_ENDED_UNFINALIZED:

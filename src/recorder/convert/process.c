@@ -126,6 +126,12 @@ static void convert_call(tc_process_state *p, tc_logged_call *call) {
     converters[call->call->action](p, call);
 }
 
+/* MPICH 5 only asks its launcher to abort, and the program runs on until it is killed. */
+static bool has_aborted(const tc_thread_state *thread) {
+    const tc_logged_call *call = &thread->calls.items[thread->depth - 1];
+    return call->call->action == TC_DOES_ABORT && !(call->fact_kinds >> TC_FACT_ERROR & 1);
+}
+
 static void take_turn(tc_process_state *p, tc_thread_state *thread) {
     p->thread = thread;
     thread->time = tc_time_of(p->host, thread->ticks);
@@ -134,6 +140,10 @@ static void take_turn(tc_process_state *p, tc_thread_state *thread) {
     } else if (thread->next_kind == TC_RECORD_POLLS) {
         tc_write_event(p, TC_EVENT_FAILED_POLLS, (uint64_t)tc_get(&thread->log));
     } else if (thread->next_kind == TC_RECORD_LEAVE && thread->depth) {
+        if (has_aborted(thread)) {
+            thread->next_kind = -1;
+            return;
+        }
         tc_logged_call *call = &thread->calls.items[--thread->depth];
         call->has_returned = true;
         convert_call(p, call);

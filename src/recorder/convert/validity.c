@@ -105,8 +105,9 @@ static const char *name_of(const tc_logged_call *call, char role) {
     const char *name = names[(int)role];
     const bool is_plain =
         name && tc_starts_with(name, "send ") &&
-        (role == 'b' ? what->variant == TC_BCAST
-                     : !has_two_types(call) && what->action == TC_DOES_COLLECTIVE);
+        (what->action == TC_DOES_QUERY ||
+         (role == 'b' ? what->variant == TC_BCAST
+                      : !has_two_types(call) && what->action == TC_DOES_COLLECTIVE));
     return is_plain ? name + strlen("send ") : name;
 }
 

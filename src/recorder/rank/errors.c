@@ -7,8 +7,28 @@
 #include <dlfcn.h>
 #include <stdarg.h>
 
-static MPI_Errhandler comm_handler, window_handler;
+/* One stand-in is for objects whose handler the program has not set, and one for a fatal handler
+ * that it has chosen. */
+enum { UNSET, CHOSEN, STAND_INS };
+
+static MPI_Errhandler comm_handlers[STAND_INS], window_handlers[STAND_INS];
 static bool has_handlers;
+static _Atomic bool world_has_handler, self_has_handler; /* One that the program has set. */
+
+/* Where no handler was set, MPICH falls back on the world's, and from 4.1 first on MPI_COMM_SELF's.
+ * A stand-in must not hide that. So the older kind's stand-ins pass the error on. The newer kind
+ * would then return success, so it gets only one, on MPI_COMM_SELF, until the world has a handler.
+ */
+static const enum {
+    NEVER,
+    ON_WORLD,
+    ON_SELF
+} fallback =
+#ifdef MPICH
+    MPICH_NUMVERSION < 40100000 ? ON_WORLD : ON_SELF;
+#else
+    NEVER;
+#endif
 
 static int class_of(int code) {
     int class = code;
@@ -108,63 +128,96 @@ static void hand_over(const char *open_mpi_handler, void *handle, int *code, con
     if (fatal) fatal(handle, code, call, NULL);
 }
 
-static void on_comm_error(MPI_Comm *comm, int *code, ...) {
-    va_list more;
-    va_start(more, code);
-    hand_over("ompi_mpi_errors_are_fatal_comm_handler", comm, code, NAME_OF_CALL(more));
-    va_end(more);
+static bool falls_back(int code) {
+    if (fallback != ON_WORLD || !world_has_handler) return false;
+    PMPI_Comm_call_errhandler(MPI_COMM_WORLD, code);
+    return true;
+}
+
+static void end_for_comm(MPI_Comm *comm, int *code, const char *call) {
+    hand_over("ompi_mpi_errors_are_fatal_comm_handler", comm, code, call);
     PMPI_Comm_set_errhandler(*comm, MPI_ERRORS_ARE_FATAL);
     PMPI_Comm_call_errhandler(*comm, *code);
 }
 
-static void on_window_error(MPI_Win *window, int *code, ...) {
-    va_list more;
-    va_start(more, code);
-    hand_over("ompi_mpi_errors_are_fatal_win_handler", window, code, NAME_OF_CALL(more));
-    va_end(more);
+static void end_for_window(MPI_Win *window, int *code, const char *call) {
+    hand_over("ompi_mpi_errors_are_fatal_win_handler", window, code, call);
     PMPI_Win_set_errhandler(*window, MPI_ERRORS_ARE_FATAL);
     PMPI_Win_call_errhandler(*window, *code);
 }
 
+#define STAND_IN(name, pointer, end, is_unset)                                                     \
+    static void name(pointer handle, int *code, ...) {                                             \
+        if ((is_unset) && falls_back(*code)) return;                                               \
+        va_list more;                                                                              \
+        va_start(more, code);                                                                      \
+        end(handle, code, NAME_OF_CALL(more));                                                     \
+        va_end(more);                                                                              \
+    }
+STAND_IN(on_unset_comm_error, MPI_Comm *, end_for_comm, true)
+STAND_IN(on_comm_error, MPI_Comm *, end_for_comm, false)
+STAND_IN(on_unset_window_error, MPI_Win *, end_for_window, true)
+STAND_IN(on_window_error, MPI_Win *, end_for_window, false)
+
 void tc_make_error_handlers(void) {
-    has_handlers = PMPI_Comm_create_errhandler(on_comm_error, &comm_handler) == MPI_SUCCESS &&
-                   PMPI_Win_create_errhandler(on_window_error, &window_handler) == MPI_SUCCESS;
+    has_handlers = !PMPI_Comm_create_errhandler(on_unset_comm_error, &comm_handlers[UNSET]) &&
+                   !PMPI_Comm_create_errhandler(on_comm_error, &comm_handlers[CHOSEN]) &&
+                   !PMPI_Win_create_errhandler(on_unset_window_error, &window_handlers[UNSET]) &&
+                   !PMPI_Win_create_errhandler(on_window_error, &window_handlers[CHOSEN]);
 }
 
 /* MPI keeps each for as long as an object has it. */
 void tc_free_error_handlers(void) {
-    if (!has_handlers) return;
+    for (int i = 0; has_handlers && i < STAND_INS; i++) {
+        PMPI_Errhandler_free(&(MPI_Errhandler){comm_handlers[i]});
+        PMPI_Errhandler_free(&(MPI_Errhandler){window_handlers[i]});
+    }
     has_handlers = false;
-    MPI_Errhandler copies[] = {comm_handler, window_handler};
-    PMPI_Errhandler_free(&copies[0]);
-    PMPI_Errhandler_free(&copies[1]);
 }
 
-void tc_catch_errors_of_comm(MPI_Comm comm) {
+void tc_catch_errors_of_comm(MPI_Comm comm, bool was_given_handler) {
     MPI_Errhandler present;
+    if (fallback == ON_SELF && comm != MPI_COMM_SELF && !was_given_handler) return;
     if (!has_handlers || PMPI_Comm_get_errhandler(comm, &present) != MPI_SUCCESS) return;
-    if (present == MPI_ERRORS_ARE_FATAL) PMPI_Comm_set_errhandler(comm, comm_handler);
+    if (present == MPI_ERRORS_ARE_FATAL)
+        PMPI_Comm_set_errhandler(comm, comm_handlers[was_given_handler ? CHOSEN : UNSET]);
     PMPI_Errhandler_free(&present);
 }
 
 void tc_catch_errors_of_window(MPI_Win window) {
-    if (has_handlers) PMPI_Win_set_errhandler(window, window_handler);
+    if (has_handlers && fallback != ON_SELF)
+        PMPI_Win_set_errhandler(window, window_handlers[UNSET]);
+}
+
+static bool stands_in_for_world(MPI_Comm comm) {
+    return fallback == ON_SELF && comm == MPI_COMM_SELF && !self_has_handler;
 }
 
 int tc_do_set_handler(tc_invocation *in) {
     tc_word *handler = &in->words[in->places['F']];
     if (has_handlers && (MPI_Errhandler)*handler == MPI_ERRORS_ARE_FATAL)
-        *handler = (tc_word)(tc_has(in, 'c') ? comm_handler : window_handler);
-    return tc_forward(in->real, in->words);
+        *handler = (tc_word)(tc_has(in, 'c') ? comm_handlers : window_handlers)[CHOSEN];
+    const int code = tc_forward(in->real, in->words);
+    if (code != MPI_SUCCESS || !tc_has(in, 'c')) return code;
+    if ((MPI_Comm)in->words[0] == MPI_COMM_SELF) self_has_handler = true;
+    if ((MPI_Comm)in->words[0] != MPI_COMM_WORLD) return code;
+    world_has_handler = true;
+    if (stands_in_for_world(MPI_COMM_SELF))
+        PMPI_Comm_set_errhandler(MPI_COMM_SELF, (MPI_Errhandler)*handler);
+    return code;
 }
 
 /* MPI counts references even to its own handlers, so it must hand that one out itself. */
 int tc_do_get_handler(tc_invocation *in) {
     int code = tc_forward(in->real, in->words);
     MPI_Errhandler *given = tc_pointer(in, '*');
-    if (code != MPI_SUCCESS || (*given != comm_handler && *given != window_handler)) return code;
+    const MPI_Errhandler *stand_ins = tc_has(in, 'c') ? comm_handlers : window_handlers;
+    if (code != MPI_SUCCESS) return code;
+    if (*given != stand_ins[UNSET] && *given != stand_ins[CHOSEN] &&
+        !(tc_has(in, 'c') && stands_in_for_world((MPI_Comm)in->words[0])))
+        return code;
     MPI_Errhandler own = *given;
-    if (own == comm_handler) {
+    if (tc_has(in, 'c')) {
         PMPI_Comm_set_errhandler((MPI_Comm)in->words[0], MPI_ERRORS_ARE_FATAL);
         code = tc_forward(in->real, in->words);
         PMPI_Comm_set_errhandler((MPI_Comm)in->words[0], own);

@@ -28,14 +28,19 @@ static void put_world_ranks(tc_stream *stream, MPI_Group group, int size) {
     }
 }
 
-void tc_log_members(tc_stream *stream, int rank, MPI_Group local, MPI_Group remote) {
-    const int local_size = size_of_group(local), remote_size = size_of_group(remote);
+static void log_members(tc_stream *stream, const tc_comm_facts *facts, MPI_Group local,
+                        MPI_Group remote) {
     tc_put(stream, TC_FACT_MEMBERS);
-    tc_put(stream, INT64_C(2) + local_size + remote_size);
-    tc_put(stream, rank);
-    tc_put(stream, local_size);
-    put_world_ranks(stream, local, local_size);
-    put_world_ranks(stream, remote, remote_size);
+    tc_put(stream, INT64_C(2) + facts->size + facts->remote_size);
+    tc_put(stream, facts->rank);
+    tc_put(stream, facts->size);
+    put_world_ranks(stream, local, facts->size);
+    put_world_ranks(stream, remote, facts->remote_size);
+}
+
+void tc_log_group(tc_stream *stream, int rank, MPI_Group group) {
+    log_members(stream, &(tc_comm_facts){.rank = rank, .size = size_of_group(group)}, group,
+                MPI_GROUP_NULL);
 }
 
 static void log_neighbours(tc_stream *stream, MPI_Comm comm, tc_comm_facts *facts) {
@@ -103,15 +108,17 @@ static void describe_comm(tc_invocation *in, tc_object *object) {
         PMPI_Comm_rank(comm, &facts->rank);
         PMPI_Comm_group(comm, &local);
         if (is_inter) PMPI_Comm_remote_group(comm, &remote);
-        facts->size = size_of_group(local);
+        /* In MPICH 5, the group of a grid also has the ranks that found no place in it. */
+        PMPI_Comm_size(comm, &facts->size);
         facts->remote_size = size_of_group(remote);
-        tc_log_members(in->stream, facts->rank, local, remote);
+        log_members(in->stream, facts, local, remote);
         PMPI_Group_free(&local);
         if (is_inter)
             PMPI_Group_free(&remote);
         else
             log_neighbours(in->stream, comm, facts);
-        tc_catch_errors_of_comm(comm);
+        /* One that is made from groups has its handler as an argument. */
+        tc_catch_errors_of_comm(comm, !tc_has(in, 'c') && !tc_has(in, 'C'));
     }
     log_hints(in, object);
 }
@@ -169,7 +176,7 @@ static void log_future_members(const tc_invocation *in) {
     int rank = MPI_UNDEFINED;
     if (group) PMPI_Group_rank(TC_HANDLE(MPI_Group, group), &rank);
     if (rank == MPI_UNDEFINED) return;
-    tc_log_members(in->stream, rank, TC_HANDLE(MPI_Group, group), MPI_GROUP_NULL);
+    tc_log_group(in->stream, rank, TC_HANDLE(MPI_Group, group));
     tc_commit(in->stream);
 }
 

@@ -10,7 +10,7 @@ static int64_t logged_level(int level) {
 }
 
 static void find_world(const tc_invocation *in) {
-#if MPI_VERSION >= 4
+#ifdef MPI_SESSION_NULL /* Open MPI 5 has sessions, and gives its MPI_VERSION as 3. */
     if (in->call->flags & TC_IS_SESSION) {
         PMPI_Group_from_session_pset(*(MPI_Session *)tc_pointer(in, '*'), "mpi://WORLD",
                                      &tc_world_group);
@@ -36,7 +36,7 @@ static void begin(tc_invocation *in) {
 static void adopt_predefined_comm(MPI_Comm comm, int rank, int size) {
     tc_object *object = tc_find_object(TC_COMM, (tc_word)comm);
     if (object) object->comm = (tc_comm_facts){.rank = rank, .size = size};
-    tc_catch_errors_of_comm(comm);
+    tc_catch_errors_of_comm(comm, false);
 }
 
 static int note_last_callback(MPI_Comm comm, int key, void *value, void *state) {

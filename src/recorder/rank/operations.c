@@ -157,7 +157,7 @@ int tc_do_synchronize(tc_invocation *in) {
         atomic_flag_clear(&open->is_busy);
     }
     const tc_object *group = tc_is_running ? tc_object_of(in, 'u') : NULL;
-    if (group) tc_log_members(in->stream, 0, TC_HANDLE(MPI_Group, group), MPI_GROUP_NULL);
+    if (group) tc_log_group(in->stream, 0, TC_HANDLE(MPI_Group, group));
     tc_commit(in->stream);
     const int code = tc_forward(in->real, in->words);
     if (code != MPI_SUCCESS || !(in->call->flags & TC_IS_POLL)) return code;

@@ -86,7 +86,7 @@ tc_performer tc_do_start, tc_do_complete, tc_do_free_or_cancel;    /* requests.c
 
 /* handles.c. Ranks are those of `world`, which the recorder keeps until MPI ends. */
 extern MPI_Group tc_world_group;
-void tc_log_members(tc_stream *stream, int rank, MPI_Group local, MPI_Group remote);
+void tc_log_group(tc_stream *stream, int rank, MPI_Group group);
 
 /* requests.c. Enters the call's new request, and gives NULL if memory has run out. */
 tc_object *tc_add_request(tc_invocation *in);
@@ -99,7 +99,7 @@ void tc_log_receipt(tc_thread *thread, int64_t request, int flags, const MPI_Sta
 /* errors.c. */
 void tc_make_error_handlers(void);
 void tc_free_error_handlers(void);
-void tc_catch_errors_of_comm(MPI_Comm comm);
+void tc_catch_errors_of_comm(MPI_Comm comm, bool was_given_handler);
 void tc_catch_errors_of_window(MPI_Win window);
 void tc_log_error(tc_stream *stream, int code);
 /* The TC_DONE_ bits for an operation that ended with this code. */

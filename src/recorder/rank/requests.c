@@ -150,8 +150,9 @@ typedef struct {
 static void list_requests(tc_invocation *in, request_list *list) {
     const bool is_array = tc_has(in, 'A');
     list->handles = tc_pointer(in, is_array ? 'A' : 'Q');
+    const bool is_by_value = !is_array && in->call->flags & TC_KEEPS_REQUEST;
     list->by_value = (MPI_Request)in->words[0];
-    if (in->call->flags & TC_KEEPS_REQUEST) list->handles = &list->by_value;
+    if (is_by_value) list->handles = &list->by_value;
     list->count = !list->handles ? 0 : is_array ? tc_int(in, 'k') : 1;
     list->objects = list->count > FEW ? malloc((size_t)list->count * sizeof(void *)) : list->few;
     if (!list->objects) {
@@ -164,7 +165,7 @@ static void list_requests(tc_invocation *in, request_list *list) {
         list->objects[i] = object;
         if (object && object->request.is_stand_in) list->handles[i] = object->request.real;
     }
-    if (in->call->flags & TC_KEEPS_REQUEST) in->words[0] = (tc_word)list->by_value;
+    if (is_by_value) in->words[0] = (tc_word)list->by_value;
 }
 
 /* Forgets the requests that MPI has freed, and gives the program its stand-ins back. */
@@ -223,8 +224,7 @@ int tc_do_complete(tc_invocation *in) {
 
     log_completions(in, &list, statuses == MPI_STATUS_IGNORE ? NULL : statuses, code);
     in->is_idle = in->call->flags & TC_IS_POLL && tc_place(in->stream) == place;
-    /* Ending a request that MPI_Request_get_status has shown complete is no failed poll.
-     */
+    /* Ending a request that MPI_Request_get_status has shown complete is no failed poll. */
     for (int i = 0; i < list.count && in->is_idle; i++)
         in->is_idle = list.handles[i] != MPI_REQUEST_NULL || !tc_is_usable(list.objects[i]);
     settle_requests(in->thread, &list);

@@ -105,7 +105,7 @@ static bool is_poll(const tc_trace *trace, uint32_t path) {
     const char *name = tc_name_of_call(trace, path);
     return tc_starts_with(name, "MPI_Test") || strcmp(name, "MPI_Iprobe") == 0 ||
            strcmp(name, "MPI_Improbe") == 0 || strcmp(name, "MPI_Win_test") == 0 ||
-           strcmp(name, "MPI_Request_get_status") == 0 || strcmp(name, "MPI_Parrived") == 0;
+           tc_starts_with(name, "MPI_Request_get_status") || strcmp(name, "MPI_Parrived") == 0;
 }
 
 static void add_process(const tc_own_process *own, tc_inbox_news *news) {
