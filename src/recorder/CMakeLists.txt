@@ -25,7 +25,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/recorders)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
-add_library(tracecheck-preload MODULE preload/preload.c log/calls.c)
+add_library(tracecheck-preload MODULE preload/preload.c preload/weak_references.c log/calls.c)
 target_include_directories(tracecheck-preload PRIVATE ..)
 target_link_libraries(tracecheck-preload PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 add_executable(start-rank preload/start_rank.c)

@@ -187,6 +187,15 @@ class UnderEachMpi:
         self.assertEqual([(f["rule"], f["cause"], f["ranks"]) for f in found["findings"]],
                          [("aborted-run", "abort", "1")])
 
+    def test_a_weak_reference_finds_only_the_calls_that_mpi_has(self):
+        source = PROGRAMS / "optional_calls.c"
+        module = build(f"mpicc.{self.mpi}", source, "-shared", "-fPIC", "-Wl,--no-as-needed,-z,now")
+        self.run_command(*self.launcher(1), sys.executable, "-c",
+                         f"import ctypes; ctypes.CDLL('{module}', ctypes.RTLD_GLOBAL).main()")
+        self.assertEqual(self.result.stdout, "1 0\n")
+        self.run_command(build("cc", source))
+        self.assertEqual(self.result.stdout, "0 0\n")
+
     def test_a_grid_that_leaves_a_rank_out_passes(self):
         self.assert_passes(self.run_command(*self.launcher(3), self.program(), "grid"), 3)
 

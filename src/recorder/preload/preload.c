@@ -1,7 +1,8 @@
 /* The library in LD_PRELOAD. It lands in the launcher, in shells and in every rank, so it needs
- * only libc and does nothing until the first MPI call. Then it loads the recorder for that MPI.
+ * only libc. At the first MPI call it loads the recorder for that MPI.
  * It defines PMPI_X as well as MPI_X, since Fortran bindings and other tools call the first. */
 #include "recorder/preload/entry.h"
+#include "recorder/preload/weak_references.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -49,6 +50,15 @@ static void *find_next(const char *name) {
         symbol = find_in(at->l_name, name);
     dlerror();
     return is_foreign(symbol) ? symbol : NULL;
+}
+
+static bool is_missing(const char *name, const void *bound) {
+    return strstr(name, "MPI") && !is_foreign(bound) && !find_next(name);
+}
+
+/* Also at the first use of each call, for the modules that were loaded since. */
+__attribute__((constructor)) static void hide_missing_calls(void) {
+    tc_clear_weak_references(is_missing);
 }
 
 /* A recorder is named after the library of its MPI. */
@@ -105,6 +115,7 @@ static int pass_on(tc_call_id id, tc_mpi_function *real, tc_word *words, void *c
 
 __attribute__((noinline, cold)) static tc_interceptor *find_route(route *found, const char *name) {
     const int error = errno;
+    hide_missing_calls();
     pthread_once(&started, start);
     char twin[64];
     snprintf(twin, sizeof twin, "P%s", name + (*name == 'P'));
