@@ -196,6 +196,9 @@ class UnderEachMpi:
         self.run_command(build("cc", source))
         self.assertEqual(self.result.stdout, "0 0\n")
 
+    def test_the_padding_of_a_long_double_is_no_change_of_a_buffer(self):
+        self.assert_passes(self.record("padding"), 2)
+
     def test_a_grid_that_leaves_a_rank_out_passes(self):
         self.assert_passes(self.run_command(*self.launcher(3), self.program(), "grid"), 3)
 
@@ -319,6 +322,12 @@ class Mpich(UnderEachMpi, Recording):
 
     def test_the_calls_of_mpi_4(self):
         self.assert_passes(self.record("newer"), 6)
+
+    def test_a_persistent_collective_among_neighbours_is_compared_by_neighbour(self):
+        self.assert_passes(self.record("neighbours"), 0)
+        found = self.record("neighbours", "short")["findings"]
+        self.assertEqual([(f["rule"], f["cause"]) for f in found], [("collective-mismatch", "size")])
+        self.assertIn("was made by MPI_Neighbor_allgatherv_init", self.result.stderr)
 
     def test_the_handler_of_the_world_serves_objects_that_have_none(self):
         alone = execute(*self.launcher(), self.program(), "fallback", env=ENVIRONMENT)

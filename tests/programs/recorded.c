@@ -88,7 +88,37 @@ static void newer(void) {
     for (int i = 0; i < 3; i++)
         MPI_Request_free(&requests[i]);
 }
+
+/* On a ring of two, both neighbours are the other rank. With an argument, rank 1 sends too little.
+ */
+static void neighbours(void) {
+    MPI_Comm ring;
+    MPI_Request request;
+    MPI_Cart_create(WORLD, 1, &size, (int[]){1}, 0, &ring);
+    MPI_Comm_set_errhandler(ring, MPI_ERRORS_RETURN);
+    const int count = argument && rank == 1 ? 2 : 3, counts[] = {3, 3}, places[] = {0, 3};
+    MPI_Neighbor_allgatherv_init(out, count, MPI_INT, in, counts, places, MPI_INT, ring,
+                                 MPI_INFO_NULL, &request);
+    MPI_Start(&request);
+    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it knows no persistent request. */
+    MPI_Wait(&request, IGNORE);
+    MPI_Request_free(&request);
+    MPI_Comm_free(&ring);
+}
 #endif
+
+/* Six of a long double's sixteen bytes are padding. */
+static void padding(void) {
+    static long double sent[8], received[4];
+    MPI_Datatype every_other;
+    MPI_Request request;
+    MPI_Type_create_indexed_block(4, 1, (int[]){0, 2, 4, 6}, MPI_LONG_DOUBLE, &every_other);
+    MPI_Type_commit(&every_other);
+    MPI_Isend(sent, 1, every_other, right, 1, WORLD, &request);
+    MPI_Recv(received, 4, MPI_LONG_DOUBLE, left, 1, WORLD, IGNORE);
+    MPI_Wait(&request, IGNORE);
+    MPI_Type_free(&every_other);
+}
 
 static void *exchange_often(void *tag) {
     for (int i = 0, value; i < 50; i++)
@@ -231,6 +261,7 @@ int main(int argc, char **argv) {
     } cases[] = {
 #if MPI_VERSION >= 4
         CASE(newer),
+        CASE(neighbours),
 #endif
         CASE(messages),
         CASE(groups),
@@ -240,6 +271,7 @@ int main(int argc, char **argv) {
         CASE(harm),
         CASE(fallback),
         CASE(grid),
+        CASE(padding),
         CASE(die),
         CASE(endless),
         CASE(polls),

@@ -121,9 +121,10 @@ static OTF2_CallbackCode on_request(TC_EVENT_PARAMETERS, uint64_t request) {
     tc_operation op;
     tc_begin_operation(scan, &op, TC_OP_START_COLLECTIVE, TC_COLLECTIVE_EVENT, time, number);
     op.id = request;
-    op.event.tag = TC_NONBLOCKING | neighbourhood_bit(&op);
     tc_details details;
     op.details = tc_take_details(scan, attributes, &details);
+    op.traits |= tc_borrowed_traits(scan, op.details);
+    op.event.tag = TC_NONBLOCKING | neighbourhood_bit(&op);
     scan->summary.other_records += !(op.traits & TC_CALL_STARTS_DUPLICATE);
     return tc_scan_submit(scan, &op);
 }

@@ -36,6 +36,13 @@ void tc_read_details(tc_scan *scan, const OTF2_AttributeList *attributes, tc_det
     fill_details(scan, tc_read_values(scan, attributes, items), details);
 }
 
+uint32_t tc_traits_passed_on_by(const tc_definitions *definitions, uint32_t context) {
+    const uint32_t region = definitions->contexts.items[context].region;
+    return region == TC_NONE ? 0
+                             : definitions->regions.items[region].traits &
+                                   (TC_CALL_STANDARD | TC_CALL_SYNCHRONOUS | TC_CALL_NEIGHBOURS);
+}
+
 /* A peer that cannot be is left to the rule that reads the remark. */
 static void resolve_peer(const tc_scan *scan, tc_remark *remark, uint64_t rank) {
     const tc_comm *comm = &scan->definitions->comms.items[remark->event.comm];

@@ -16,6 +16,15 @@ static TC_INLINE tc_details *tc_take_details(tc_scan *scan, const OTF2_Attribute
     return room;
 }
 
+TC_OUT_OF_LINE uint32_t tc_traits_passed_on_by(const tc_definitions *definitions, uint32_t context);
+
+/* A persistent request has the send mode or the neighbourhood of the call that made it. */
+static TC_INLINE uint32_t tc_borrowed_traits(const tc_scan *scan, const tc_details *details) {
+    return details && details->has_borrowed_arguments
+               ? tc_traits_passed_on_by(scan->definitions, details->context)
+               : 0;
+}
+
 /* Adds a remark on the current event. The envelope that its attributes give replaces `event`'s. */
 void tc_add_remark(tc_scan *scan, uint32_t kind, tc_event event, uint64_t value,
                    const OTF2_AttributeList *attributes);

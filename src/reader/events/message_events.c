@@ -8,14 +8,6 @@ typedef struct {
     uint64_t bytes, request;
 } message;
 
-/* A persistent send has the mode of the call that made it. */
-TC_OUT_OF_LINE static uint32_t send_mode_at(const tc_definitions *definitions, uint32_t context) {
-    const uint32_t region = definitions->contexts.items[context].region;
-    return region == TC_NONE ? 0
-                             : definitions->regions.items[region].traits &
-                                   (TC_CALL_STANDARD | TC_CALL_SYNCHRONOUS);
-}
-
 /* Where a message is no whole number of the receive's type, MPI_Get_count gives MPI_UNDEFINED, and
  * recorders multiply that by the type's size. It is -32766 in Open MPI and MPICH. */
 static bool is_undefined_length(uint64_t bytes) {
@@ -64,8 +56,7 @@ static TC_INLINE OTF2_CallbackCode submit_message(tc_scan *scan, tc_operation *o
         op->details = details;
         op->event.bytes = 0;
     }
-    if (op->details && details->has_borrowed_arguments)
-        op->traits |= send_mode_at(scan->definitions, details->context);
+    op->traits |= tc_borrowed_traits(scan, op->details);
     return tc_scan_submit(scan, op);
 }
 

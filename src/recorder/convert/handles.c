@@ -13,11 +13,28 @@ static tc_local_comm *add_comm(tc_process_state *p, tc_local_comm like, uint64_t
     return TC_LAST(p->result->comms);
 }
 
-tc_local_comm *tc_child_comm(tc_process_state *p, const tc_local_comm *parent, uint64_t purpose) {
+static tc_local_comm *child_of(tc_process_state *p, const tc_local_comm *parent, uint64_t purpose) {
     tc_local_comm like = *parent;
     like.parent = parent;
     like.is_unordered = false;
     return add_comm(p, like, tc_mix(parent->key) + purpose);
+}
+
+static void write_creation(tc_process_state *p, const tc_local_comm *comm) {
+    for (int side = 0; side < 2 && comm->neighbours[0]; side++) {
+        tc_repeat run = {0};
+        p->text.count = 0;
+        for (int64_t i = 0; i < comm->degrees[side]; i++)
+            tc_append_to_list(p, &run, comm->neighbours[side][i]);
+        tc_with(p, side ? TC_WITH_SOURCES : TC_WITH_DESTINATIONS, tc_end_list(p, &run));
+    }
+    TC_WRITE(p, CommCreate, comm->index);
+}
+
+tc_local_comm *tc_child_comm(tc_process_state *p, const tc_local_comm *parent, uint64_t purpose) {
+    tc_local_comm *child = child_of(p, parent, purpose);
+    write_creation(p, child);
+    return child;
 }
 
 static void add_predefined(tc_process_state *p, tc_values fact) {
@@ -95,21 +112,14 @@ static void make_comm(tc_process_state *p, const tc_logged_call *call, tc_entity
     if (call->call->variant != TC_DUPLICATE)
         entity->comm = comm_of_members(p, call);
     else if (parent)
-        entity->comm = tc_child_comm(p, parent, TC_COMM);
+        entity->comm = child_of(p, parent, TC_COMM);
     tc_local_comm *comm = entity->comm;
     if (!comm) return;
     comm->name = 0;
     if (call->call->variant == TC_AMONG_MEMBERS)
         tc_write_bare_collective(p, call, comm, OTF2_COLLECTIVE_OP_CREATE_HANDLE);
-    for (int side = 0; side < 2 && comm->neighbours[0]; side++) {
-        tc_repeat run = {0};
-        p->text.count = 0;
-        for (int64_t i = 0; i < comm->degrees[side]; i++)
-            tc_append_to_list(p, &run, comm->neighbours[side][i]);
-        tc_with(p, side ? TC_WITH_SOURCES : TC_WITH_DESTINATIONS, tc_end_list(p, &run));
-    }
     with_hints(p, call, comm);
-    TC_WRITE(p, CommCreate, comm->index);
+    write_creation(p, comm);
 }
 
 /* Its members' call in progress lies on the communicator that they are making. */

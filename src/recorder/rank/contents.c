@@ -56,9 +56,11 @@ static bool can_pack(const tc_buffer *buffer) {
     return tc_has_world && buffer->start && buffer->type->type.size <= INT_MAX;
 }
 
+/* MPI may skip the padding of a long double, so the room is cleared first. */
 static bool pack(const tc_buffer *buffer, int64_t first, int64_t count, void *packed) {
     const tc_type_facts *type = &buffer->type->type;
     int place = 0;
+    memset(packed, 0, (size_t)(count * type->size));
     return PMPI_Pack(buffer->start + first * type->extent, (int)count,
                      TC_HANDLE(MPI_Datatype, buffer->type), packed, (int)(count * type->size),
                      &place, MPI_COMM_SELF) == MPI_SUCCESS;
