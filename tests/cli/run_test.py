@@ -183,7 +183,7 @@ class UnderEachMpi:
     def test_what_follows_an_mpi_abort_that_returns_is_left_out(self):
         library = build("cc", PROGRAMS / "late_abort.c", "-shared", "-fPIC")
         program = build(f"mpicc.{self.mpi}", SOURCE, "-Wl,--no-as-needed", library)
-        found = self.run_command(*self.launcher(), program, "die", "abort")
+        found = self.run_command("--timeout", "3s", *self.launcher(), program, "die", "abort")
         self.assertEqual([(f["rule"], f["cause"], f["ranks"]) for f in found["findings"]],
                          [("aborted-run", "abort", "1")])
 
@@ -198,6 +198,10 @@ class UnderEachMpi:
 
     def test_the_padding_of_a_long_double_is_no_change_of_a_buffer(self):
         self.assert_passes(self.record("padding"), 2)
+
+    def test_a_collective_that_returns_a_truncation_still_has_its_place(self):
+        found = self.record("truncated")["findings"]
+        self.assertEqual([(f["rule"], f["cause"]) for f in found], [("collective-mismatch", "size")])
 
     def test_a_grid_that_leaves_a_rank_out_passes(self):
         self.assert_passes(self.run_command(*self.launcher(3), self.program(), "grid"), 3)

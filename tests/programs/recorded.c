@@ -203,6 +203,13 @@ static void fallback(void) {
     MPI_Comm_free(&copy);
 }
 
+/* Rank 1 sends the root too much, and the program goes on. */
+static void truncated(void) {
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    MPI_Gather(out, 1 + rank, MPI_INT, in, 1, MPI_INT, 0, WORLD);
+    MPI_Barrier(WORLD);
+}
+
 /* The last rank finds no place in the grid. */
 static void grid(void) {
     MPI_Comm line;
@@ -271,6 +278,7 @@ int main(int argc, char **argv) {
         CASE(harm),
         CASE(fallback),
         CASE(grid),
+        CASE(truncated),
         CASE(padding),
         CASE(die),
         CASE(endless),

@@ -20,6 +20,10 @@ static bool blames_others(const char *error) {
            strcmp(error, "MPI_ERR_UNKNOWN") == 0;
 }
 
+static bool is_in_abort(const tc_last_state *last) {
+    return last->open_call && last->open_call->action == TC_DOES_ABORT;
+}
+
 static standing judge_alone(const tc_raw_rank *rank, const tc_last_state *last, tc_ending *ending,
                             tc_arena *arena) {
     const char *within = last->open_call ? tc_format(arena, " in %s", last->call_text) : "";
@@ -33,7 +37,7 @@ static standing judge_alone(const tc_raw_rank *rank, const tc_last_state *last, 
                               .detail = tc_format(arena, "%s%s", last->error, within)};
         return blames_others(last->error) ? DOUBTFUL : FAILED;
     }
-    if (last->open_call && last->open_call->action == TC_DOES_ABORT) {
+    if (is_in_abort(last)) {
         *ending =
             (tc_ending){"abort", tc_format(arena, "MPI_Abort with code %ld", last->abort_code),
                         true, last->abort_code};
@@ -72,7 +76,9 @@ static bool precedes_stop(const tc_raw *raw, size_t rank, const tc_last_state *l
     if (!raw->stop_reason) return raw->status >= 0 || how == FAILED;
     const uint32_t gone = raw->ranks.items[rank].gone;
     if (gone < raw->gone_before_stop) return true;
-    return how == FAILED && (int64_t)last->time < raw->stop_time;
+    /* MPI_Abort may hang until the run is stopped. */
+    return how == FAILED &&
+           (int64_t)(is_in_abort(last) ? last->call_time : last->time) < raw->stop_time;
 }
 
 /* Lower is likelier to have come first. A rank that was killed had mostly left MPI, while those

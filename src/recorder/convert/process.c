@@ -106,17 +106,21 @@ static tc_converter *const converters[] = {
 static void convert_call(tc_process_state *p, tc_logged_call *call) {
     tc_values error;
     const bool has_error = tc_first_fact(call, TC_FACT_ERROR, 1, &error);
+    const bool is_truncated = has_error && strcmp(tc_text_of(p, error, 0), "MPI_ERR_TRUNCATE") == 0;
     if (call->misplacement) {
         tc_write_text_event(p, TC_EVENT_OUTSIDE_LIFETIME, call->misplacement);
         return;
     }
     if (has_error && call->has_returned) {
-        /* What it completed is complete all the same. */
-        if (call->fact_kinds >> TC_FACT_DONE & 1) converters[call->call->action](p, call);
+        /* What it completed is complete all the same, and a collective that got too much took
+         * place. */
+        if (call->fact_kinds >> TC_FACT_DONE & 1 ||
+            (is_truncated && call->call->action == TC_DOES_COLLECTIVE))
+            converters[call->call->action](p, call);
         tc_write_text_event(p, TC_EVENT_ERROR, tc_text_of(p, error, 0));
         return;
     }
-    call->is_refused = has_error && strcmp(tc_text_of(p, error, 0), "MPI_ERR_TRUNCATE") != 0;
+    call->is_refused = has_error && !is_truncated;
     if (tc_write_invalid_argument(p, call))
         call->is_refused |= !call->has_returned;
     else if (tc_has_unknown_handle(call))
