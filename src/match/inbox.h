@@ -106,8 +106,8 @@ typedef struct {
     const tc_pairing *in_order; /* What order alone would pair, where the pairs differ from that. */
     const tc_stand_in *stand_ins;
     uint32_t run_count, chain_count, in_order_count, stand_in_count;
-    bool may_have_marks; /* Some sender's messages were redone channel by channel. */
-    bool is_irregular;   /* A record is unpaired or marked, or a pair's lengths differ. */
+    bool has_marks;    /* It may be false where no pair has one. */
+    bool is_irregular; /* A record is unpaired or marked, or a pair's lengths differ. */
 } tc_inbox;
 
 static TC_INLINE tc_record tc_receive_in(const tc_inbox *inbox, uint32_t position) {

@@ -148,8 +148,7 @@ static void link_probes(linker *l, const tc_inbox *inbox, const tc_probes *probe
 static void link_inbox(linker *l, const tc_inbox *inbox) {
     const tc_view view = l->view;
     tc_index_runs(inbox, l->run_from);
-    tc_walk_pairs(inbox, is_plain(l) && !inbox->may_have_marks ? link_plain_pairs : NULL, link_pair,
-                  l);
+    tc_walk_pairs(inbox, is_plain(l) && !inbox->has_marks ? link_plain_pairs : NULL, link_pair, l);
     for (uint32_t i = 0; view == TC_UNBUFFERED && i < inbox->in_order_count; i++) {
         link_receive(l, inbox, inbox->in_order[i]);
         link_send(l, inbox, inbox->in_order[i]);

@@ -73,6 +73,17 @@ static TC_INLINE void note_waits(tc_pair_timer *t, uint32_t sender, tc_record se
         keep(&t->found[sender], other, TC_LATE_RECEIVER, send, receive);
 }
 
+/* Returns whether the pair is early. `least` is the least latency of its run. */
+static TC_INLINE bool note_latency(tc_pair_timer *t, int64_t *least, tc_record send,
+                                   tc_record receive) {
+    const int64_t latency = tc_difference(tc_completed_at(receive), tc_started_at(send));
+    if (latency < *least) *least = latency; /* Seldom, since other threads write beside it. */
+    if (latency >= 0) return false;
+    t->early++;
+    t->worst = TC_MAX(t->worst, tc_started_at(send) - tc_completed_at(receive));
+    return true;
+}
+
 static TC_INLINE void time_pair(void *context, const tc_inbox *inbox, uint32_t position) {
     tc_pair_timer *t = context;
     const tc_record receive = tc_receive_in(inbox, position);
@@ -83,50 +94,67 @@ static TC_INLINE void time_pair(void *context, const tc_inbox *inbox, uint32_t p
     if (t->clocks || tc_is_on_causal_cycle(t->replay, inbox->receiver, receive) ||
         tc_send_may_be_unseen(inbox, receive.index))
         return;
-    const int64_t latency = tc_difference(tc_completed_at(receive), tc_started_at(send));
-    int64_t *least = &t->latencies[run - inbox->runs];
-    if (latency < *least) *least = latency; /* Seldom, since other threads write beside it. */
-    if (latency >= 0) return;
-    t->early++;
-    t->early_and_mismatched += tc_lengths_differ(send, receive);
-    t->worst = TC_MAX(t->worst, tc_started_at(send) - tc_completed_at(receive));
+    if (note_latency(t, &t->latencies[run - inbox->runs], send, receive))
+        t->early_and_mismatched += tc_lengths_differ(send, receive);
 }
 
-/* All that the quick way needs. It takes the pairs that are not early, and no quicker than one
- * before. */
+/* All that the quick way needs. */
 typedef struct {
     tc_words words;
     const size_t *first;
     size_t first_of_receiver;
+    const tc_inbox *inbox;
+    const tc_clocks *clocks;
+    /* Without it, a pair that is early, or quicker than one before, takes the slow way. */
+    tc_pair_timer *latency_timer;
     const tc_run *runs;
-    const int64_t *latencies;
+    int64_t *latencies;
 } plain_timer;
 
 static TC_INLINE bool time_plain_pair(void *context, const tc_run *run, tc_record send,
                                       tc_record receive) {
     const plain_timer *t = context;
+    const uint32_t own_step = tc_step_of(receive), other_step = tc_step_of(send),
+                   receiver = t->inbox->receiver;
+    if (own_step == TC_NONE || other_step == TC_NONE) return false;
     const int64_t latency = (int64_t)(tc_completed_at(receive) - tc_started_at(send));
-    const uint32_t own_step = tc_step_of(receive), other_step = tc_step_of(send);
-    if (latency < t->latencies[run - t->runs] || latency < 0 || own_step == TC_NONE ||
-        other_step == TC_NONE)
-        return false;
-    const uint64_t own = length_of(wait_for(NULL, receive, 0, send, 0)),
-                   other = wait_for_receiver(wait_for(NULL, send, 0, receive, 0), send, receive);
+    if (!t->clocks && !TC_USUALLY(latency >= t->latencies[run - t->runs] && latency >= 0)) {
+        if (!t->latency_timer) return false;
+        note_latency(t->latency_timer, &t->latencies[run - t->runs], send, receive);
+    }
+    const uint64_t own = length_of(wait_for(t->clocks, receive, receiver, send, run->from)),
+                   other = wait_for_receiver(
+                       wait_for(t->clocks, send, run->from, receive, receiver), send, receive);
     tc_set_wait_length(t->words, t->first_of_receiver + own_step, TC_LATE_SENDER, own);
     tc_set_wait_length(t->words, t->first[run->from] + other_step, TC_LATE_RECEIVER, other);
     return true;
 }
 
-TC_OUT_OF_LINE static uint32_t time_plain_pairs(void *context, const tc_inbox *inbox,
-                                                uint32_t position) {
-    const tc_pair_timer *t = context;
+static TC_INLINE uint32_t time_pairs_by(const tc_clocks *clocks, tc_pair_timer *t,
+                                        const tc_inbox *inbox, uint32_t position) {
     const size_t *first = t->lengths.first;
+    const bool is_regular =
+        !inbox->is_irregular && !inbox->has_marks && !t->replay->on_causal_cycle;
     return tc_walk_quickly(inbox, t->run_from, position, time_plain_pair,
                            &(plain_timer){{t->lengths.words.items, false},
                                           first,
                                           first[inbox->receiver],
+                                          inbox,
+                                          clocks,
+                                          is_regular ? t : NULL,
                                           inbox->runs,
                                           t->latencies});
+}
+
+TC_OUT_OF_LINE static uint32_t time_plain_pairs(void *context, const tc_inbox *inbox,
+                                                uint32_t position) {
+    return time_pairs_by(NULL, context, inbox, position);
+}
+
+TC_OUT_OF_LINE static uint32_t time_shifted_pairs(void *context, const tc_inbox *inbox,
+                                                  uint32_t position) {
+    const tc_clocks clocks = *((tc_pair_timer *)context)->clocks;
+    return clocks.offsets ? time_pairs_by(&clocks, context, inbox, position) : position;
 }
 
 void tc_time_inbox(tc_pair_timer *t, const tc_inbox *inbox, int64_t *latencies) {
@@ -138,10 +166,13 @@ void tc_time_inbox(tc_pair_timer *t, const tc_inbox *inbox, int64_t *latencies) 
         t->replay->trace->definitions.processes.items[inbox->receiver].location_count;
     memset(TC_SCRATCH(t->late, threads), 0, threads * sizeof(tc_late_call));
 
-    const bool is_plain =
-        !t->clocks && t->lengths.first && !t->lengths.words.is_wide && tc_worker_count() == 1;
+    const bool is_plain = t->lengths.first && !t->lengths.words.is_wide && tc_worker_count() == 1;
     t->latencies = latencies;
-    tc_walk_pairs(inbox, is_plain ? time_plain_pairs : NULL, time_pair, t);
+    tc_walk_pairs(inbox,
+                  !is_plain   ? NULL
+                  : t->clocks ? time_shifted_pairs
+                              : time_plain_pairs,
+                  time_pair, t);
 }
 
 void tc_pair_timer_free(tc_pair_timer *t) {

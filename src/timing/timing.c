@@ -86,8 +86,9 @@ static void measure(const tc_replay *replay, const tc_clocks *clocks, int64_t *l
     for (size_t i = 0; i < TC_LENGTH(sums); i++)
         memset(sums[i], 0, trace->processes.count * sizeof(uint64_t));
     tc_found_waits found = tc_found_waits_new(trace);
-    tc_wait_lengths lengths =
-        timing->waits ? (tc_wait_lengths){0} : tc_wait_lengths_new(trace, clocks);
+    tc_wait_lengths lengths = timing->waits
+                                  ? (tc_wait_lengths){0}
+                                  : tc_wait_lengths_new(trace, clocks && !clocks->offsets);
 #pragma omp parallel
     {
         timer t = {.pairs = {replay, clocks, lengths, tc_own_wait_lists(&found),

@@ -4,9 +4,9 @@ static bool has_long_wait(const tc_store *store) {
     return tc_most_bits(store, TC_FIELD_WAIT_LENGTH) > 32 - TC_WAIT_KIND_BITS;
 }
 
-tc_wait_lengths tc_wait_lengths_new(const tc_trace *trace, bool clocks_are_corrected) {
+tc_wait_lengths tc_wait_lengths_new(const tc_trace *trace, bool may_be_stretched) {
     size_t *first = TC_NEW(size_t, trace->processes.count), count = 0;
-    bool is_wide = clocks_are_corrected;
+    bool is_wide = may_be_stretched;
     for (size_t p = 0; p < trace->processes.count; p++)
         first[p] = SIZE_MAX;
     for (uint32_t p = 0; p < trace->own_count; p++) {

@@ -15,8 +15,8 @@ typedef struct {
     size_t *first; /* By process: its first word, or SIZE_MAX if it is another worker's. */
 } tc_wait_lengths;
 
-/* Corrected clocks may stretch a wait beyond the length of its call. */
-tc_wait_lengths tc_wait_lengths_new(const tc_trace *trace, bool clocks_are_corrected);
+/* Clocks that are corrected by more than a constant may stretch a wait beyond its call's length. */
+tc_wait_lengths tc_wait_lengths_new(const tc_trace *trace, bool may_be_stretched);
 void tc_wait_lengths_free(tc_wait_lengths *lengths);
 
 /* Safe from several threads, on distinct words. */

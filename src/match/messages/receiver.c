@@ -89,11 +89,21 @@ static TC_INLINE bool is_plain_pair(tc_record send, tc_record receive) {
     return tc_bytes_of(send) == tc_bytes_of(receive) && !tc_overlaps(send) && !tc_overlaps(receive);
 }
 
+static size_t count_sends(const tc_inbox *inbox) {
+    return inbox->run_count ? inbox->runs[0].total : 0;
+}
+
+static bool any_is_marked(const tc_result *results, size_t count) {
+    uint8_t marks = 0;
+    for (size_t i = 0; i < count; i++)
+        marks |= results[i].marks;
+    return marks;
+}
+
 static void make_room_for_results(const tc_receiver_matcher *matcher, tc_inbox *inbox) {
     if (inbox->receive_results) return;
-    const size_t sends = inbox->run_count ? inbox->runs[0].total : 0;
     inbox->receive_results = TC_ARENA_NEW(matcher->arena, tc_result, inbox->receives->count);
-    inbox->send_results = TC_ARENA_NEW(matcher->arena, tc_result, sends);
+    inbox->send_results = TC_ARENA_NEW(matcher->arena, tc_result, count_sends(inbox));
 }
 
 /* Numbers that agree with the order, and that only rise, need no table. */
@@ -159,7 +169,7 @@ static TC_INLINE void pair_slowly(tc_receiver_matcher *matcher, tc_inbox *inbox,
 static void match_hard_streams(tc_receiver_matcher *matcher, tc_inbox *inbox, size_t receive_count,
                                tc_match_totals *totals) {
     make_room_for_results(matcher, inbox);
-    inbox->may_have_marks = true;
+
     uint32_t *receives = TC_SCRATCH(matcher->receives, receive_count);
     for (tc_record receive = {inbox->receives, 0};
          receive_count && receive.index < receive.store->count; receive.index++) {
@@ -185,6 +195,9 @@ static void match_hard_streams(tc_receiver_matcher *matcher, tc_inbox *inbox, si
                                           from->run->count, from->receive_count});
     }
     tc_end_receiver(matcher->channels, matcher->trace, inbox, totals);
+    inbox->has_marks =
+        receive_count && (any_is_marked(inbox->receive_results, inbox->receives->count) ||
+                          any_is_marked(inbox->send_results, count_sends(inbox)));
 }
 
 void tc_match_receiver(tc_receiver_matcher *matcher, tc_inbox *inbox, tc_match_totals *totals) {
