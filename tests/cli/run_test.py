@@ -201,7 +201,8 @@ class UnderEachMpi:
 
     def test_a_collective_that_returns_a_truncation_still_has_its_place(self):
         found = self.record("truncated")["findings"]
-        self.assertEqual([(f["rule"], f["cause"]) for f in found], [("collective-mismatch", "size")])
+        self.assertEqual([(f["rule"], f["cause"]) for f in found],
+                         [("collective-mismatch", "size")])
 
     def test_a_grid_that_leaves_a_rank_out_passes(self):
         self.assert_passes(self.run_command(*self.launcher(3), self.program(), "grid"), 3)
@@ -330,7 +331,8 @@ class Mpich(UnderEachMpi, Recording):
     def test_a_persistent_collective_among_neighbours_is_compared_by_neighbour(self):
         self.assert_passes(self.record("neighbours"), 0)
         found = self.record("neighbours", "short")["findings"]
-        self.assertEqual([(f["rule"], f["cause"]) for f in found], [("collective-mismatch", "size")])
+        self.assertEqual([(f["rule"], f["cause"]) for f in found],
+                         [("collective-mismatch", "size")])
         self.assertIn("was made by MPI_Neighbor_allgatherv_init", self.result.stderr)
 
     def test_the_handler_of_the_world_serves_objects_that_have_none(self):
