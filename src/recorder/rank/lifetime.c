@@ -1,6 +1,8 @@
 /* MPI_Init and MPI_Finalize, and their like for sessions. */
 #include "recorder/rank/recorder.h"
 
+#include <dlfcn.h>
+
 bool tc_is_running, tc_has_world;
 static _Atomic int openings; /* MPI_Init, and each session. */
 
@@ -9,16 +11,15 @@ static int64_t logged_level(int level) {
            (level >= MPI_THREAD_MULTIPLE);
 }
 
+/* Open MPI 5 has sessions, and the same library name as version 4, which the recorder may have been
+ * built with. So this needs nothing from mpi.h. A session's handle is as wide as any other. */
 static void find_world(const tc_invocation *in) {
-#ifdef MPI_SESSION_NULL /* Open MPI 5 has sessions, and gives its MPI_VERSION as 3. */
-    if (in->call->flags & TC_IS_SESSION) {
-        PMPI_Group_from_session_pset(*(MPI_Session *)tc_pointer(in, '*'), "mpi://WORLD",
-                                     &tc_world_group);
-        return;
-    }
-#endif
-    (void)in;
-    PMPI_Comm_group(MPI_COMM_WORLD, &tc_world_group);
+    int (*group_of_set)(MPI_Comm session, const char *name, MPI_Group *group);
+    *(void **)&group_of_set = dlsym(RTLD_DEFAULT, "PMPI_Group_from_session_pset");
+    if (in->call->flags & TC_IS_SESSION)
+        group_of_set(*(MPI_Comm *)tc_pointer(in, '*'), "mpi://WORLD", &tc_world_group);
+    else
+        PMPI_Comm_group(MPI_COMM_WORLD, &tc_world_group);
 }
 
 static void begin(tc_invocation *in) {
