@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(performance-no-int-to-ptr): ELF gives addresses as integers. */
 static uintptr_t entry_of(const struct link_map *module, Elf64_Sxword tag) {
     for (const Elf64_Dyn *entry = module->l_ld; entry && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag) return entry->d_un.d_val;
@@ -38,6 +39,8 @@ static void clear_in(const struct link_map *module, tc_reference_test *is_missin
         if (*reference && is_missing(names + symbol->st_name, *reference)) clear(reference);
     }
 }
+
+/* NOLINTEND(performance-no-int-to-ptr) */
 
 void tc_clear_weak_references(tc_reference_test *is_missing) {
     static const struct link_map *_Atomic last_seen;
