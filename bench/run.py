@@ -197,7 +197,8 @@ class Bench:
 
     def workers(self) -> None:
         """What a small archive needs is taken as MPI's own."""
-        os.environ["OMPI_MCA_rmaps_base_oversubscribe"] = "1"
+        os.environ.update(OMPI_MCA_rmaps_base_oversubscribe="1", OMPI_ALLOW_RUN_AS_ROOT="1",
+                          OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
         alone, small, halo = self.compare(self.check(HALO, "--threads", "2"),
                                           self.on_workers(2, archives.SMALL),
                                           self.on_workers(2, HALO))

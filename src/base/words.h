@@ -30,6 +30,10 @@ static inline void tc_set_word(tc_words words, uint64_t index, uint64_t value) {
         ((uint32_t *)words.items)[index] = (uint32_t)value;
 }
 
+static inline void tc_prefetch_word(tc_words words, uint64_t index) {
+    __builtin_prefetch((const char *)words.items + index * tc_word_size(words.is_wide));
+}
+
 /* Sets the word and gives what it held, as one step among threads. */
 static inline uint64_t tc_exchange_word(tc_words words, uint64_t index, uint64_t value) {
     return words.is_wide

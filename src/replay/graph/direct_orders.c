@@ -34,6 +34,12 @@ static bool instance_waits_for(const question_index *index, tc_vertex last, tc_v
     return tc_word(waits, after - 1) >= from && tc_word(waits, after - 1) < end;
 }
 
+static TC_INLINE void prefetch_question(const question_index *index, size_t q) {
+    __builtin_prefetch(&index->questions.items[q]);
+    __builtin_prefetch(&index->questions.answers[q]);
+    tc_prefetch_word(index->next, q);
+}
+
 /* `heard` is by location: its latest vertex that this one has waited for. */
 static size_t walk(const question_index *index, uint32_t location, latest_wait *heard) {
     const tc_graph *graph = index->graph;
@@ -43,7 +49,7 @@ static size_t walk(const question_index *index, uint32_t location, latest_wait *
     for (tc_vertex vertex = starts[location]; vertex < starts[location + 1]; vertex++) {
         const size_t coming =
             tc_word(index->first_at, TC_MIN(vertex + LOOKAHEAD, starts[location + 1] - 1));
-        __builtin_prefetch(&index->questions.items[coming - (coming > 0)]);
+        prefetch_question(index, coming - (coming > 0));
         const tc_vertex target = tc_word(graph->waits, vertex);
         if (target >= starts[graph->location_count]) {
             last_instance = target;
@@ -92,9 +98,12 @@ size_t tc_answer_directly(const tc_graph *graph, tc_questions questions) {
 #pragma omp parallel reduction(+ : open)
     {
 #pragma omp for schedule(static)
-        for (size_t q = 0; q < questions.count; q++)
+        for (size_t q = 0; q < questions.count; q++) {
+            tc_prefetch_word(index.first_at,
+                             questions.items[TC_MIN(q + LOOKAHEAD, questions.count - 1)].later);
             tc_set_word(index.next, q,
                         tc_exchange_word(index.first_at, questions.items[q].later, q + 1));
+        }
         latest_wait *heard = TC_NEW(latest_wait, graph->location_count);
 #pragma omp for schedule(dynamic) nowait
         for (uint32_t location = 0; location < graph->location_count; location++)
