@@ -3,12 +3,11 @@
 
     bench/recording.py build/bench
 
-Each figure is the least of five runs, in CPU time.
+Each figure is the least of nine runs, in CPU time. The three ways to run take turns.
 """
 import os
 import re
 import resource
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -28,12 +27,9 @@ def run(command: list[str], folder: Path) -> tuple[str, float]:
 
 
 def per_call(command: list[str]) -> float:
-    times = []
-    for _ in range(5):
-        with tempfile.TemporaryDirectory() as folder:
-            found = re.search(r"nanoseconds (\S+)", run(command, Path(folder))[0])
-            times.append(float(found[1]) if found else float("nan"))
-    return min(times)
+    with tempfile.TemporaryDirectory() as folder:
+        found = re.search(r"nanoseconds (\S+)", run(command, Path(folder))[0])
+    return float(found[1]) if found else float("nan")
 
 
 def time_conversion(build: Path, job: list[str], folder: Path) -> None:
@@ -55,10 +51,10 @@ def main() -> None:
         print(f"{'ns per call':12}{'alone':>10}{'tracecheck-run':>16}{'EZTrace':>10}")
         for pattern, rounds in PATTERNS.items():
             job = [program, pattern, str(rounds)]
-            alone = per_call([*launcher, *job])
-            ours = per_call([str(build / "tracecheck-run"), *launcher, *job])
-            theirs = (per_call([*launcher, "eztrace", "-t", "openmpi", *job])
-                      if shutil.which("eztrace") else float("nan"))
+            ways = [[*launcher, *job], [str(build / "tracecheck-run"), *launcher, *job],
+                    [*launcher, "eztrace", "-t", "openmpi", *job]]
+            turns = [[per_call(way) for way in ways] for _ in range(9)]
+            alone, ours, theirs = (min(times) for times in zip(*turns))
             print(f"{pattern:12}{alone:10.0f}{ours - alone:+16.0f}{theirs - alone:+10.0f}",
                   flush=True)
         time_conversion(build, [*launcher, program, "small", "500000"], Path(folder))

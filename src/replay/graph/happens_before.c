@@ -8,6 +8,9 @@
 /* An order that takes more waits in a row than this is worth the landmark's two passes. */
 enum { FAR = 16 };
 
+/* With so many vertices for each open question, searching costs less than ordering them. */
+enum { FEW = 16 };
+
 static size_t budget_cap = SIZE_MAX;
 
 void tc_graph_cap_search(size_t budget) {
@@ -28,23 +31,30 @@ static uint64_t *find_exits(const tc_graph *graph) {
     return is_exit;
 }
 
-/* Each wait leads deeper, so only what is deeper than the exit can follow it. Returns the widest
- * gap in depth of an open question, or 0 if none is open. */
-static uint64_t deny_by_depth(const tc_vertex_order *order, tc_words depths,
-                              tc_questions questions) {
+typedef struct {
+    size_t count;
+    uint64_t widest_gap; /* In depth. */
+} open_questions;
+
+/* Each wait leads deeper, so only what is deeper than the exit can follow it. */
+static open_questions deny_by_depth(const tc_vertex_order *order, tc_words depths,
+                                    tc_questions questions) {
+    size_t count = 0;
     uint64_t widest = 0;
-#pragma omp parallel for schedule(static) reduction(max : widest)
+#pragma omp parallel for schedule(static) reduction(max : widest) reduction(+ : count)
     for (size_t q = 0; q < questions.count; q++) {
         if (questions.answers[q] != TC_GAVE_UP) continue;
         const tc_vertex exit = tc_exit_after(order, questions.items[q].earlier);
         const bool is_strand_end = exit == order->graph->vertex_count || tc_word(depths, exit) == 1;
         const uint64_t later = tc_word(depths, questions.items[q].later);
-        if (is_strand_end || later <= tc_word(depths, exit))
+        if (is_strand_end || later <= tc_word(depths, exit)) {
             questions.answers[q] = TC_NO;
-        else
-            widest = TC_MAX(widest, later - tc_word(depths, exit));
+            continue;
+        }
+        count++;
+        widest = TC_MAX(widest, later - tc_word(depths, exit));
     }
-    return widest;
+    return (open_questions){count, widest};
 }
 
 /* Skips the key that would leave a vertex out of the sort. */
@@ -53,8 +63,7 @@ static size_t key_of(uint64_t depth) {
 }
 
 /* Each depth is overwritten with the vertex's position. */
-static void order_by_depth(tc_vertex_order *order, tc_words depths) {
-    const tc_graph *graph = order->graph;
+static void order_by_depth(const tc_graph *graph, tc_words depths) {
     uint64_t deepest = 0;
     for (uint32_t strand = 0; strand < tc_strand_count(graph); strand++)
         deepest = TC_MAX(deepest, tc_word(depths, graph->starts.items[strand + 1] - 1));
@@ -63,11 +72,12 @@ static void order_by_depth(tc_vertex_order *order, tc_words depths) {
                      key_of(tc_word(depths, vertex)), position,
                      tc_set_word(depths, vertex, position));
     tc_free(starts);
-    order->position_of = depths;
 }
 
 static void list_predecessors(tc_vertex_order *order) {
+    if (order->predecessors.items) return;
     const tc_graph *graph = order->graph;
+    order_by_depth(graph, order->position_of);
     const tc_words position_of = order->position_of,
                    predecessors = tc_words_new(2 * graph->vertex_count, position_of.is_wide);
 #pragma omp parallel for schedule(static)
@@ -80,20 +90,28 @@ static void list_predecessors(tc_vertex_order *order) {
     order->predecessors = predecessors;
 }
 
+static bool any_is_open(tc_questions questions) {
+    return memchr(questions.answers, TC_GAVE_UP, questions.count);
+}
+
 void tc_graph_answer(tc_graph *graph, const tc_question *questions, size_t count,
                      uint8_t *answers) {
     const tc_questions all = {questions, answers, count, budget_cap};
     if (!tc_answer_directly(graph, all)) return;
     const tc_words depths = tc_find_depths(graph);
-    tc_vertex_order order = {graph, .is_exit = find_exits(graph)};
-    const uint64_t widest_gap = deny_by_depth(&order, depths, all);
-    if (widest_gap) {
-        order_by_depth(&order, depths);
+    tc_vertex_order order = {graph, depths, .is_exit = find_exits(graph)};
+    const open_questions open = deny_by_depth(&order, depths, all);
+    const bool are_far = open.widest_gap > FAR;
+    if (are_far && open.count < graph->vertex_count / FEW) tc_answer_by_short_search(&order, all);
+    if (are_far && any_is_open(all)) {
+        list_predecessors(&order);
+        tc_answer_by_landmark(&order, all);
+    }
+    if (any_is_open(all)) tc_answer_by_short_search(&order, all);
+    if (any_is_open(all)) {
         list_predecessors(&order);
         tc_graph_free_waits(graph);
-        if (widest_gap > FAR) tc_answer_by_landmark(&order, all);
-        tc_answer_by_short_search(&order, all);
-        if (memchr(answers, TC_GAVE_UP, count)) tc_answer_by_spreading(&order, all);
+        tc_answer_by_spreading(&order, all);
     }
     tc_free(order.predecessors.items);
     tc_free(order.is_exit);

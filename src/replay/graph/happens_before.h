@@ -54,7 +54,8 @@ size_t tc_answer_directly(const tc_graph *graph, tc_questions questions);
 /* Proves the orders that lead through the busiest location. */
 void tc_answer_by_landmark(const tc_vertex_order *order, tc_questions questions);
 
-/* These two prove and disprove. Each open question's exit must lie before its later vertex. */
+/* These two prove and disprove. Each open question's exit must lie before its later vertex. The
+ * first needs the graph's waits and no predecessors, and depths will do for its positions. */
 void tc_answer_by_short_search(const tc_vertex_order *order, tc_questions questions);
 void tc_answer_by_spreading(const tc_vertex_order *order, tc_questions questions);
 

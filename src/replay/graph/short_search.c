@@ -4,37 +4,42 @@
 
 enum { MOST_STEPS = 256, SLOT_BITS = 10, SAMPLE_ONE_IN = 64 };
 
-_Static_assert(1 << SLOT_BITS > 2 * MOST_STEPS, "the table of seen positions never fills up");
+_Static_assert(1 << SLOT_BITS > 2 * MOST_STEPS, "the table of seen vertices never fills up");
 
 typedef struct {
-    size_t queue[MOST_STEPS + 2], count;
+    tc_vertex queue[MOST_STEPS + 2];
+    size_t count;
     size_t most_steps;
     size_t number; /* Of the current search, from 1. */
     struct {
-        size_t number, position;
+        size_t number;
+        tc_vertex vertex;
     } seen[1 << SLOT_BITS];
 } searcher;
 
-static inline void reach(searcher *s, size_t position) {
-    size_t slot = (size_t)(position * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS));
+static inline void reach(searcher *s, tc_vertex vertex) {
+    size_t slot = (size_t)(vertex * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS));
     for (; s->seen[slot].number == s->number; slot = (slot + 1) % TC_LENGTH(s->seen))
-        if (s->seen[slot].position == position) return;
+        if (s->seen[slot].vertex == vertex) return;
     s->seen[slot].number = s->number;
-    s->seen[slot].position = s->queue[s->count++] = position;
+    s->seen[slot].vertex = s->queue[s->count++] = vertex;
 }
 
 static uint8_t search(searcher *s, const tc_vertex_order *order, tc_question question) {
-    const size_t goal = tc_exit_position(order, question.earlier);
+    const tc_graph *graph = order->graph;
+    const tc_vertex goal = tc_exit_after(order, question.earlier),
+                    end = graph->starts.items[tc_strand_of(graph, goal) + 1];
+    const uint64_t floor = tc_word(order->position_of, goal);
     s->number++;
     s->count = 0;
-    reach(s, tc_word(order->position_of, question.later));
+    reach(s, question.later);
     for (size_t next = 0; next < s->count; next++) {
         if (s->count > s->most_steps) return TC_GAVE_UP;
-        const size_t before = tc_before(order, s->queue[next]),
-                     awaited = tc_awaited(order, s->queue[next]);
-        if (before == goal || awaited == goal) return TC_YES;
-        if (before > goal) reach(s, before);
-        if (awaited > goal) reach(s, awaited);
+        const tc_vertex before = s->queue[next] - 1,
+                        awaited = tc_word(graph->waits, s->queue[next]);
+        if (awaited >= goal && awaited < end) return TC_YES;
+        if (tc_word(order->position_of, before) > floor) reach(s, before);
+        if (tc_word(order->position_of, awaited) > floor) reach(s, awaited);
     }
     return TC_NO;
 }
