@@ -106,7 +106,7 @@ typedef struct {
     const tc_pairing *in_order; /* What order alone would pair, where the pairs differ from that. */
     const tc_stand_in *stand_ins;
     uint32_t run_count, chain_count, in_order_count, stand_in_count;
-    bool has_marks;    /* It may be false where no pair has one. */
+    bool has_marks;    /* Always true if either end of a pair has one. */
     bool is_irregular; /* A record is unpaired or marked, or a pair's lengths differ. */
 } tc_inbox;
 

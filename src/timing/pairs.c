@@ -103,7 +103,7 @@ typedef struct {
     tc_words words;
     const size_t *first;
     size_t first_of_receiver;
-    const tc_inbox *inbox;
+    uint32_t receiver;
     const tc_clocks *clocks;
     /* Without it, a pair that is early, or quicker than one before, takes the slow way. */
     tc_pair_timer *latency_timer;
@@ -114,17 +114,16 @@ typedef struct {
 static TC_INLINE bool time_plain_pair(void *context, const tc_run *run, tc_record send,
                                       tc_record receive) {
     const plain_timer *t = context;
-    const uint32_t own_step = tc_step_of(receive), other_step = tc_step_of(send),
-                   receiver = t->inbox->receiver;
+    const uint32_t own_step = tc_step_of(receive), other_step = tc_step_of(send);
     if (own_step == TC_NONE || other_step == TC_NONE) return false;
     const int64_t latency = (int64_t)(tc_completed_at(receive) - tc_started_at(send));
     if (!t->clocks && !TC_USUALLY(latency >= t->latencies[run - t->runs] && latency >= 0)) {
         if (!t->latency_timer) return false;
         note_latency(t->latency_timer, &t->latencies[run - t->runs], send, receive);
     }
-    const uint64_t own = length_of(wait_for(t->clocks, receive, receiver, send, run->from)),
+    const uint64_t own = length_of(wait_for(t->clocks, receive, t->receiver, send, run->from)),
                    other = wait_for_receiver(
-                       wait_for(t->clocks, send, run->from, receive, receiver), send, receive);
+                       wait_for(t->clocks, send, run->from, receive, t->receiver), send, receive);
     tc_set_wait_length(t->words, t->first_of_receiver + own_step, TC_LATE_SENDER, own);
     tc_set_wait_length(t->words, t->first[run->from] + other_step, TC_LATE_RECEIVER, other);
     return true;
@@ -139,7 +138,7 @@ static TC_INLINE uint32_t time_pairs_by(const tc_clocks *clocks, tc_pair_timer *
                            &(plain_timer){{t->lengths.words.items, false},
                                           first,
                                           first[inbox->receiver],
-                                          inbox,
+                                          inbox->receiver,
                                           clocks,
                                           is_regular ? t : NULL,
                                           inbox->runs,

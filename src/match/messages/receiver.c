@@ -169,7 +169,6 @@ static TC_INLINE void pair_slowly(tc_receiver_matcher *matcher, tc_inbox *inbox,
 static void match_hard_streams(tc_receiver_matcher *matcher, tc_inbox *inbox, size_t receive_count,
                                tc_match_totals *totals) {
     make_room_for_results(matcher, inbox);
-
     uint32_t *receives = TC_SCRATCH(matcher->receives, receive_count);
     for (tc_record receive = {inbox->receives, 0};
          receive_count && receive.index < receive.store->count; receive.index++) {

@@ -14,12 +14,13 @@ static int64_t logged_level(int level) {
 /* Open MPI 5 has sessions, and the same library name as version 4, which the recorder may have been
  * built with. So this needs nothing from mpi.h. A session's handle is as wide as any other. */
 static void find_world(const tc_invocation *in) {
+    if (!(in->call->flags & TC_IS_SESSION)) {
+        PMPI_Comm_group(MPI_COMM_WORLD, &tc_world_group);
+        return;
+    }
     int (*group_of_set)(MPI_Comm session, const char *name, MPI_Group *group);
     *(void **)&group_of_set = dlsym(RTLD_DEFAULT, "PMPI_Group_from_session_pset");
-    if (in->call->flags & TC_IS_SESSION)
-        group_of_set(*(MPI_Comm *)tc_pointer(in, '*'), "mpi://WORLD", &tc_world_group);
-    else
-        PMPI_Comm_group(MPI_COMM_WORLD, &tc_world_group);
+    group_of_set(*(MPI_Comm *)tc_pointer(in, '*'), "mpi://WORLD", &tc_world_group);
 }
 
 static void begin(tc_invocation *in) {

@@ -55,7 +55,7 @@ SPECIALIZED void advance(engine *e, uint32_t strand, tc_vertex end, tc_vertex fi
     strand_state *strands = e->strands, *own = &strands[strand];
     tc_vertex vertex = own->cursor;
     /* Strands take turns, and they are more than the processor can follow by itself. */
-    __builtin_prefetch((const char *)words.items + (vertex + 32) * tc_word_size(is_wide), 1);
+    tc_prefetch_word(words, vertex + 32);
     uint64_t mark = keeps_depths ? tc_word(words, vertex - 1) : passed;
     for (; vertex < end; vertex++) {
         const uint64_t word = tc_word(words, vertex);

@@ -74,7 +74,8 @@ static void order_by_depth(const tc_graph *graph, tc_words depths) {
     tc_free(starts);
 }
 
-static void list_predecessors(tc_vertex_order *order) {
+/* Turns the depths into positions, and lists each one's predecessors. */
+static void order_once(tc_vertex_order *order) {
     if (order->predecessors.items) return;
     const tc_graph *graph = order->graph;
     order_by_depth(graph, order->position_of);
@@ -104,12 +105,12 @@ void tc_graph_answer(tc_graph *graph, const tc_question *questions, size_t count
     const bool are_far = open.widest_gap > FAR;
     if (are_far && open.count < graph->vertex_count / FEW) tc_answer_by_short_search(&order, all);
     if (are_far && any_is_open(all)) {
-        list_predecessors(&order);
+        order_once(&order);
         tc_answer_by_landmark(&order, all);
     }
     if (any_is_open(all)) tc_answer_by_short_search(&order, all);
     if (any_is_open(all)) {
-        list_predecessors(&order);
+        order_once(&order);
         tc_graph_free_waits(graph);
         tc_answer_by_spreading(&order, all);
     }
